@@ -1,0 +1,34 @@
+from ...processing_provider.base import Algorithm
+from ...processing_provider.outputs import FileOut, RasterOut
+from ...processing_provider.parameters import Names
+from .. import shared
+
+
+class MapStock(Algorithm):
+    """Maps volume or biomass from field plots and rasters, and says how accurate the map is.
+
+    Choose the plots, the field to model and at least one raster. Layers may differ in CRS, resolution and
+    extent. Errors are measured on plots that the model has not seen.
+    """
+
+    title = "Map stock"
+    section = "Mapping"
+    figures = shared.FIGURES
+    first = ("PLOTS", "TARGET", "UNIT")
+    inputs = [
+        shared.PLOTS,
+        shared.SOURCES,
+        shared.CANDIDATES,
+        Names(
+            "PREDICTORS",
+            "Use only these predictors",
+            "By default, all that the sources offer.",
+            advanced=True,
+        ),
+        shared.MAP_AREA,
+        shared.training("PLOTS"),
+        shared.ENCODING,
+        RasterOut("OUTPUT", "Map", "Band 1 is the estimate.", required=True),
+        FileOut("MODEL", "Model", "To map another area or year with Predict map.", filter=shared.MODEL_FILES),
+        shared.REPORT,
+    ]

@@ -1,0 +1,26 @@
+from ...processing_provider.base import Algorithm
+from ...processing_provider.outputs import RasterOut
+from ...processing_provider.parameters import Number
+from .. import shared
+
+
+class Predict(Algorithm):
+    """Applies a saved model to rasters.
+
+    Give the same kinds of source that the model was trained on. Bands are matched by name, never by
+    position. A cell that lacks any predictor is left blank.
+    """
+
+    title = "Predict map"
+    section = "Mapping"
+    inputs = [
+        shared.MODEL,
+        shared.SOURCES,
+        shared.BAND_MAP,
+        Number(
+            "RESOLUTION", "Cell size (m)", "By default the model's.", low=0.01, high=100_000, advanced=True
+        ),
+        shared.MAP_AREA,
+        shared.ENCODING,
+        RasterOut("OUTPUT", "Map", "Band 1 is the estimate.", required=True),
+    ]

@@ -1,0 +1,257 @@
+"""Parameters that several algorithms have."""
+
+from __future__ import annotations
+
+from ..common import inputs
+from ..common.choices import METHODS, UNITS
+from ..processing_provider.layers import Encoding, Raster, Table
+from ..processing_provider.outputs import FileOut
+from ..processing_provider.parameters import Box, Choice, Crs, Field, File, Group, Names, Number, Pairs
+
+MODEL_FILES = "Forest Stock models (*.fsmodel)"
+RECIPE_FILES = "Predictor recipes (*.json)"
+
+ENCODING = Encoding(
+    "ENCODING",
+    "Text encoding",
+    "Of CSV files that are not UTF-8, such as GBK, cp1252 or UTF-16.",
+    advanced=True,
+)
+MODEL = File("MODEL", "Model", "A file from Train model or Map stock.", required=True, filter=MODEL_FILES)
+BAND_MAP = Pairs(
+    "BAND_MAP",
+    "Names that differ",
+    "Predictors are matched by name. Pair the model's name with yours where they differ.",
+    advanced=True,
+    headers=("Name in the model", "Name in the data"),
+)
+REPORT = FileOut("REPORT", "Report", "One HTML file, with its figures inside.", filter="HTML files (*.html)")
+CATEGORICAL = Names(
+    "CATEGORICAL",
+    "Predictors that are classes",
+    "Bands or fields whose numbers are class codes. Text fields always are.",
+    advanced=True,
+)
+FIGURES = {"RMSE": "Validated RMSE", "R2": "Validated R²"}
+
+PLOTS = Group(
+    "PLOTS",
+    inputs.Plots,
+    [
+        Table(
+            "PLOTS",
+            "Plots",
+            "Points, polygons such as stands, or a table with coordinate fields.",
+            required=True,
+        ),
+        Number(
+            "RADIUS",
+            "Plot radius (m)",
+            "Turns points into circles. Without it, a point takes its pixel's value.",
+            high=1000,
+        ),
+        Field(
+            "RADIUS_FIELD",
+            "Field with each plot's radius (m)",
+            "Where it is empty, the plot radius is used.",
+            parent="PLOTS",
+            advanced=True,
+        ),
+        Field(
+            "X_FIELD",
+            "X field",
+            "Easting or longitude, for a table without geometry.",
+            parent="PLOTS",
+            advanced=True,
+        ),
+        Field(
+            "Y_FIELD",
+            "Y field",
+            "Northing or latitude, for a table without geometry.",
+            parent="PLOTS",
+            advanced=True,
+        ),
+        Crs("PLOTS_CRS", "CRS of X and Y", "Also used for a layer that has no CRS.", advanced=True),
+        Number(
+            "INWARD_BUFFER",
+            "Inward buffer (m)",
+            "Keeps clear of the mixed pixels along a stand's border.",
+            advanced=True,
+            high=1000,
+        ),
+        Number(
+            "MIN_AREA",
+            "Smallest stand (ha)",
+            "Smaller ones, measured before the buffer, are left out.",
+            advanced=True,
+        ),
+        Number(
+            "MIN_OBSERVED",
+            "Least observed share of a plot (%)",
+            "Plots with more cloud or nodata are left out.",
+            advanced=True,
+            high=100,
+        ),
+    ],
+)
+
+SOURCES = Group(
+    "SOURCES",
+    inputs.Sources,
+    [
+        Raster("IMAGE", "Image", "A multispectral or colour image. The map follows its grid."),
+        Raster("DEM", "Elevation model", "In any CRS and resolution."),
+        Raster(
+            "RASTERS",
+            "Other rasters",
+            "Radar, climate or LiDAR metrics: each band is a predictor.",
+            several=True,
+        ),
+        Raster(
+            "CLASS_RASTERS",
+            "Class rasters",
+            "Soil or forest type: resampled by majority, and modelled as classes.",
+            several=True,
+            advanced=True,
+        ),
+        Table(
+            "POLYGONS",
+            "Polygons with predictors",
+            "A layer whose fields are predictors: soil, age, species.",
+            polygons=True,
+            advanced=True,
+        ),
+    ],
+)
+
+CANDIDATES = Group(
+    "CANDIDATES",
+    inputs.Candidates,
+    [
+        Field(
+            "POLYGON_FIELDS",
+            "Predictor fields of the polygons",
+            "Numbers are averaged by area; text goes by majority.",
+            parent="POLYGONS",
+            several=True,
+            advanced=True,
+        ),
+        CATEGORICAL,
+        Number(
+            "RESOLUTION",
+            "Cell size (m)",
+            "By default the pixel size; for imagery much finer than the plots, about the plots' size.",
+            low=0.01,
+            high=100_000,
+            advanced=True,
+        ),
+    ],
+)
+
+MAP_AREA = Group(
+    "MAP_AREA",
+    inputs.MapArea,
+    [
+        Box("EXTENT", "Extent", "By default, all the ground that the sources share.", advanced=True),
+        Table(
+            "AREA",
+            "Area of interest",
+            "Only cells inside these polygons are mapped.",
+            polygons=True,
+            advanced=True,
+        ),
+        Table(
+            "MASK_POLYGONS",
+            "Forest polygons",
+            "Ground outside them is non-forest.",
+            polygons=True,
+            advanced=True,
+        ),
+        Raster("MASK_RASTER", "Forest or land-cover raster", "Says which ground is forest.", advanced=True),
+        Names(
+            "MASK_CLASSES", "Its forest classes", "By default, every value but 0 and nodata.", advanced=True
+        ),
+    ],
+)
+
+COLUMNS = Group(
+    "COLUMNS",
+    inputs.Columns,
+    [
+        Table(
+            "INPUT", "Plots with predictors", "The output of Extract predictors, or any table.", required=True
+        ),
+        Field(
+            "PREDICTORS",
+            "Predictors",
+            "By default the columns that Extract predictors made; required for any other table.",
+            parent="INPUT",
+            several=True,
+        ),
+        File(
+            "RECIPES",
+            "Recipes",
+            "From Extract predictors: lets the model compute its predictors again when it maps.",
+            filter=RECIPE_FILES,
+        ),
+        CATEGORICAL,
+    ],
+)
+
+
+def training(table: str) -> Group:
+    return Group(
+        "TRAINING",
+        inputs.Training,
+        [
+            Field(
+                "TARGET",
+                "Field to model",
+                "Volume or biomass, as measured on the plots.",
+                required=True,
+                parent=table,
+            ),
+            Choice(
+                "UNIT",
+                "Its unit",
+                "The model and the map carry it. Totals per stand are modelled per hectare.",
+                options=UNITS,
+            ),
+            Choice("METHOD", "Method", "How the model is fitted.", options=METHODS),
+            Field(
+                "AREA_FIELD",
+                "Field with the stand's area (ha)",
+                "For totals per stand; by default the polygon's area.",
+                parent=table,
+                advanced=True,
+            ),
+            Number("TREES", "Trees", "In a forest.", low=1, high=5000, whole=True, advanced=True),
+            Number(
+                "MAX_DEPTH",
+                "Greatest tree depth",
+                "By default unlimited.",
+                low=1,
+                high=100,
+                whole=True,
+                advanced=True,
+            ),
+            Number(
+                "MIN_LEAF",
+                "Fewest plots per leaf",
+                "In each tree.",
+                low=1,
+                high=10_000,
+                whole=True,
+                advanced=True,
+            ),
+            Number("FOLDS", "Folds", "For cross-validation.", low=2, high=100, whole=True, advanced=True),
+            Field(
+                "FOLD_FIELD",
+                "Field with folds",
+                "Plots with the same value are held out together.",
+                parent=table,
+                advanced=True,
+            ),
+            Number("SEED", "Random seed", "The same seed gives the same result.", whole=True, advanced=True),
+        ],
+    )

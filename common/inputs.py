@@ -1,0 +1,130 @@
+"""The arguments of jobs. Field names are the algorithms' parameter names, and defaults live only here."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, field
+
+# The engine reads these itself: QGIS spoils title rows and text in other encodings.
+TEXT_SUFFIXES = (".csv", ".tsv", ".txt")
+SHEET_SUFFIXES = (".xlsx", ".ods")
+
+
+@dataclass
+class TableInput:
+    """A table or vector layer."""
+
+    path: str
+    name: str = ""
+    layer: str = ""
+    crs: str = ""
+    encoding: str = ""
+    x_field: str = ""
+    y_field: str = ""
+    origin: str = ""  # the user's own file, where `path` is a copy made by QGIS
+
+
+@dataclass
+class TableOutput:
+    path: str
+    driver: str = "GPKG"
+
+
+@dataclass
+class RasterInput:
+    """A raster, with what the user set for it in QGIS."""
+
+    path: str
+    name: str = ""
+    crs: str = ""
+    nodata_ranges: list[tuple[int, float, float]] = field(default_factory=list)  # band, lowest, highest
+    nodata_ignored: list[int] = field(default_factory=list)  # bands whose own nodata value is switched off
+
+
+@dataclass
+class Extent:
+    bounds: tuple[float, float, float, float]  # west, south, east, north
+    crs: str = ""
+
+
+@dataclass
+class Sources:
+    """Where predictors come from."""
+
+    image: RasterInput | None = None
+    dem: RasterInput | None = None
+    rasters: list[RasterInput] = field(default_factory=list)
+    class_rasters: list[RasterInput] = field(default_factory=list)
+    polygons: TableInput | None = None
+
+
+@dataclass
+class Candidates:
+    """Which predictors to make from the sources."""
+
+    polygon_fields: list[str] = field(default_factory=list)
+    categorical: list[str] = field(default_factory=list)
+    resolution: float | None = None
+
+
+@dataclass
+class Plots:
+    """Where the plots are, and what ground each covers."""
+
+    plots: TableInput
+    x_field: str = ""
+    y_field: str = ""
+    plots_crs: str = ""
+    radius: float | None = None
+    radius_field: str = ""
+    inward_buffer: float = 0.0
+    min_area: float = 0.0
+    min_observed: float = 50.0
+
+
+@dataclass
+class Columns:
+    """A table that already holds its predictors."""
+
+    input: TableInput
+    predictors: list[str] = field(default_factory=list)
+    recipes: str = ""
+    categorical: list[str] = field(default_factory=list)
+
+
+@dataclass
+class Training:
+    target: str
+    unit: str = "auto"
+    area_field: str = ""
+    method: str = "random_forest"
+    trees: int = 500
+    max_depth: int | None = None
+    min_leaf: int = 5
+    folds: int = 5
+    fold_field: str = ""
+    seed: int = 0
+
+
+@dataclass
+class MapArea:
+    """Which ground to map."""
+
+    extent: Extent | None = None
+    area: TableInput | None = None
+    mask_polygons: TableInput | None = None
+    mask_raster: RasterInput | None = None
+    mask_classes: list[str] = field(default_factory=list)
+
+
+@dataclass
+class Look:
+    """How an output wants to be shown in QGIS."""
+
+    title: str
+    unit: str = ""
+    ramp: tuple[float, float] | None = None  # band 1's range, for a colour ramp
+    status_band: int | None = None
+
+
+# The values of a masked map's status band.
+NON_FOREST, MAPPED, UNOBSERVED = 0, 1, 2

@@ -1,0 +1,1 @@
+"""All the science. Runs in the worker process, or in any Python that has GDAL."""

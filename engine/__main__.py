@@ -1,0 +1,16 @@
+"""Starts the worker. The plugin is imported as `foreststock` whatever its folder is called,
+because numba's cache breaks when one file is imported under two names."""
+
+import importlib
+import importlib.util
+import sys
+from pathlib import Path
+from typing import Any
+
+if __name__ == "__main__":
+    here = Path(__file__).resolve().parent
+    sys.path[:] = [entry for entry in sys.path if Path(entry).resolve() != here]
+    spec: Any = importlib.util.spec_from_file_location("foreststock", here.parent / "__init__.py")
+    sys.modules["foreststock"] = importlib.util.module_from_spec(spec)
+    spec.loader.exec_module(sys.modules["foreststock"])
+    importlib.import_module("foreststock.engine.worker").serve()

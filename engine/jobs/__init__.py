@@ -1,0 +1,1 @@
+"""One module per algorithm, holding a function of the same name."""

@@ -1,0 +1,78 @@
+"""A sample from a table that already holds its predictors."""
+
+from __future__ import annotations
+
+from dataclasses import replace
+
+import numpy as np
+
+from ...common.errors import InputError, listing
+from ...common.inputs import Columns, Training
+from .. import feedback
+from ..field.plots import Dropped, check_plot_count, footprints_of
+from ..field.reading import read_table
+from ..field.table import Table
+from ..field.target import read_target
+from ..predictors.extraction import AREA_FIELD, extracted_predictors
+from ..predictors.recipe import Predictor, Recipes
+from .encoding import table_columns
+from .sample import Sample, gather
+
+
+def plot_areas(table: Table) -> np.ndarray:
+    """In m²; NaN where the table does not tell."""
+    if AREA_FIELD in table.fields:
+        areas = table.numbers(AREA_FIELD)
+        return np.where(areas > 0, areas, np.nan)
+    return footprints_of(table).areas if table.wkb is not None and table.crs else np.full(len(table), np.nan)
+
+
+def read_sample(columns: Columns, training: Training) -> tuple[Sample, Dropped]:
+    table = read_table(columns.input)
+    check_plot_count(table)
+    dropped = Dropped(table)
+    target, observed = read_target(dropped, training, plot_areas(table))
+    recipes = _choose(table, columns)
+    if target.name in recipes.names:
+        raise InputError(
+            f"“{target.name}” is the target, so it cannot also be a predictor. Leave it out of PREDICTORS."
+        )
+    values = table_columns(table, recipes.predictors, recipes.names)
+    return gather(dropped, target, observed, recipes, values, training), dropped
+
+
+def _choose(table: Table, columns: Columns) -> Recipes:
+    extracted = extracted_predictors(table) or {}
+    known = Recipes(
+        [Predictor(name, "extracted", "column", is_classes) for name, is_classes in extracted.items()], None
+    )
+    if columns.recipes:
+        known = Recipes.load(columns.recipes)
+    if not columns.predictors and not known.predictors:
+        raise InputError(
+            f"Name the PREDICTORS: “{table.name}” was not made by Extract predictors, and plot fields such as "
+            f"basal area would give away the answer. It has: {listing(table.fields, 60)}."
+        )
+    by_field = {
+        table.find(item.name): item
+        for item in known.predictors
+        if not columns.predictors or item.name in table.fields
+    }
+    names = list(dict.fromkeys(map(table.find, columns.predictors))) or list(by_field)
+    categorical = [table.find(name) for name in columns.categorical]
+    predictors = [
+        by_field.get(name) or Predictor(name, "plot fields", "column", not table.holds_numbers(name))
+        for name in names
+    ]
+    own = [name for name in names if name not in by_field]
+    if own and by_field:
+        feedback.warn(
+            f"{listing(own)} cannot be mapped: only the plots have it. The model will serve tables, and maps "
+            "only if a band or polygon field of the same name is supplied."
+        )
+    elif own:
+        feedback.info(
+            "The predictors cannot be mapped from this table: a map needs bands or polygon fields of the same names."
+        )
+    classed = [replace(item, is_classes=True) if item.name in categorical else item for item in predictors]
+    return Recipes(classed, known.cell_size)

@@ -1,0 +1,1 @@
+"""What models learn from, at plots and on map cells."""

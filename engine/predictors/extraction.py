@@ -1,0 +1,120 @@
+"""Predictors at plots."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from ...common.errors import InputError
+from ...common.inputs import Candidates
+from .. import feedback, geo
+from ..field.plots import Dropped, Footprints
+from ..field.table import Table
+from .catalogue import Catalogue, default_cell_size
+from .recipe import Predictor, Recipes
+from .source import Source
+
+# Predictor columns lie between the first two, which is how `train` knows them in any format.
+AREA_FIELD, OBSERVED_FIELD, CLASSES_FIELD = "fs_area_m2", "fs_observed", "fs_classes"
+
+
+@dataclass
+class Extraction:
+    recipes: Recipes
+    columns: dict[str, np.ndarray]  # a value for every row of the plots: numbers, or labels of classes
+    observed: np.ndarray
+
+
+def extract_at(
+    dropped: Dropped,
+    footprints: Footprints,
+    catalogue: Catalogue,
+    predictors: Sequence[Predictor],
+    settings: Candidates,
+    min_observed: float,
+) -> Extraction:
+    """Plots that the sources do not cover are added to `dropped`."""
+    sources = catalogue.sources(predictors, {})
+    reference = catalogue.reference(sources)
+    cell_size = settings.resolution or default_cell_size(reference.cell_size, footprints.typical_area)
+    recipes = Recipes(list(predictors), cell_size)
+    grid = reference.covering(reference.bounds, cell_size)
+    rows = dropped.kept
+    placed = footprints.take(rows)
+    columns = {}
+    observed = np.ones(len(dropped.table))
+    for number, source in enumerate(sources if len(rows) else []):
+        with feedback.step(number / len(sources), (number + 1) / len(sources)):
+            values, shares = source.at_plots(placed, grid)
+        is_enough = (shares > 0) & (shares >= min_observed / 100)
+        if source.is_measured:
+            _drop_unobserved(dropped, rows[~is_enough.all(axis=0)], footprints, source, min_observed)
+            observed[rows] = np.minimum(observed[rows], shares.min(axis=0))
+        for index, predictor in enumerate(source.predictors):
+            column = np.full(len(observed), np.nan)
+            column[rows] = np.where(is_enough[index], values[index], np.nan)
+            if predictor.is_classes:
+                column = np.array([source.class_label(index, code) for code in column], dtype=object)
+            columns[predictor.name] = column
+    if not len(dropped.kept):
+        raise InputError(
+            "\n".join([f"None of the plots in “{dropped.table.name}” can be used.", *dropped.lines()])
+        )
+    return Extraction(recipes, {name: columns[name] for name in recipes.names}, observed)
+
+
+def _drop_unobserved(
+    dropped: Dropped, rows: np.ndarray, footprints: Footprints, source: Source, min_observed: float
+) -> None:
+    x, y = geo.transform(footprints.centres[rows], footprints.crs, source.crs).T
+    west, south, east, north = source.bounds
+    is_inside = (west <= x) & (x < east) & (south < y) & (y <= north)
+    if len(rows) and not is_inside.any() and np.isin(dropped.kept, rows).all():
+        raise InputError(
+            f"The plots lie outside “{source.name}”. Check their CRS, and that x and y are not swapped.\n"
+            f"{dropped.table.name}: {geo.describe_bounds(geo.bounds_of(footprints.centres), footprints.crs)}\n"
+            f"{source.name}: {geo.describe_bounds(source.bounds, source.crs)}"
+        )
+    dropped.add(rows[~is_inside], f"outside “{source.name}”")
+    dropped.add(
+        rows, f"under {min_observed:g}% observed in “{source.name}” (cloud, nodata or a code such as -9999)"
+    )
+
+
+def extracted_table(dropped: Dropped, footprints: Footprints, extraction: Extraction) -> Table:
+    table = dropped.table.typed()
+    earlier = [*(extracted_predictors(table) or {}), AREA_FIELD, OBSERVED_FIELD, CLASSES_FIELD]
+    table.frame = table.frame.drop(columns=earlier, errors="ignore")
+    columns: dict[str, Any] = {AREA_FIELD: np.nan_to_num(footprints.areas)}
+    for name, column in extraction.columns.items():
+        is_codes = column.dtype == object and all(
+            label.lstrip("-").isdigit() and label == str(int(label)) for label in column if label
+        )
+        columns[name] = (
+            pd.array([int(label) if label else None for label in column], "Int64") if is_codes else column
+        )
+    columns[OBSERVED_FIELD] = extraction.observed
+    if classed := [predictor.name for predictor in extraction.recipes.predictors if predictor.is_classes]:
+        columns[CLASSES_FIELD] = "/".join(classed)
+    for name in table.fields:
+        if name.casefold() in map(str.casefold, columns):
+            feedback.warn(
+                f"A predictor is also called “{name}”, so the plots' own field becomes “{name}_plot”."
+            )
+    return table.with_columns(columns, "_plot").take(dropped.kept)
+
+
+def extracted_predictors(table: Table) -> dict[str, bool] | None:
+    """The columns that `extract` made, and whether each holds classes; None for any other table."""
+    fields = table.fields
+    if AREA_FIELD not in fields or OBSERVED_FIELD not in fields:
+        return None
+    classed = f"/{table.labels(CLASSES_FIELD)[0]}/" if CLASSES_FIELD in fields else ""
+    return {
+        name: f"/{name}/" in classed
+        for name in fields[fields.index(AREA_FIELD) + 1 : fields.index(OBSERVED_FIELD)]
+    }

@@ -1,0 +1,144 @@
+"""A source gives some predictors, both on map cells and at plots."""
+
+from __future__ import annotations
+
+from collections import defaultdict
+from collections.abc import Sequence
+
+import numpy as np
+
+from .. import feedback, geo
+from ..field.numbers import plain_text
+from ..field.plots import Footprints
+from ..raster.coverage import coverage
+from ..raster.grid import Grid, Window
+from ..raster.reader import BandInfo, Raster
+from ..raster.warp import MOST_VALUES, warp
+from .recipe import Predictor
+
+_BLOCK = 128  # plots that start in one block of pixels may be read together
+_READ_COST = 1500  # the overhead of one read, in pixels
+
+
+class Source:
+    name: str
+    predictors: list[Predictor]
+    crs: str
+    bounds: geo.Bounds
+    is_measured = True  # a plot where it has no value is unobserved, not merely undefined
+
+    def on_cells(self, grid: Grid, window: Window) -> np.ndarray:
+        """Float32, shaped (predictor, row, column). Called from several threads."""
+        raise NotImplementedError
+
+    def at_plots(self, footprints: Footprints, grid: Grid) -> tuple[np.ndarray, np.ndarray]:
+        """Values, and the observed share of each plot, both shaped (predictor, plot). `grid` is the map's."""
+        raise NotImplementedError
+
+    def class_label(self, index: int, code: float) -> str:
+        return plain_text(code)
+
+    def class_code(self, index: int, label: str) -> float:
+        try:
+            return float(label)
+        except ValueError:
+            return np.nan
+
+
+class Tally:
+    """Area-weighted means, and majorities of classes, over pieces of plots."""
+
+    def __init__(self, predictors: Sequence[Predictor], plots: int) -> None:
+        self._sums = np.zeros((len(predictors), plots))
+        self._areas = np.zeros_like(self._sums)
+        self._classed = [index for index, predictor in enumerate(predictors) if predictor.is_classes]
+        self._votes: dict[tuple[int, int], dict[float, float]] = defaultdict(lambda: defaultdict(float))
+
+    def add(self, plot: int, values: np.ndarray, areas: np.ndarray) -> None:
+        """`values` is shaped (predictor, piece)."""
+        is_known = ~np.isnan(values)
+        self._sums[:, plot] += np.where(is_known, values, 0) @ areas
+        self._areas[:, plot] += is_known @ areas
+        for index in self._classed:
+            codes, which = np.unique(values[index, is_known[index]], return_inverse=True)
+            for code, area in zip(codes.tolist(), np.bincount(which, areas[is_known[index]])):
+                self._votes[index, plot][code] += area
+
+    def result(self, whole_areas: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        with np.errstate(invalid="ignore", divide="ignore"):
+            means, shares = self._sums / self._areas, np.nan_to_num(self._areas / whole_areas)
+        for place, votes in self._votes.items():
+            means[place] = max(sorted(votes), key=lambda code: round(votes[code], 9))
+        return means.astype(np.float32), shares.clip(0, 1).round(6)
+
+
+class GriddedSource(Source):
+    """Computes its predictors on a grid of its own, from where they are warped or averaged."""
+
+    def __init__(self, name: str, grid: Grid, predictors: Sequence[Predictor]) -> None:
+        self.name, self.grid, self.predictors = name, grid, list(predictors)
+        self.crs, self.bounds = grid.crs, grid.bounds
+
+    def read(self, window: Window) -> np.ndarray:
+        """Any window of its own grid, with NaN beyond the edge."""
+        raise NotImplementedError
+
+    def on_cells(self, grid: Grid, window: Window) -> np.ndarray:
+        is_classes = np.array([predictor.is_classes for predictor in self.predictors])
+        return warp(self.read, self.grid, is_classes, grid, window)
+
+    def at_plots(self, footprints: Footprints, grid: Grid) -> tuple[np.ndarray, np.ndarray]:
+        paths = self._paths(footprints, grid)
+        windows = [Window.around(geo.bounds_of(path), -1e-9).overlap(self.grid.window) for path in paths]
+        blocks = defaultdict(list)
+        for plot, window in enumerate(windows):
+            if window.size:
+                blocks[window.row // _BLOCK, window.col // _BLOCK].append(plot)
+        tally = Tally(self.predictors, len(paths))
+        side = max(int((MOST_VALUES / len(self.predictors)) ** 0.5), _BLOCK)
+        for done, block in enumerate(sorted(blocks)):
+            for plots, union in _batches(blocks[block], windows):
+                for piece in union.tiles(side, side):
+                    values = self.read(piece)
+                    for plot in plots:
+                        part = windows[plot].overlap(piece)
+                        shares = coverage(paths[plot], *part)
+                        tally.add(plot, values[part.within(piece)][:, shares > 0], shares[shares > 0])
+                    feedback.progress(done / len(blocks))
+        return tally.result(np.array([_enclosed(path) for path in paths]))
+
+    def _paths(self, footprints: Footprints, grid: Grid) -> list[np.ndarray]:
+        """Outlines in columns and rows. A point stands for its pixel, or for its map cell if that is larger."""
+        unit = grid if grid.cell_metres > 1.4 * self.grid.cell_metres else self.grid
+        cells = np.floor(unit.to_cells(geo.transform(footprints.centres, footprints.crs, unit.crs)) + 1e-9)
+        squares = cells[:, None] + np.array([[0, 0], [1, 0], [1, 1], [0, 1], [0, 0]])
+        if unit is grid:
+            squares = self.grid.to_cells(geo.transform(grid.to_world(squares), grid.crs, self.crs))
+        paths = [
+            square if outline is None else self.grid.to_cells(outline)
+            for square, outline in zip(squares, footprints.outlines(self.crs))
+        ]
+        return [path if np.abs(path).max() < 1e9 else np.full((1, 2), np.nan) for path in paths]
+
+
+def _enclosed(path: np.ndarray) -> float:
+    x, y = (path - path[0]).T
+    return abs(x[:-1] @ y[1:] - x[1:] @ y[:-1]) / 2
+
+
+def _batches(plots: list[int], windows: list[Window]) -> list[tuple[list[int], Window]]:
+    boxes = np.array([windows[plot] for plot in plots])
+    start, end = boxes[:, :2].min(axis=0), (boxes[:, :2] + boxes[:, 2:]).max(axis=0)
+    union = Window(*start.tolist(), *(end - start).tolist())
+    if union.size < sum(windows[plot].size + _READ_COST for plot in plots):
+        return [(plots, union)]
+    return [([plot], windows[plot]) for plot in plots]
+
+
+class BandSource(GriddedSource):
+    def __init__(self, raster: Raster, bands: Sequence[BandInfo], predictors: Sequence[Predictor]) -> None:
+        super().__init__(raster.name, raster.grid, predictors)
+        self._raster, self._bands = raster, bands
+
+    def read(self, window: Window) -> np.ndarray:
+        return self._raster.read(window, self._bands)

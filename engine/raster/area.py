@@ -1,0 +1,83 @@
+"""Which ground to map: the area of interest and the forest mask."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from ...common.errors import InputError, listing
+from ...common.inputs import MapArea
+from .. import geo
+from ..field.reading import read_table
+from .grid import Grid, Window
+from .polygons import Polygons
+from .reader import Raster
+from .warp import warp
+
+
+def common_bounds(named: Sequence[tuple[str, geo.Bounds, str]], crs: str) -> geo.Bounds:
+    """The ground shared by extents, each given with a name and its own CRS."""
+    boxes = np.array([geo.transform_bounds(bounds, own_crs, crs) for _, bounds, own_crs in named])
+    # A whole-world raster has no meaningful bounds in a local CRS, so judge from the first extent's side.
+    for box, (_, bounds, own_crs) in zip(boxes[1:], named[1:]):
+        first = geo.transform_bounds(named[0][1], named[0][2], own_crs)
+        clipped = (*np.maximum(bounds[:2], first[:2]), *np.minimum(bounds[2:], first[2:]))
+        if clipped[0] < clipped[2] and clipped[1] < clipped[3]:
+            box[:] = geo.transform_bounds(clipped, own_crs, crs)
+    west, south = boxes[:, :2].max(axis=0).tolist()
+    east, north = boxes[:, 2:].min(axis=0).tolist()
+    if not (west < east and south < north):
+        extents = "\n".join(f"{name}: {geo.describe_bounds(bounds, own)}" for name, bounds, own in named)
+        raise InputError(f"These have no ground in common. Check their CRSs and extents.\n{extents}")
+    return west, south, east, north
+
+
+class Area:
+    def __init__(self, settings: MapArea, crs: str) -> None:
+        self.limits: list[tuple[str, geo.Bounds, str]] = []
+        self._outline = self._forest = self._cover = None
+        if settings.extent:
+            self.limits.append(("The extent", settings.extent.bounds, settings.extent.crs or crs))
+        if settings.area:
+            self._outline = Polygons(read_table(settings.area), crs)
+            self.limits.append(("The area of interest", self._outline.bounds, crs))
+        if settings.mask_polygons:
+            self._forest = Polygons(read_table(settings.mask_polygons), crs)
+        if settings.mask_raster:
+            self._cover = Raster(settings.mask_raster)
+        elif settings.mask_classes:
+            raise InputError("Forest classes (MASK_CLASSES) need a land-cover raster (MASK_RASTER).")
+        try:
+            self._classes = [float(code) for code in settings.mask_classes]
+        except ValueError:
+            raise InputError(
+                f"Forest classes (MASK_CLASSES) are the raster's numbers, not {listing(settings.mask_classes)}."
+            ) from None
+
+    @property
+    def has_mask(self) -> bool:
+        return bool(self._forest or self._cover)
+
+    def inside(self, grid: Grid, window: Window) -> np.ndarray:
+        return self._outline.burn(grid, window) >= 0 if self._outline else np.ones(window.shape, bool)
+
+    def forest(self, grid: Grid, window: Window) -> np.ndarray:
+        """1 for forest, 0 for other land, NaN where the mask does not say."""
+        forest = np.ones(window.shape, np.float32)
+        if self._cover:
+            forest = warp(self._read_forest, self._cover.grid, np.array([True]), grid, window)[0]
+        if self._forest:
+            forest[self._forest.burn(grid, window) < 0] = 0
+        return forest
+
+    def _read_forest(self, window: Window) -> np.ndarray:
+        cover: Raster = self._cover  # type: ignore[assignment]
+        codes = cover.read(window, cover.bands[:1])
+        if self._classes:
+            return np.where(np.isnan(codes), codes, np.isin(codes, self._classes))
+        # A plain mask often marks other land as nodata; only what lies beyond it is unknown.
+        forest = np.full_like(codes, np.nan)
+        inside = window.overlap(cover.grid.window).within(window)
+        forest[inside] = np.nan_to_num(codes[inside]) != 0
+        return forest

@@ -1,0 +1,136 @@
+"""Grids of cells, and windows on them."""
+
+from __future__ import annotations
+
+import math
+from dataclasses import dataclass
+from functools import cached_property
+from typing import NamedTuple
+
+import numpy as np
+
+from .. import geo
+
+_SLACK = 1e-6  # of a cell: rounding in files' georeferencing
+
+
+class Window(NamedTuple):
+    col: int
+    row: int
+    width: int
+    height: int
+
+    @classmethod
+    def around(cls, bounds: geo.Bounds, margin: float = 0.0) -> Window:
+        """The cells touched by bounds that are given in columns and rows."""
+        if not all(map(math.isfinite, bounds)):
+            return cls(0, 0, 0, 0)
+        col, row = (math.floor(value - margin) for value in bounds[:2])
+        return cls(
+            col, row, math.floor(bounds[2] + margin) + 1 - col, math.floor(bounds[3] + margin) + 1 - row
+        )
+
+    @property
+    def size(self) -> int:
+        return self.width * self.height
+
+    @property
+    def shape(self) -> tuple[int, int]:
+        return self.height, self.width
+
+    def grown(self, halo: int) -> Window:
+        return Window(self.col - halo, self.row - halo, self.width + 2 * halo, self.height + 2 * halo)
+
+    def overlap(self, other: Window) -> Window:
+        col, row = max(self.col, other.col), max(self.row, other.row)
+        right = min(self.col + self.width, other.col + other.width)
+        bottom = min(self.row + self.height, other.row + other.height)
+        return Window(col, row, max(right - col, 0), max(bottom - row, 0))
+
+    def within(self, outer: Window) -> tuple[slice, slice, slice]:
+        """This window's part of an array of bands that covers `outer`."""
+        row, col = self.row - outer.row, self.col - outer.col
+        return slice(None), slice(row, row + self.height), slice(col, col + self.width)
+
+    def tiles(self, width: int, height: int) -> list[Window]:
+        return [
+            Window(col, row, width, height).overlap(self)
+            for row in range(self.row, self.row + self.height, height)
+            for col in range(self.col, self.col + self.width, width)
+        ]
+
+
+@dataclass(frozen=True)
+class Grid:
+    crs: str
+    transform: tuple[float, ...]  # in GDAL's order
+    width: int
+    height: int
+
+    @property
+    def window(self) -> Window:
+        return Window(0, 0, self.width, self.height)
+
+    @cached_property
+    def axes(self) -> np.ndarray:
+        """Turns a step in columns and rows into one in x and y."""
+        return np.array([self.transform[1:3], self.transform[4:6]], dtype=float)
+
+    @cached_property
+    def _inverse_axes(self) -> np.ndarray:
+        return np.linalg.inv(self.axes)
+
+    def to_world(self, cells: np.ndarray) -> np.ndarray:
+        return _apply(self.axes, cells) + self.transform[::3]
+
+    def to_cells(self, points: np.ndarray) -> np.ndarray:
+        return _apply(self._inverse_axes, points - self.transform[::3])
+
+    def bounds_of(self, window: Window) -> geo.Bounds:
+        corners = np.array([[0, 0], [1, 0], [0, 1], [1, 1]]) * window[2:] + window[:2]
+        return geo.bounds_of(self.to_world(corners))
+
+    @property
+    def bounds(self) -> geo.Bounds:
+        return self.bounds_of(self.window)
+
+    @cached_property
+    def cell_metres(self) -> float:
+        """The side of a square with the ground area of the central cell."""
+        centre = self.to_world(np.array([[self.width / 2, self.height / 2]]))
+        return math.sqrt(abs(np.linalg.det(geo.ground_axes(centre, self.crs)[0] @ self.axes)))
+
+    @cached_property
+    def cell_size(self) -> float:
+        """`cell_metres` as users know it: a 30 m grid is 30, not 30.012, where the projection is true enough."""
+        reference = geo.spatial_reference(self.crs)
+        nominal = math.sqrt(abs(np.linalg.det(self.axes))) * reference.GetLinearUnits()
+        is_true = not reference.IsGeographic() and not abs(nominal / self.cell_metres - 1) > 0.02
+        return round(nominal if is_true else self.cell_metres, 9)
+
+    def offset_in(self, other: Grid) -> tuple[int, int] | None:
+        """Where this grid starts on the other, if their cells coincide."""
+        if not geo.same_crs(self.crs, other.crs):
+            return None
+        corners = np.array([[0, 0], [self.width, 0], [0, self.height]])
+        shifts = other.to_cells(self.to_world(corners)) - corners
+        col, row = np.round(shifts[0]).astype(int).tolist()
+        return (col, row) if np.abs(shifts - (col, row)).max() < 100 * _SLACK else None
+
+    def covering(self, bounds: geo.Bounds, cell_size: float | None = None) -> Grid:
+        """A north-up grid over the bounds, in step with this one."""
+        scale = cell_size / self.cell_size if cell_size else 1.0
+        scale = 1.0 if abs(scale - 1) < 0.002 else scale  # ground size varies a little across a scene
+        across, down = (np.hypot(*self.axes) * scale).round(12).tolist()
+        west, _, _, north = self.bounds
+        first_col = math.floor((bounds[0] - west) / across + _SLACK)
+        first_row = math.floor((north - bounds[3]) / down + _SLACK)
+        width = math.ceil((bounds[2] - west) / across - _SLACK) - first_col
+        height = math.ceil((north - bounds[1]) / down - _SLACK) - first_row
+        transform = (west + first_col * across, across, 0.0, north - first_row * down, 0.0, -down)
+        return Grid(self.crs, transform, max(width, 1), max(height, 1))
+
+
+def _apply(matrix: np.ndarray, vectors: np.ndarray) -> np.ndarray:
+    # Not `@`: BLAS rounds differently for different array sizes, and tiles must agree to the bit.
+    return vectors[..., :1] * matrix[:, 0] + vectors[..., 1:] * matrix[:, 1]

@@ -1,0 +1,59 @@
+"""A polygon layer, burnt onto grids."""
+
+from __future__ import annotations
+
+import threading
+from typing import Any
+
+import numpy as np
+
+from ...common.errors import InputError
+from .. import geo, shapes
+from ..field.table import Table
+from ..geo import gdal, ogr
+from .grid import Grid, Window
+
+
+class Polygons:
+    """A layer's polygons in a given CRS, in the order of its rows."""
+
+    def __init__(self, table: Table, crs: str) -> None:
+        geometries = table.geometries()
+        if not any(geometry and geometry.GetDimension() == 2 for geometry in geometries):
+            raise InputError(f"“{table.name}” has no polygons. Choose a polygon layer that is not empty.")
+        own_crs = table.required_crs()
+        self.geometries = [
+            shapes.reprojected(shapes.repaired(geometry or shapes.polygon_of([])), own_crs, crs)
+            for geometry in geometries
+        ]
+        envelopes = [[np.nan] * 4 if shape.IsEmpty() else shape.GetEnvelope() for shape in self.geometries]
+        self._boxes = np.array(envelopes)[:, [0, 2, 1, 3]].T.copy()
+        self._lock = threading.Lock()
+
+    @property
+    def bounds(self) -> geo.Bounds:
+        return geo.bounds_of(self._boxes.T)
+
+    def near(self, bounds: geo.Bounds) -> list[int]:
+        west, south, east, north = self._boxes
+        touching = (west <= bounds[2]) & (east >= bounds[0]) & (south <= bounds[3]) & (north >= bounds[1])
+        return np.flatnonzero(touching).tolist()
+
+    def burn(self, grid: Grid, window: Window) -> np.ndarray:
+        """The row of the polygon at each cell's centre, or -1. Of overlapping polygons, the last counts."""
+        with self._lock:  # GDAL's in-memory layers are not promised to be thread-safe
+            canvas = gdal.GetDriverByName("MEM").Create("", window.width, window.height, 1, gdal.GDT_Int32)
+            x, y = grid.to_world(np.array(window[:2])).tolist()
+            canvas.SetGeoTransform((x, *grid.transform[1:3], y, *grid.transform[4:]))
+            store: Any = (ogr.GetDriverByName("MEM") or ogr.GetDriverByName("Memory")).CreateDataSource("")
+            reference = geo.spatial_reference(grid.crs)
+            canvas.SetSpatialRef(reference)
+            layer = store.CreateLayer("polygons", reference)
+            layer.CreateField(ogr.FieldDefn("number", ogr.OFTInteger))
+            for row in self.near(grid.bounds_of(window)):
+                feature = ogr.Feature(layer.GetLayerDefn())
+                feature.SetGeometry(self.geometries[row])
+                feature.SetField(0, row + 1)
+                layer.CreateFeature(feature)
+            gdal.RasterizeLayer(canvas, [1], layer, options=["ATTRIBUTE=number"])
+            return canvas.ReadAsArray() - 1

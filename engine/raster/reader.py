@@ -1,0 +1,141 @@
+"""Reads windows of a raster as float32, with NaN for everything that is not a measurement."""
+
+from __future__ import annotations
+
+import threading
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from ...common.errors import InputError
+from ...common.inputs import RasterInput
+from .. import staging
+from ..compute import THREADS, kernel
+from ..geo import gdal, wkt_of
+from .grid import Grid, Window
+
+# Written for "no value" so often without being declared that they never count as one.
+SENTINELS = (-9999.0, -32768.0)
+_LARGEST = 3e38  # beyond it lie float32's own sentinels, and infinity
+
+
+@dataclass(frozen=True)
+class BandInfo:
+    number: int
+    name: str
+    unit: str
+    scale: float
+    offset: float
+    is_classes: bool
+    is_masked: bool
+    blanks: np.ndarray  # ranges of stored values that mean nodata
+
+
+class Raster:
+    """Threads share one handle, and so one block cache: a compressed strip is decoded only once."""
+
+    def __init__(self, source: RasterInput) -> None:
+        self.path = source.path
+        self.name = source.name or Path(source.path).stem
+        try:
+            self.dataset = gdal.Open(source.path)
+            if self.dataset.GetMetadataItem("COMPRESSION", "IMAGE_STRUCTURE") and self._is_tiff():
+                self.dataset = gdal.OpenEx(source.path, open_options=[f"NUM_THREADS={THREADS}"])
+        except RuntimeError as error:
+            raise InputError(f"“{source.path}” cannot be opened as a raster: {error}") from error
+        staging.protect(*self.dataset.GetFileList() or [])
+        self._lock = threading.Lock()
+        bands = [self.dataset.GetRasterBand(index + 1) for index in range(self.dataset.RasterCount)]
+        self.bands = [_describe(band, source) for band in bands if not _is_alpha(band)]
+        if not self.bands:
+            raise InputError(f"“{self.name}” has no bands of its own. Load one of its sub-layers in QGIS.")
+        crs = source.crs or wkt_of(self.dataset.GetSpatialRef())
+        transform = self.dataset.GetGeoTransform(can_return_null=True)
+        if not transform or transform[1] * transform[5] == transform[2] * transform[4]:
+            raise InputError(f"“{self.name}” is not georeferenced. Georeference or warp it first.")
+        if not crs:
+            raise InputError(f"“{self.name}” has no CRS. Set it in QGIS: Layer Properties → Source.")
+        self.grid = Grid(crs, transform, self.dataset.RasterXSize, self.dataset.RasterYSize)
+        if not self.grid.cell_size > 0:
+            raise InputError(
+                f"The coordinates of “{self.name}” do not fit its CRS. "
+                "Set the right CRS in QGIS: Layer Properties → Source."
+            )
+
+    def _is_tiff(self) -> bool:
+        return self.dataset.GetDriver().ShortName == "GTiff"
+
+    def read(self, window: Window, bands: Sequence[BandInfo]) -> np.ndarray:
+        """The window may reach beyond the raster."""
+        inside = window.overlap(self.grid.window)
+        if inside == window and window.size:
+            return self._read_inside(window, bands)
+        values = np.full((len(bands), *window.shape), np.nan, np.float32)
+        if inside.size:
+            values[inside.within(window)] = self._read_inside(inside, bands)
+        return values
+
+    def _read_inside(self, window: Window, bands: Sequence[BandInfo]) -> np.ndarray:
+        values = np.empty((len(bands), *window.shape), np.float32)
+        try:
+            with self._lock:
+                target = values if len(bands) > 1 else values[0]
+                self.dataset.ReadAsArray(*window, buf_obj=target, band_list=[band.number for band in bands])
+                masks = {
+                    index: self.dataset.GetRasterBand(band.number).GetMaskBand().ReadAsArray(*window)
+                    for index, band in enumerate(bands)
+                    if band.is_masked
+                }
+        except RuntimeError as error:
+            raise InputError(
+                f"“{self.path}” is damaged or cut short ({error}). Copy or download it again."
+            ) from error
+        for plane, band in zip(values, bands):
+            _clean(plane.reshape(-1), band.blanks, band.scale, band.offset)
+        for index, mask in masks.items():
+            values[index][mask == 0] = np.nan
+        return values
+
+
+def _is_alpha(band: Any) -> bool:
+    # Writers often tag a fourth band as alpha unasked; one with a name of its own is data.
+    return band.GetColorInterpretation() == gdal.GCI_AlphaBand and band.GetDescription().lower() in (
+        "",
+        "alpha",
+    )
+
+
+def _describe(band: Any, source: RasterInput) -> BandInfo:
+    number = band.GetBand()
+    blanks = [(value, value) for value in SENTINELS]
+    blanks += [(low, high) for which, low, high in source.nodata_ranges if which == number]
+    if band.GetNoDataValue() is not None and number not in source.nodata_ignored:
+        blanks.append((band.GetNoDataValue(),) * 2)
+    flags, dataset = band.GetMaskFlags(), band.GetDataset()
+    is_masked = bool(flags & gdal.GMF_PER_DATASET)
+    if flags & gdal.GMF_ALPHA:
+        is_masked = _is_alpha(dataset.GetRasterBand(dataset.RasterCount))
+    return BandInfo(
+        number,
+        name=band.GetDescription().strip() or f"{Path(source.path).stem}_{number}",
+        unit=band.GetUnitType() or "",
+        scale=band.GetScale() or 1.0,
+        offset=band.GetOffset() or 0.0,
+        is_classes=bool(band.GetCategoryNames() or band.GetColorTable()),
+        is_masked=is_masked,
+        blanks=np.unique(np.clip(blanks, -_LARGEST, _LARGEST).astype(np.float32), axis=0),
+    )
+
+
+@kernel
+def _clean(values: np.ndarray, blanks: np.ndarray, scale: float, offset: float) -> None:
+    nan = np.float32(np.nan)
+    for index in range(len(blanks)):
+        low, high = blanks[index, 0], blanks[index, 1]
+        for cell in range(len(values)):
+            values[cell] = nan if (values[cell] >= low) & (values[cell] <= high) else values[cell]
+    for cell in range(len(values)):
+        values[cell] = np.float32(values[cell] * scale + offset) if abs(values[cell]) < _LARGEST else nan

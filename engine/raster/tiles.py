@@ -1,0 +1,164 @@
+"""The tile loop: every raster output is computed and written here."""
+
+from __future__ import annotations
+
+import contextlib
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import numba
+import numpy as np
+
+from ...common.errors import InputError
+from .. import staging
+from ..compute import in_threads
+from ..geo import gdal, spatial_reference
+from .grid import Grid, Window
+
+BLOCK = 256
+MOST_CELLS = 10**10
+
+
+@dataclass(frozen=True)
+class Band:
+    name: str
+    unit: str = ""
+
+
+@dataclass(frozen=True)
+class Statistics:
+    count: int
+    low: float
+    high: float
+    mean: float
+    deviation: float
+
+
+def tile_shape(layers: int) -> tuple[int, int]:
+    """Width and height of tiles for work that holds so many values per cell."""
+    return BLOCK * min(max(96 // layers, 1), 4), BLOCK
+
+
+def check_raster_path(path: str) -> None:
+    if Path(path).suffix.lower() not in (".tif", ".tiff"):
+        raise InputError(f"Rasters are written as GeoTIFF. End the name “{path}” with .tif.")
+
+
+@staging.transaction()
+def write_raster(
+    path: str,
+    grid: Grid,
+    bands: Sequence[Band],
+    compute: Callable[[Window], np.ndarray],
+    *,
+    layers: int = 0,
+    metadata: dict[str, str] | None = None,
+    compress: bool = False,
+) -> list[Statistics]:
+    """Writes a float32 GeoTIFF with NaN as nodata.
+
+    `compute` is called from several threads. `layers` is how many values per cell it reads.
+    """
+    check_raster_path(path)
+    if grid.window.size > MOST_CELLS:
+        raise InputError(
+            f"The output would be {grid.width:,} × {grid.height:,} cells; the limit is {MOST_CELLS:,}. "
+            "Choose a coarser cell size or a smaller area."
+        )
+
+    def work(window: Window) -> tuple[np.ndarray, np.ndarray]:
+        values = np.ascontiguousarray(compute(window), np.float32)
+        return values, _moments(values.reshape(len(bands), -1))
+
+    windows = grid.window.tiles(*tile_shape(layers + len(bands)))
+    totals = np.tile([0, 0, 0, np.inf, -np.inf], (len(bands), 1))
+    writer = _Writer(path)
+    try:
+        writer.create(grid, bands, metadata or {}, compress)
+        with contextlib.closing(in_threads(work, windows)) as results:  # type: ignore[type-var]
+            for (values, moments), window in zip(results, windows):
+                writer.write(window, values)
+                totals[:, :3] += moments[:, :3]
+                totals[:, 3] = np.minimum(totals[:, 3], moments[:, 3])
+                totals[:, 4] = np.maximum(totals[:, 4], moments[:, 4])
+        statistics = [_statistics(*row) for row in totals.tolist()]
+        writer.finish(statistics)
+    finally:
+        writer.dataset = None
+    return statistics
+
+
+class _Writer:
+    def __init__(self, path: str) -> None:
+        self.path = path
+        self.dataset: Any = None
+
+    @contextlib.contextmanager
+    def _explained(self) -> Any:
+        try:
+            yield
+        except RuntimeError as error:
+            raise InputError(f"Could not write “{self.path}” ({error}). Is the disk full?") from error
+
+    def create(self, grid: Grid, bands: Sequence[Band], metadata: dict[str, str], compress: bool) -> None:
+        options = ["TILED=YES", f"BLOCKXSIZE={BLOCK}", f"BLOCKYSIZE={BLOCK}", "INTERLEAVE=BAND"]
+        options += ["BIGTIFF=IF_SAFER"]
+        if compress:
+            options += ["COMPRESS=DEFLATE", "ZLEVEL=1", "PREDICTOR=3"]
+        with self._explained():
+            self.dataset = gdal.GetDriverByName("GTiff").Create(
+                str(staging.stage(self.path)), grid.width, grid.height, len(bands), gdal.GDT_Float32, options
+            )
+            self.dataset.SetGeoTransform(grid.transform)
+            self.dataset.SetSpatialRef(spatial_reference(grid.crs))
+            self.dataset.SetMetadata(metadata)
+            for number, band in enumerate(bands, 1):
+                written = self.dataset.GetRasterBand(number)
+                written.SetDescription(band.name)
+                written.SetUnitType(band.unit)
+                written.SetNoDataValue(np.nan)
+
+    def write(self, window: Window, values: np.ndarray) -> None:
+        with self._explained():
+            self.dataset.WriteArray(values, window.col, window.row)
+            # Otherwise the readers' threads would write these blocks when they need the cache.
+            for number in range(1, len(values) + 1):
+                self.dataset.GetRasterBand(number).FlushCache()
+
+    def finish(self, statistics: Sequence[Statistics]) -> None:
+        with self._explained():
+            for number, band in enumerate(statistics, 1):
+                if band.count:  # spares QGIS a scan of the file when it loads the layer
+                    self.dataset.GetRasterBand(number).SetStatistics(
+                        band.low, band.high, band.mean, band.deviation
+                    )
+            self.dataset.FlushCache()
+
+
+def _statistics(count: float, total: float, squares: float, low: float, high: float) -> Statistics:
+    mean = total / max(count, 1)
+    return Statistics(int(count), low, high, mean, max(squares / max(count, 1) - mean**2, 0) ** 0.5)
+
+
+@numba.njit(cache=True, nogil=True, fastmath={"reassoc"})
+def _moments(values: np.ndarray) -> np.ndarray:
+    """Each band's count, sum, sum of squares, least and greatest value."""
+    moments = np.empty((len(values), 5))
+    lanes = 256  # running extremes side by side, which vectorises where a single one does not
+    for band in range(len(values)):
+        count, total, squares = 0, 0.0, 0.0
+        low, high = np.full(lanes, np.inf, np.float32), np.full(lanes, -np.inf, np.float32)
+        for start in range(0, values.shape[1], lanes):
+            run = values[band, start : start + lanes]
+            for cell in range(len(run)):
+                value = run[cell]
+                low[cell] = value if value < low[cell] else low[cell]
+                high[cell] = value if value > high[cell] else high[cell]
+                count += value == value
+                known = np.float64(value) if value == value else 0.0
+                total += known
+                squares += known * known
+        moments[band] = np.float64(count), total, squares, np.float64(low.min()), np.float64(high.max())
+    return moments

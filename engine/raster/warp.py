@@ -1,0 +1,151 @@
+"""Brings values from their own grid to another.
+
+Coarser sources are interpolated bilinearly and finer ones averaged by area; classes go by majority.
+This is not `gdal.Warp`, which is several times slower per band, gives a value to a cell that is 99%
+cloud, and by default gives results that depend on the window.
+"""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Callable
+
+import numpy as np
+
+from ...common.errors import InputError
+from .. import geo
+from ..compute import kernel
+from .grid import Grid, Window
+
+_LATTICE = 16  # cell corners this far apart are projected exactly, and those between are interpolated
+MOST_VALUES = 1 << 23  # read at once
+_MOST_PIXELS_PER_CELL = 25_000_000
+_NUDGE = 1e-7  # settles centres that lie exactly on a pixel's edge
+
+
+def warp(
+    read: Callable[[Window], np.ndarray], source: Grid, is_classes: np.ndarray, target: Grid, window: Window
+) -> np.ndarray:
+    """`read` gives a band for each entry of `is_classes`, on a window of `source`."""
+    if offset := target.offset_in(source):
+        return read(window._replace(col=window.col + offset[0], row=window.row + offset[1]))
+    values = np.full((len(is_classes), *window.shape), np.nan, np.float32)
+    all_corners = _corners(source, target, window)
+    pending = [window]
+    while pending:
+        part = pending.pop()
+        _, rows, cols = part._replace(width=part.width + 1, height=part.height + 1).within(window)
+        corners = np.ascontiguousarray(all_corners[rows, cols])
+        needed = Window.around(_span(corners), margin=1).overlap(source.window)
+        if needed.size * len(values) > MOST_VALUES and part.size > 1:
+            pending += part.tiles(math.ceil(part.width / 2), math.ceil(part.height / 2))
+        elif needed.size > _MOST_PIXELS_PER_CELL:
+            raise InputError(
+                f"A {target.cell_size:g} m cell holds over {_MOST_PIXELS_PER_CELL:,} pixels of a "
+                f"{source.cell_size:g} m raster. Choose a finer cell size."
+            )
+        elif needed.size:
+            resampled = np.empty((len(values), *part.shape), np.float32)
+            _resample(np.ascontiguousarray(read(needed)), corners - needed[:2], is_classes, resampled)
+            values[part.within(window)] = resampled
+    return values
+
+
+def _corners(source: Grid, target: Grid, window: Window) -> np.ndarray:
+    """The corners of the window's cells, in the source's columns and rows."""
+    cols, rows = (
+        np.arange(start // _LATTICE, (start + length) // _LATTICE + 2) * float(_LATTICE)
+        for start, length in [(window.col, window.width), (window.row, window.height)]
+    )
+    world = target.to_world(np.stack(np.meshgrid(cols, rows), axis=-1))
+    lattice = source.to_cells(geo.transform(world, target.crs, source.crs))
+    return _interpolate(lattice, window.col % _LATTICE, window.row % _LATTICE, window.width, window.height)
+
+
+@kernel
+def _interpolate(lattice: np.ndarray, first_col: int, first_row: int, width: int, height: int) -> np.ndarray:
+    corners = np.empty((height + 1, width + 1, 2))
+    for row in range(height + 1):
+        top, down = (row + first_row) // _LATTICE, (row + first_row) % _LATTICE / _LATTICE
+        for col in range(width + 1):
+            left, across = (col + first_col) // _LATTICE, (col + first_col) % _LATTICE / _LATTICE
+            for axis in range(2):
+                start = lattice[top, left, axis] * (1 - down) + lattice[top + 1, left, axis] * down
+                end = lattice[top, left + 1, axis] * (1 - down) + lattice[top + 1, left + 1, axis] * down
+                corners[row, col, axis] = start + across * (end - start)
+    return corners
+
+
+@kernel
+def _span(corners: np.ndarray) -> tuple[float, float, float, float]:
+    left = top = np.inf
+    right = bottom = -np.inf
+    for row in range(corners.shape[0]):
+        for col in range(corners.shape[1]):
+            x, y = corners[row, col, 0], corners[row, col, 1]
+            if x == x and y == y:
+                left, top, right, bottom = min(left, x), min(top, y), max(right, x), max(bottom, y)
+    return left, top, right, bottom
+
+
+@kernel
+def _resample(pixels: np.ndarray, corners: np.ndarray, is_classes: np.ndarray, out: np.ndarray) -> None:
+    """Each cell is a box on the source. A box of one pixel makes the area mean a bilinear interpolation."""
+    bands, height, width = pixels.shape
+    for row in range(out.shape[1]):
+        for col in range(out.shape[2]):
+            x0, y0 = corners[row, col, 0], corners[row, col, 1]
+            across_x, across_y = corners[row, col + 1, 0] - x0, corners[row, col + 1, 1] - y0
+            down_x, down_y = corners[row + 1, col, 0] - x0, corners[row + 1, col, 1] - y0
+            x, y = x0 + (across_x + down_x) / 2, y0 + (across_y + down_y) / 2
+            half_x = max(math.sqrt(across_x**2 + down_x**2), 1.0) / 2
+            half_y = max(math.sqrt(across_y**2 + down_y**2), 1.0) / 2
+            is_finer = half_x > 0.501 or half_y > 0.501
+            is_inside = 0 <= x + _NUDGE < width and 0 <= y + _NUDGE < height
+            is_interior = not is_finer and 0.5 <= x < width - 0.5 and 0.5 <= y < height - 0.5
+            left, top = (int(x - 0.5), int(y - 0.5)) if is_interior else (0, 0)
+            east, south = x - 0.5 - left, y - 0.5 - top
+            for band in range(bands):
+                value = np.nan
+                if is_interior and not is_classes[band]:
+                    upper = pixels[band, top, left] * (1 - east) + pixels[band, top, left + 1] * east
+                    lower = pixels[band, top + 1, left] * (1 - east) + pixels[band, top + 1, left + 1] * east
+                    value = upper + south * (lower - upper)
+                if value != value and is_finer and x == x and y == y:
+                    value, share = _summarise(pixels, band, x, y, half_x, half_y, is_classes[band])
+                    value = value if share > 0.5 - _NUDGE else np.nan
+                elif value != value and is_inside:
+                    value = pixels[band, int(y + _NUDGE), int(x + _NUDGE)]
+                    if value == value and not is_classes[band]:
+                        value = _summarise(pixels, band, x, y, 0.5, 0.5, is_classes[band])[0]
+                out[band, row, col] = value
+
+
+@kernel
+def _summarise(
+    pixels: np.ndarray, band: int, x: float, y: float, half_x: float, half_y: float, is_classes: bool
+) -> tuple[float, float]:
+    """A box's mean or commonest class, and the share of it that has values."""
+    left, right = max(x - half_x, 0.0), min(x + half_x, pixels.shape[2])
+    top, bottom = max(y - half_y, 0.0), min(y + half_y, pixels.shape[1])
+    if left >= right or top >= bottom:
+        return np.nan, 0.0
+    # Classes are weighed one pass each, in rising order: a cell holds few, and this needs no table.
+    best, best_area, observed, code = np.nan, 0.0, 0.0, -np.inf
+    while code < np.inf:
+        total, area, following = 0.0, 0.0, np.inf
+        for row in range(int(top), math.ceil(bottom)):
+            depth = min(row + 1, bottom) - max(row, top)
+            for col in range(int(left), math.ceil(right)):
+                value = pixels[band, row, col]
+                if value == code or (value == value and not is_classes):
+                    weight = depth * (min(col + 1, right) - max(col, left))
+                    total += weight * value
+                    area += weight
+                elif code < value < following:
+                    following = value
+        observed += area
+        if area > best_area + _NUDGE:
+            best, best_area = (code if is_classes else total / area), area
+        code = following
+    return best, observed / (4 * half_x * half_y)

@@ -1,0 +1,90 @@
+"""A report: headings, text, tables and figures in one HTML file that needs nothing else."""
+
+from __future__ import annotations
+
+import base64
+import datetime
+import io
+import math
+import warnings
+from collections.abc import Iterable, Sequence
+from functools import cache
+from typing import Any
+
+import jinja2
+import matplotlib
+from matplotlib.figure import Figure
+
+from ...common import RESOURCES
+from ...common.packages import installed_version, plugin_version
+from .. import feedback, staging
+from ..geo import gdal
+
+
+def figure_text(value: float, digits: int = 3) -> str:
+    """So many significant digits, and never an exponent for ordinary sizes."""
+    if not math.isfinite(value):
+        return "–"
+    if value and abs(value) < 1e-4:
+        return f"{value:.{digits - 1}e}".replace("-", "−")
+    decimals = max(digits - 1 - math.floor(math.log10(abs(value))), 0) if value else 0
+    return f"{value:,.{decimals}f}".replace("-", "−")
+
+
+@cache
+def _template() -> jinja2.Template:
+    loader = jinja2.FileSystemLoader(RESOURCES / "templates")
+    return jinja2.Environment(loader=loader, autoescape=True, trim_blocks=True).get_template("report.html")
+
+
+class Report:
+    def __init__(self, title: str, subtitle: str) -> None:
+        self.title, self.subtitle = title, subtitle
+        self._blocks: list[dict[str, Any]] = []
+
+    def heading(self, text: str) -> None:
+        self._blocks.append({"heading": text})
+
+    def paragraph(self, text: str) -> None:
+        self._blocks.append({"paragraph": text})
+
+    def headlines(self, figures: Iterable[tuple[str, str, str]]) -> None:
+        """Each is a label, a value and its unit."""
+        self._blocks.append({"headlines": list(figures)})
+
+    def table(self, header: Sequence[str], rows: Iterable[Sequence[Any]], folded: str = "") -> None:
+        """Numbers are rounded and set to the right. With `folded`, the table opens on a click on that text."""
+
+        def cell(value: Any) -> tuple[str, bool]:
+            if isinstance(value, str):
+                return value, False
+            return (figure_text(value, 4) if isinstance(value, float) else f"{value:,}"), True
+
+        cells = [[cell(value) for value in row] for row in rows]
+        is_number = [any(row[column][1] for row in cells) for column in range(len(header))]
+        self._blocks.append({"header": list(zip(header, is_number)), "rows": cells, "folded": folded})
+
+    def figures(self, *captioned: tuple[Figure, str]) -> None:
+        """Side by side, where there is room."""
+        self._blocks.append({"figures": [(_data_uri(figure), caption) for figure, caption in captioned]})
+
+    def write(self, path: str) -> None:
+        versions = [f"Forest Stock {plugin_version()}", f"GDAL {gdal.__version__}"]
+        versions += [f"{name} {installed_version(name)}" for name in ("scikit-learn", "numpy")]
+        page = _template().render(
+            title=self.title,
+            subtitle=self.subtitle,
+            warnings=feedback.warnings(),
+            blocks=self._blocks,
+            footer=f"{datetime.date.today()} · {', '.join(versions)}",
+        )
+        staging.stage(path).write_text(page, encoding="utf-8")
+
+
+def _data_uri(figure: Figure) -> str:
+    image = io.BytesIO()
+    # Text stays text, so the browser draws scripts that matplotlib has no font for.
+    with matplotlib.rc_context({"svg.fonttype": "none", "svg.hashsalt": ""}), warnings.catch_warnings():
+        warnings.filterwarnings("ignore", "Glyph .* missing|Matplotlib currently does not support")
+        figure.savefig(image, format="svg", dpi=150, metadata={"Date": None, "Creator": None})
+    return "data:image/svg+xml;base64," + base64.b64encode(image.getvalue()).decode()

@@ -1,0 +1,1 @@
+"""An invented forest whose truth is known, for demos, tests and benchmarks."""

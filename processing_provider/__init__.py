@@ -1,0 +1,1 @@
+"""The Processing provider, the base algorithm and the worker's client."""

@@ -1,0 +1,140 @@
+"""The base algorithm: turns declared parameters into a job for the worker, and its result into outputs."""
+
+from __future__ import annotations
+
+import html
+from collections.abc import Sequence
+from typing import Any, ClassVar
+
+from qgis.core import (
+    QgsProcessingAlgorithm,
+    QgsProcessingContext,
+    QgsProcessingException,
+    QgsProcessingFeedback,
+    QgsProcessingOutputNumber,
+)
+from qgis.PyQt.QtGui import QIcon
+
+from ..common import RESOURCES
+from ..common.errors import Cancelled, InputError
+from .call import Call, tr
+from .client import run_job
+from .outputs import Output
+from .parameters import Group, Parameter, flatten, read_all
+from .styling import dress_on_load
+
+ICON = str(RESOURCES / "icons" / "foreststock.svg")
+
+
+class Algorithm(QgsProcessingAlgorithm):
+    """A subclass declares these attributes, and its docstring is its help.
+
+    Its name is its class's in lower case, which is also the name of its job in `engine.jobs`.
+    """
+
+    title: ClassVar[str]
+    section: ClassVar[str]
+    inputs: ClassVar[Sequence[Parameter | Group]]
+    first: ClassVar[tuple[str, ...]] = ()  # parameters that head the dialog
+    figures: ClassVar[dict[str, str]] = {}
+
+    def name(self) -> str:
+        return type(self).__name__.lower()
+
+    def displayName(self) -> str:
+        return tr(self.title)
+
+    def group(self) -> str:
+        return tr(self.section)
+
+    def groupId(self) -> str:
+        return type(self).__module__.split(".")[-2]
+
+    def icon(self) -> QIcon:
+        return QIcon(ICON)
+
+    def svgIconPath(self) -> str:
+        return ICON
+
+    def help_paragraphs(self) -> list[str]:
+        return [tr(" ".join(text.split())) for text in (type(self).__doc__ or "").split("\n\n")]
+
+    def shortDescription(self) -> str:
+        return self.help_paragraphs()[0]
+
+    def shortHelpString(self) -> str:
+        return "\n".join(html.escape(text, quote=False) for text in self.help_paragraphs())
+
+    def createInstance(self) -> Algorithm:
+        return type(self)()
+
+    def initAlgorithm(self, configuration: Any = None) -> None:
+        places = {name: place for place, name in enumerate(self.first)}
+        for parameter in sorted(flatten(self.inputs), key=lambda item: places.get(item.name, len(places))):
+            self.addParameter(parameter.definition())
+        for name, label in self.figures.items():
+            self.addOutput(QgsProcessingOutputNumber(name, tr(label)))
+
+    def validateInputCrs(self, parameters: dict[str, Any], context: QgsProcessingContext) -> bool:
+        return True  # layers may be in any CRS
+
+    def checkParameterValues(
+        self, parameters: dict[str, Any], context: QgsProcessingContext
+    ) -> tuple[bool, str]:
+        call = Call(self, parameters, context)
+        try:
+            for parameter in flatten(self.inputs):
+                parameter.check(call)
+        except InputError as error:
+            return False, str(error)
+        return True, ""
+
+    def prepareAlgorithm(
+        self, parameters: dict[str, Any], context: QgsProcessingContext, feedback: QgsProcessingFeedback
+    ) -> bool:
+        """Layers are looked at here, in the main thread; copying their features waits for the background."""
+        self._call = Call(self, parameters, context)
+        self._looks: dict[str, Any] = {}
+        self._problem = ""
+        try:
+            for parameter in flatten(self.inputs):
+                parameter.check(self._call)
+            self._arguments = read_all(
+                [item for item in self.inputs if not isinstance(item, Output)], self._call
+            )
+        except InputError as error:
+            self._problem = str(error)  # raised here, scripts would only see "There were errors"
+        return True
+
+    def processAlgorithm(
+        self, parameters: dict[str, Any], context: QgsProcessingContext, feedback: QgsProcessingFeedback
+    ) -> dict[str, Any]:
+        call = self._call
+        call.context = context
+        try:
+            if self._problem:
+                raise InputError(self._problem)
+            # QGIS forgets which layers to load if outputs are resolved any earlier.
+            self._arguments.update(read_all([item for item in self.inputs if isinstance(item, Output)], call))
+            for export in call.exports:
+                export(feedback)
+            result = run_job(self.name(), self._arguments, feedback)
+            self._looks = result.pop("looks", {})
+            outputs = {name.upper(): value for name, value in result.items()}
+            outputs.update({name: deliver() for name, deliver in call.deliveries.items()})
+        except InputError as error:
+            raise QgsProcessingException(str(error)) from None
+        except Cancelled:
+            raise QgsProcessingException(tr("Cancelled. Earlier outputs are untouched.")) from None
+        finally:
+            call.close()
+        self._outputs = outputs
+        return outputs
+
+    def postProcessAlgorithm(
+        self, context: QgsProcessingContext, feedback: QgsProcessingFeedback
+    ) -> dict[str, Any]:
+        for name, look in self._looks.items():
+            if name.upper() in self._outputs:
+                dress_on_load(self._outputs[name.upper()], look, context)
+        return {}

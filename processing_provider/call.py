@@ -1,0 +1,58 @@
+"""The state of one run of an algorithm."""
+
+from __future__ import annotations
+
+import os
+import shutil
+import tempfile
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any
+
+from qgis.core import NULL, QgsProcessingAlgorithm, QgsProcessingContext, QgsProperty
+from qgis.PyQt.QtCore import QCoreApplication
+
+
+def tr(text: str) -> str:
+    return QCoreApplication.translate("ForestStock", text)
+
+
+def is_empty(value: Any) -> bool:
+    if isinstance(value, (str, list, tuple, dict)):
+        return not value
+    return value is None or (isinstance(value, type(NULL)) and value == NULL)
+
+
+class Call:
+    def __init__(
+        self, algorithm: QgsProcessingAlgorithm, parameters: dict[str, Any], context: QgsProcessingContext
+    ) -> None:
+        self.algorithm = algorithm
+        self.context = context
+        self.values = {name: self.plain(value) for name, value in parameters.items()}
+        self.exports: list[Callable[[Any], None]] = []  # run before the job
+        self.deliveries: dict[str, Callable[[], str]] = {}  # run after it; each gives an output's value
+        self.sources: list[dict[str, Any]] = []  # the decoded address of each vector input
+        self._scratch: str | None = None
+
+    def plain(self, value: Any) -> Any:
+        """The value with expressions evaluated and paths as text."""
+        if isinstance(value, QgsProperty):
+            return value.value(self.context.expressionContext())[0]
+        if isinstance(value, (list, tuple)):
+            return [self.plain(item) for item in value]
+        return os.fspath(value) if isinstance(value, os.PathLike) else value
+
+    def convert(self, method: str, name: str) -> Any:
+        """A parameter through one of QGIS's `parameterAs…` methods."""
+        return getattr(self.algorithm, f"parameterAs{method}")(self.values, name, self.context)
+
+    def scratch_file(self, name: str) -> str:
+        self._scratch = self._scratch or tempfile.mkdtemp(prefix="foreststock-")
+        return str(Path(tempfile.mkdtemp(dir=self._scratch)) / name)
+
+    def close(self) -> None:
+        self.exports.clear()
+        self.deliveries.clear()
+        if self._scratch:
+            shutil.rmtree(self._scratch, ignore_errors=True)

@@ -1,0 +1,148 @@
+"""Runs jobs in a worker process, which stays warm between them."""
+
+from __future__ import annotations
+
+import atexit
+import contextlib
+import os
+import queue
+import shutil
+import subprocess
+import threading
+import time
+from collections import deque
+from pathlib import Path
+from typing import Any
+
+from qgis.core import QgsApplication, QgsProcessingFeedback
+
+from ..common import ROOT, wire
+from ..common.errors import Cancelled, InputError
+from .interpreter import find_python
+
+_POLL_SECONDS = 0.05
+_CANCEL_GRACE_SECONDS = 1.0  # a job that has not stopped by then is killed
+
+
+class Worker:
+    def __init__(self) -> None:
+        cache = Path(QgsApplication.qgisSettingsDirPath()) / "foreststock" / "numba-cache"
+        self.process = subprocess.Popen(  # noqa: S603 - our own script, and no shell
+            [str(find_python()), "-X", "utf8", str(ROOT / "engine" / "__main__.py")],
+            stdin=subprocess.PIPE,
+            stdout=subprocess.PIPE,
+            stderr=subprocess.PIPE,
+            env={"NUMBA_CACHE_DIR": str(cache), **os.environ},
+            creationflags=getattr(subprocess, "CREATE_NO_WINDOW", 0),
+        )
+        self._messages: queue.SimpleQueue[bytes] = queue.SimpleQueue()
+        self._last_words: deque[bytes] = deque(maxlen=20)
+        self._readers = [
+            threading.Thread(target=_drain, args=pair, daemon=True)
+            for pair in [
+                (self.process.stdout, self._messages.put),
+                (self.process.stderr, self._last_words.append),
+            ]
+        ]
+        for reader in self._readers:
+            reader.start()
+
+    @property
+    def alive(self) -> bool:
+        return self.process.poll() is None
+
+    def run(self, job: str, arguments: dict[str, Any], feedback: QgsProcessingFeedback) -> dict[str, Any]:
+        self._last_words.clear()
+        self._send({"job": job, "arguments": arguments, "folder": str(Path.cwd())})
+        scratch: list[str] = []
+        deadline = None
+        try:
+            while True:
+                if feedback.isCanceled() and deadline is None:
+                    self._send({"cancel": True})
+                    deadline = time.monotonic() + _CANCEL_GRACE_SECONDS
+                if deadline is not None and time.monotonic() > deadline:
+                    self.process.kill()
+                try:
+                    line = self._messages.get(timeout=_POLL_SECONDS)
+                except queue.Empty:
+                    continue
+                if not line.endswith(b"\n"):
+                    raise Cancelled if deadline else InputError(self._obituary())
+                ((kind, content),) = wire.decode(line).items()
+                if kind in ("result", "error", "cancelled"):
+                    break
+                handlers = {
+                    "progress": feedback.setProgress,
+                    "step": feedback.setProgressText,
+                    "info": feedback.pushInfo,
+                    "warning": feedback.pushWarning,
+                    "scratch": scratch.append,
+                }
+                handlers[kind](content)
+        except BaseException:
+            self.stop()
+            for folder in scratch:
+                shutil.rmtree(folder, ignore_errors=True)
+            raise
+        if kind == "result":
+            return content
+        raise Cancelled if kind == "cancelled" else InputError(content)
+
+    def stop(self) -> None:
+        self.process.kill()
+        self.process.wait()
+        with contextlib.suppress(OSError):
+            self.process.stdin.close()  # type: ignore[union-attr]
+
+    def _send(self, message: dict[str, Any]) -> None:
+        pipe: Any = self.process.stdin
+        with contextlib.suppress(OSError, ValueError):  # a dead worker shows as the end of its output
+            pipe.write(wire.encode(message))
+            pipe.flush()
+
+    def _obituary(self) -> str:
+        code = self.process.wait()
+        self._readers[1].join(1)
+        words = b"".join(self._last_words).decode(errors="replace").strip()
+        return (
+            f"Forest Stock's worker process stopped unexpectedly (exit code {code}). Earlier outputs are "
+            f"untouched. Run again; if the computer ran out of memory, close other programs first.\n{words}"
+        ).strip()
+
+
+def _drain(stream: Any, keep: Any) -> None:
+    with stream:
+        for line in stream:
+            keep(line)
+    keep(b"")
+
+
+_lock = threading.Lock()
+_idle: list[Worker] = []
+_busy: set[Worker] = set()
+
+
+def run_job(job: str, arguments: dict[str, Any], feedback: QgsProcessingFeedback) -> dict[str, Any]:
+    """Jobs that overlap get a worker each; one is kept afterwards."""
+    with _lock:
+        warm = _idle.pop() if _idle else None
+        worker = warm if warm and warm.alive else Worker()
+        _busy.add(worker)
+    try:
+        return worker.run(job, arguments, feedback)
+    finally:
+        with _lock:
+            _busy.discard(worker)
+            if worker.alive and not _idle:
+                _idle.append(worker)
+            else:
+                worker.stop()
+
+
+@atexit.register
+def stop_workers() -> None:
+    with _lock:
+        for worker in [*_idle, *_busy]:
+            worker.stop()
+        _idle.clear()

@@ -1,0 +1,125 @@
+"""Output parameters. The engine writes files; only memory and database layers pass through QGIS."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from functools import partial
+from pathlib import Path
+
+from qgis.core import (
+    QgsDataSourceUri,
+    QgsFeatureSink,
+    QgsProcessing,
+    QgsProcessingOutputLayerDefinition,
+    QgsProcessingParameterDefinition,
+    QgsProcessingParameterFeatureSink,
+    QgsProcessingParameterFileDestination,
+    QgsProcessingParameterRasterDestination,
+    QgsVectorFileWriter,
+    QgsVectorLayer,
+)
+
+from ..common.errors import InputError
+from ..common.inputs import TableOutput
+from .call import Call, is_empty
+from .parameters import Parameter
+
+
+@dataclass
+class Output(Parameter):
+    """Goes to a temporary file if a script leaves it out, unless it is only made on request."""
+
+    on_request: bool = False
+
+    def definition(self) -> QgsProcessingParameterDefinition:
+        definition = super().definition()
+        definition.setCreateByDefault(not self.on_request)
+        return definition
+
+    def check(self, call: Call) -> None:
+        if is_empty(call.values.get(self.name)) and (
+            self.required or (self.name not in call.values and not self.on_request)
+        ):
+            call.values[self.name] = QgsProcessing.TEMPORARY_OUTPUT
+        super().check(call)
+
+    def announce(self, call: Call, path: str) -> str:
+        call.deliveries[self.name] = lambda: path
+        return path
+
+
+class RasterOut(Output):
+    def create(self) -> QgsProcessingParameterDefinition:
+        return QgsProcessingParameterRasterDestination(self.name)
+
+    def read(self, call: Call) -> str:
+        return self.announce(call, call.convert("OutputLayer", self.name))
+
+
+@dataclass
+class FileOut(Output):
+    filter: str = ""
+
+    def create(self) -> QgsProcessingParameterDefinition:
+        return QgsProcessingParameterFileDestination(self.name, fileFilter=self.filter)
+
+    def read(self, call: Call) -> str:
+        return self.announce(call, call.convert("FileOutput", self.name))
+
+
+class TableOut(Output):
+    def create(self) -> QgsProcessingParameterDefinition:
+        return QgsProcessingParameterFeatureSink(self.name, type=QgsProcessing.SourceType.TypeVector)
+
+    def read(self, call: Call) -> TableOutput:
+        value = call.values[self.name]
+        if isinstance(value, QgsProcessingOutputLayerDefinition):
+            value = call.plain(value.sink)
+        # A provider's prefix has several letters; a Windows drive has one.
+        is_layer = value == QgsProcessing.TEMPORARY_OUTPUT or (
+            value.find(":") > 1 and value.split(":")[0].isalpha()
+        )
+        if is_layer:
+            copy = call.scratch_file("table.gpkg")
+            _refuse_input_as_output(value, call)
+            call.deliveries[self.name] = partial(self._fill_sink, copy, call)
+            return TableOutput(copy)
+        path = call.convert("OutputLayer", self.name)
+        driver = QgsVectorFileWriter.driverForExtension(Path(path).suffix)
+        if not driver:
+            raise InputError(f"QGIS knows no table format for “{path}”. End the name with .gpkg or .csv.")
+        return TableOutput(self.announce(call, path), driver)
+
+    def _fill_sink(self, copy: str, call: Call) -> str:
+        layer = QgsVectorLayer(copy, "", "ogr")
+        fields = layer.fields()
+        fields.remove(0)  # the copy's own row number
+        sink, destination = call.algorithm.parameterAsSink(
+            call.values,
+            self.name,
+            call.context,
+            fields,
+            layer.wkbType(),
+            layer.crs(),
+            QgsFeatureSink.SinkFlag.RegeneratePrimaryKey,
+        )
+        for feature in layer.getFeatures():
+            feature.deleteAttribute(0)
+            if not sink.addFeature(feature, QgsFeatureSink.Flag.FastInsert):
+                raise InputError(f"Could not write to {destination}: {sink.lastError()}")
+        sink.flushBuffer()
+        return destination
+
+
+def _refuse_input_as_output(destination: str, call: Call) -> None:
+    target = QgsDataSourceUri(destination.partition(":")[2])
+    if not target.table():
+        return
+    for source in call.sources:
+        if source.get("path"):
+            same_store = Path(source["path"]).resolve() == Path(target.database()).resolve()
+        else:
+            same_store = source.get("dbname") == target.database()
+        table = source.get("layerName") or source.get("table") or target.table()
+        if same_store and table.casefold() == target.table().casefold():
+            raise InputError(f"The output table “{target.table()}” is also an input. Choose another name.")

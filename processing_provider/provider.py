@@ -1,0 +1,38 @@
+"""The `foreststock:` entry of the Processing toolbox."""
+
+from __future__ import annotations
+
+from qgis.core import QgsProcessingProvider
+from qgis.PyQt.QtGui import QIcon
+
+from .base import ICON, Algorithm
+
+PROVIDER_ID = "foreststock"
+
+
+class Provider(QgsProcessingProvider):
+    def __init__(self, algorithms: list[type[Algorithm]]) -> None:
+        super().__init__()
+        self._kinds = algorithms
+
+    def id(self) -> str:
+        return PROVIDER_ID
+
+    def name(self) -> str:
+        return "Forest Stock"
+
+    def icon(self) -> QIcon:
+        return QIcon(ICON)
+
+    def svgIconPath(self) -> str:
+        return ICON
+
+    def loadAlgorithms(self) -> None:
+        for algorithm in self._kinds:
+            self.addAlgorithm(algorithm())
+
+    def supportedOutputRasterLayerExtensions(self) -> list[str]:
+        return ["tif", "tiff"]
+
+    def supportedOutputRasterLayerFormatAndExtensions(self) -> list[tuple[str, str]]:
+        return [("GTiff", extension) for extension in self.supportedOutputRasterLayerExtensions()]
