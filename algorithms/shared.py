@@ -3,10 +3,22 @@
 from __future__ import annotations
 
 from ..common import inputs
-from ..common.choices import METHODS, UNITS
+from ..common.choices import METHODS, PREDICTOR_SETS, TERRAIN, UNITS
 from ..processing_provider.layers import Encoding, Raster, Table
 from ..processing_provider.outputs import FileOut
-from ..processing_provider.parameters import Box, Choice, Crs, Field, File, Group, Names, Number, Pairs
+from ..processing_provider.parameters import (
+    Box,
+    Choice,
+    Crs,
+    Field,
+    File,
+    Group,
+    Names,
+    Number,
+    Pairs,
+    Switch,
+)
+from . import imagery
 
 MODEL_FILES = "Forest Stock models (*.fsmodel)"
 RECIPE_FILES = "Predictor recipes (*.json)"
@@ -121,6 +133,8 @@ SOURCES = Group(
             polygons=True,
             advanced=True,
         ),
+        imagery.imaging(),
+        imagery.HEIGHT_UNIT,
     ],
 )
 
@@ -128,6 +142,12 @@ CANDIDATES = Group(
     "CANDIDATES",
     inputs.Candidates,
     [
+        Choice(
+            "PREDICTOR_SET",
+            "Predictors to compute",
+            "From the image and the DEM. Other rasters and polygon fields are always used.",
+            options=PREDICTOR_SETS,
+        ),
         Field(
             "POLYGON_FIELDS",
             "Predictor fields of the polygons",
@@ -143,6 +163,18 @@ CANDIDATES = Group(
             "By default the pixel size; for imagery much finer than the plots, about the plots' size.",
             low=0.01,
             high=100_000,
+            advanced=True,
+        ),
+        imagery.indices(extra=True),
+        Switch("TASSELED_CAP", "Add the tasseled cap", "Brightness, greenness and wetness.", advanced=True),
+        imagery.components(extra=True),
+        imagery.texture(extra=True),
+        Choice(
+            "TERRAIN",
+            "Add terrain predictors",
+            "Aspect is modelled as northness and eastness.",
+            options=TERRAIN,
+            several=True,
             advanced=True,
         ),
     ],

@@ -1,26 +1,43 @@
 """Timing, memory and printing for benchmarks."""
 
+import subprocess
+import tempfile
 import threading
 import time
+from pathlib import Path
 
 import psutil
 
+from foreststock.common import ROOT
 from foreststock.processing_provider.client import stop_workers
 
 
-def seconds(work, repeats=1):
-    """The median of some runs."""
-    times = []
-    for _ in range(repeats):
-        start = time.perf_counter()
-        work()
-        times.append(time.perf_counter() - start)
-    return sorted(times)[len(times) // 2]
+def command(*words, system=False):
+    """Runs a peer; with `system`, the distribution's, outside this environment."""
+    settings = {"PATH": "/usr/bin:/bin", "HOME": tempfile.gettempdir()} if system else None
+    subprocess.run([str(word) for word in words], env=settings, check=True, capture_output=True)
+
+
+def install(*packages):
+    subprocess.run([ROOT / "scripts/apt-install", *packages], check=True)
+
+
+def seconds(work):
+    start = time.perf_counter()
+    work()
+    return time.perf_counter() - start
 
 
 def warm_seconds(work):
-    work()
-    return seconds(work, 3)
+    """For work that runs an algorithm. Each run writes new files, as the peer does."""
+    times = []
+    for _ in range(4):
+        start = time.perf_counter()
+        output = work().get("OUTPUT")
+        times.append(time.perf_counter() - start)
+        if isinstance(output, str) and "processing_" in output:
+            Path(output).unlink()
+    return sorted(times[1:])[1]
 
 
 def peak_megabytes(work):

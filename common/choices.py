@@ -1,5 +1,7 @@
 """Option lists, as name → label. Modeler chains store positions, so they grow only at the end."""
 
+from . import resource_table
+
 METHODS = {"random_forest": "Random forest"}
 
 UNITS = {
@@ -17,3 +19,60 @@ UNITS = {
     "m2_ha": "m²/ha",
     "other": "Another quantity",
 }
+
+SENSORS = {
+    "auto": "Read from the image",
+    "sentinel2": "Sentinel-2",
+    "landsat_oli": "Landsat 8 or 9",
+    "landsat_etm": "Landsat 7",
+    "landsat_tm": "Landsat 4 or 5",
+    "rgb": "Camera: red, green, blue",
+    "rgbn": "Camera: red, green, blue, near infrared",
+    "bgrn": "Four bands: blue, green, red, near infrared",
+}
+LEVELS = {"auto": "Read from the image", "surface": "Surface reflectance", "toa": "Top of atmosphere"}
+HEIGHT_UNITS = {"auto": "The band's unit, or else the CRS's", "metres": "Metres", "feet": "Feet"}
+
+INDICES = {
+    row["name"]: f"{row['name'].upper()}: {row['title']}" for row in resource_table("indices") if row["title"]
+}
+TASSELED_CAPS = {
+    "auto": "By sensor and processing level",
+    **{row["set"]: row["title"] for row in resource_table("tasseled_cap") if row["title"]},
+}
+MEASURES = {
+    "mean": "Mean",
+    "variance": "Variance",
+    "homogeneity": "Homogeneity",
+    "contrast": "Contrast",
+    "dissimilarity": "Dissimilarity",
+    "entropy": "Entropy",
+    "second_moment": "Second moment",
+    "correlation": "Correlation",
+}
+TERRAIN = {
+    "elevation": "Elevation",
+    "slope": "Slope",
+    "aspect": "Aspect",
+    "northness": "Northness",
+    "eastness": "Eastness",
+    "slope_sin": "Sine of the slope",
+    "aspect_cos": "(cos aspect + 1) / 2",
+    "trasp": "Solar radiation index",
+    "twi": "Wetness index",
+}
+PREDICTOR_SETS = {
+    "auto": "Bands, with the indices, textures and terrain that usually help",
+    "bands": "Only the bands and elevation",
+    "paper_000": "Landsat 8 study: indices, tasseled cap, components, 56 textures",
+    "paper_001": "Aerial colour study: 17 visible-light indices, 24 textures",
+    "paper_002": "Stand study: NDVI and transformed terrain",
+    "paper_004": "Sentinel-2 study: indices, tasseled cap, components, 80 textures",
+}
+SCALINGS = {
+    "auto": "Only if the inputs are not all reflectance",
+    "covariance": "No: use the covariance matrix",
+    "correlation": "Yes: use the correlation matrix",
+}
+
+MOST_WINDOW, MOST_LEVELS, MOST_SHIFT = 101, 256, 50

@@ -47,6 +47,17 @@ class Extent:
 
 
 @dataclass
+class Imaging:
+    """What an image does not say about itself."""
+
+    sensor: str = "auto"
+    level: str = "auto"
+    band_roles: dict[str, str] = field(default_factory=dict)
+    scale: float | None = None
+    offset: float = 0.0
+
+
+@dataclass
 class Sources:
     """Where predictors come from."""
 
@@ -55,15 +66,69 @@ class Sources:
     rasters: list[RasterInput] = field(default_factory=list)
     class_rasters: list[RasterInput] = field(default_factory=list)
     polygons: TableInput | None = None
+    imaging: Imaging = field(default_factory=Imaging)
+    height_unit: str = "auto"
+
+
+@dataclass
+class Indices:
+    indices: list[str] = field(default_factory=list)
+    catalogue: list[str] = field(default_factory=list)
+    formulas: str = ""
+    soil_slope: float = 1.0
+    soil_offset: float = 0.0
+    constants: dict[str, str] = field(default_factory=dict)
+
+
+@dataclass
+class Texture:
+    measures: list[str] = field(default_factory=list)
+    window: int = 3
+    levels: int = 64
+    shift_x: int = 1
+    shift_y: int = 1
+    symmetric: bool = False
+    all_directions: bool = False
+    grey_min: float | None = None
+    grey_max: float | None = None
+
+
+@dataclass
+class Components:
+    components: int | None = None
+    variance: float | None = None
+    of_textures: bool = False
+    scaling: str = "auto"
 
 
 @dataclass
 class Candidates:
-    """Which predictors to make from the sources."""
+    """Which predictors to make from the sources: a ready set, and any additions."""
 
+    predictor_set: str = "auto"
     polygon_fields: list[str] = field(default_factory=list)
     categorical: list[str] = field(default_factory=list)
     resolution: float | None = None
+    spectral: Indices = field(default_factory=Indices)
+    tasseled_cap: bool = False
+    pca: Components = field(default_factory=Components)
+    texture: Texture = field(default_factory=Texture)
+    terrain: list[str] = field(default_factory=list)
+
+
+@dataclass
+class Preparation:
+    input: str
+    scenes: list[str] = field(default_factory=list)
+    season_start: str = ""
+    season_end: str = ""
+    mask_clouds: bool = True
+    mask_snow: bool = True
+    dark_object: bool = False
+    dem: RasterInput | None = None
+    height_unit: str = "auto"
+    resolution: float | None = None
+    extent: Extent | None = None
 
 
 @dataclass
@@ -124,6 +189,8 @@ class Look:
     unit: str = ""
     ramp: tuple[float, float] | None = None  # band 1's range, for a colour ramp
     status_band: int | None = None
+    colours: list[tuple[int, float, float]] = field(default_factory=list)  # red, green, blue: band and range
+    is_grey: bool = False  # band 1 alone, where mixing the first three as colours would mean nothing
 
 
 # The values of a masked map's status band.

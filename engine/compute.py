@@ -22,8 +22,10 @@ THREADS = min(_CORES, 12)  # each holds a tile in memory
 kernel: Any = numba.njit(cache=True, nogil=True, error_model="numpy")
 
 
-def in_threads(work: Callable[[Item], Result], items: Sequence[Item]) -> Iterator[Result]:
-    """Results in order, with progress and cancelling. Few are held at a time."""
+def in_threads(
+    work: Callable[[Item], Result], items: Sequence[Item], report: bool = True
+) -> Iterator[Result]:
+    """Results in order, with cancelling and, if asked, progress. Few are held at a time."""
     pending: deque[Future[Result]] = deque()
     with ThreadPoolExecutor(THREADS) as pool:
         try:
@@ -31,7 +33,7 @@ def in_threads(work: Callable[[Item], Result], items: Sequence[Item]) -> Iterato
                 for ahead in range(done + len(pending), min(done + THREADS + 2, len(items))):
                     pending.append(pool.submit(work, items[ahead]))
                 yield pending.popleft().result()
-                feedback.progress((done + 1) / len(items))
+                feedback.progress((done + 1) / len(items) * report)
         finally:
             for future in pending:
                 future.cancel()

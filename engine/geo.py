@@ -105,15 +105,26 @@ def describe_bounds(bounds: Bounds, crs: str) -> str:
     return f"x {west} to {east}, y {south} to {north} in {crs_name(crs)}"
 
 
+def _radians(points: np.ndarray, crs: str) -> np.ndarray:
+    """Longitude and latitude."""
+    geographic = spatial_reference(crs).CloneGeogCS()
+    return transform(points, crs, wkt_of(geographic)) * geographic.GetAngularUnits()
+
+
+def latitudes(points: np.ndarray, crs: str) -> np.ndarray:
+    return (
+        np.zeros(len(points)) if spatial_reference(crs).IsLocal() else np.degrees(_radians(points, crs)[:, 1])
+    )
+
+
 def ground_axes(points: np.ndarray, crs: str) -> np.ndarray:
     """For each point, the 2 × 2 matrix that turns a short step in the CRS into metres east and north."""
     reference = spatial_reference(crs)
     if reference.IsLocal():
         return np.tile(np.eye(2) * reference.GetLinearUnits(), (len(points), 1, 1))
-    geographic = reference.CloneGeogCS()
     step = 1e-5 if reference.IsGeographic() else 1.0
     probes = points[:, None] + np.array([[0, 0], [step, 0], [0, step]])
-    angles = transform(probes, crs, wkt_of(geographic)) * geographic.GetAngularUnits()
+    angles = _radians(probes, crs)
     turns = (angles[:, 1:] - angles[:, :1] + np.pi) % (2 * np.pi) - np.pi
     latitude = np.where(np.abs(angles[:, 0, 1]) <= np.pi / 2, angles[:, 0, 1], np.nan)
     major, squash = reference.GetSemiMajor(), (reference.GetSemiMinor() / reference.GetSemiMajor()) ** 2

@@ -44,7 +44,13 @@ def write_map(
     bands = [Band(target.name, target.unit_label), *[Band("status")] * area.has_mask]
     metadata = {"TARGET": target.name, "UNIT": target.unit, "METHOD": model.method}
     estimate = write_raster(
-        path, grid, bands, mapper.compute, layers=len(model.recipes.names), metadata=metadata, compress=True
+        path,
+        grid,
+        bands,
+        mapper.compute,
+        layers=sum(source.layers for source in sources),
+        metadata=metadata,
+        compress=True,
     )[0]
     for name, labels in mapper.unseen.items():
         if labels:
@@ -63,7 +69,7 @@ def write_map(
 
 def _round_range(band: Statistics) -> tuple[float, float]:
     """Round ends for the colour ramp, which a few extreme cells do not stretch."""
-    low, high = max(band.low, band.mean - 3 * band.deviation), min(band.high, band.mean + 3 * band.deviation)
+    low, high = band.low, min(band.high, band.mean + 5 * band.deviation)
     step = 10 ** math.floor(math.log10((high - low) / 3 if high > low else 1))
     return math.floor(low / step) * step, (math.floor(high / step) + 1) * step
 

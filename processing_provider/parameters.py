@@ -11,6 +11,7 @@ from typing import Any
 
 from qgis.core import (
     QgsCoordinateReferenceSystem,
+    QgsProcessing,
     QgsProcessingParameterBoolean,
     QgsProcessingParameterCrs,
     QgsProcessingParameterDefinition,
@@ -19,6 +20,7 @@ from qgis.core import (
     QgsProcessingParameterField,
     QgsProcessingParameterFile,
     QgsProcessingParameterMatrix,
+    QgsProcessingParameterMultipleLayers,
     QgsProcessingParameterNumber,
     QgsProcessingParameterString,
 )
@@ -78,19 +80,19 @@ class Group:
 
     name: str
     kind: Any
-    members: Sequence[Parameter]
+    members: Sequence[Parameter | Group]
 
     def __post_init__(self) -> None:
         defaults = {item.name: item.default for item in dataclasses.fields(self.kind)}
         for member in self.members:
             default = defaults.get(member.name.lower(), dataclasses.MISSING)
-            if default is not dataclasses.MISSING and not is_empty(default):
+            if isinstance(member, Parameter) and default is not dataclasses.MISSING and not is_empty(default):
                 member.default = default
 
 
 def flatten(inputs: Sequence[Parameter | Group]) -> Iterator[Parameter]:
     for item in inputs:
-        yield from item.members if isinstance(item, Group) else [item]
+        yield from flatten(item.members) if isinstance(item, Group) else [item]
 
 
 def read_all(inputs: Sequence[Parameter | Group], call: Call) -> dict[str, Any]:
@@ -120,11 +122,16 @@ class Number(Parameter):
     low: float = 0
     high: float = 1e9
     whole: bool = False
+    decimals: int = 4
 
     def create(self) -> QgsProcessingParameterDefinition:
         kinds = QgsProcessingParameterNumber.Type
         kind = kinds.Integer if self.whole else kinds.Double
-        return QgsProcessingParameterNumber(self.name, "", kind, self.default, False, self.low, self.high)
+        definition = QgsProcessingParameterNumber(
+            self.name, "", kind, self.default, False, self.low, self.high
+        )
+        definition.setMetadata({"widget_wrapper": {"decimals": self.decimals}})
+        return definition
 
     def accepts(self, call: Call) -> bool:
         try:
@@ -134,6 +141,8 @@ class Number(Parameter):
         return self.low <= value <= self.high and (not self.whole or value == math.floor(value))
 
     def expected(self) -> str:
+        if self.low <= -1e9:
+            return ""
         limit = f"to {self.high:,.10g}" if self.high < 1e9 else "up"
         return f"A {'whole ' if self.whole else ''}number from {self.low:,.10g} {limit}."
 
@@ -191,12 +200,16 @@ class Choice(Parameter):
         return list(dict.fromkeys(names)) if self.several else names[0]
 
 
+@dataclass
 class Text(Parameter):
+    multiline: bool = False
+
     def create(self) -> QgsProcessingParameterDefinition:
-        return QgsProcessingParameterString(self.name, "", self.default)
+        return QgsProcessingParameterString(self.name, "", self.default, self.multiline)
 
     def read(self, call: Call) -> Any:
-        return str(call.values[self.name]).strip()
+        value = call.values[self.name]
+        return "\n".join(map(str, value)) if isinstance(value, list) else str(value).strip()
 
 
 class Names(Text):
@@ -269,6 +282,18 @@ class File(Parameter):
 
     def read(self, call: Call) -> str:
         return call.values[self.name]
+
+
+class Files(Parameter):
+    def create(self) -> QgsProcessingParameterDefinition:
+        return QgsProcessingParameterMultipleLayers(self.name, "", QgsProcessing.SourceType.TypeFile)
+
+    def accepts(self, call: Call) -> bool:
+        return all(isinstance(path, str) for path in self.read(call))
+
+    def read(self, call: Call) -> list[str]:
+        value = call.values[self.name]
+        return value if isinstance(value, list) else [value]
 
 
 def wkt(crs: QgsCoordinateReferenceSystem) -> str:

@@ -7,13 +7,17 @@ from typing import Any
 from qgis.core import (
     QgsColorRampLegendNodeSettings,
     QgsColorRampShader,
+    QgsContrastEnhancement,
     QgsGradientColorRamp,
     QgsGradientStop,
+    QgsMultiBandColorRenderer,
     QgsPalettedRasterRenderer,
     QgsProcessingContext,
     QgsProcessingLayerPostProcessorInterface,
     QgsRasterLayer,
+    QgsRasterMinMaxOrigin,
     QgsRasterShader,
+    QgsSingleBandGrayRenderer,
     QgsSingleBandPseudoColorRenderer,
 )
 from qgis.PyQt.QtGui import QColor
@@ -22,6 +26,7 @@ from ..common.inputs import NON_FOREST, UNOBSERVED, Look
 from .call import tr
 
 _STOCK_COLOURS = ["#fbf7cf", "#c3df8e", "#6fb763", "#25804a", "#06402b"]
+_STRETCH = QgsContrastEnhancement.ContrastEnhancementAlgorithm.StretchToMinimumMaximum
 
 # QGIS keeps only the C++ half of a post-processor alive.
 _waiting: list[_Dresser] = []
@@ -32,7 +37,7 @@ def dress_on_load(destination: str, look: Look, context: QgsProcessingContext) -
         return
     details = context.layerToLoadOnCompletionDetails(destination)
     details.name = look.title  # QGIS still prefers a file name that the user chose
-    if look.ramp:
+    if look.ramp or look.colours or look.is_grey:
         _waiting.append(_Dresser(look))
         details.setPostProcessor(_waiting[-1])
 
@@ -45,6 +50,13 @@ class _Dresser(QgsProcessingLayerPostProcessorInterface):
     def postProcessLayer(self, layer: QgsRasterLayer, context: QgsProcessingContext, feedback: Any) -> None:
         if self.look.ramp:
             layer.setRenderer(_ramp_renderer(layer, *self.look.ramp, self.look.unit))
+        elif self.look.colours:
+            layer.setRenderer(_colour_renderer(layer, self.look.colours))
+        else:
+            layer.setRenderer(QgsSingleBandGrayRenderer(layer.dataProvider(), 1))
+            layer.setContrastEnhancement(
+                _STRETCH, QgsRasterMinMaxOrigin.Limits.CumulativeCut, sampleSize=100_000
+            )
         if self.look.status_band and context.project():
             context.project().addMapLayer(_status_layer(layer, self.look.status_band))
         layer.triggerRepaint()
@@ -66,6 +78,17 @@ def _ramp_renderer(layer: QgsRasterLayer, low: float, high: float, unit: str) ->
     renderer.setClassificationMin(low)
     renderer.setClassificationMax(high)
     renderer.setShader(shader)
+    return renderer
+
+
+def _colour_renderer(layer: QgsRasterLayer, colours: list[tuple[int, float, float]]) -> Any:
+    renderer = QgsMultiBandColorRenderer(layer.dataProvider(), *(band for band, _, _ in colours))
+    for name, (band, low, high) in zip(("Red", "Green", "Blue"), colours):
+        stretch = QgsContrastEnhancement(layer.dataProvider().dataType(band))
+        stretch.setMinimumValue(low)
+        stretch.setMaximumValue(high)
+        stretch.setContrastEnhancementAlgorithm(_STRETCH)
+        getattr(renderer, f"set{name}ContrastEnhancement")(stretch)
     return renderer
 
 

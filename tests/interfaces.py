@@ -12,6 +12,7 @@ def in_desktop(home, jobs):
     (home / "jobs.json").write_text(json.dumps(jobs, default=str))
     command = desktop(home, "--code", Path(__file__).with_name("desktop_session.py"))
     settings = {**environment(home), "SESSION_FOLDER": str(home), "QT_QPA_PLATFORM": "xcb"}
+    settings["GDAL_PAM_ENABLED"] = "NO"  # or QGIS leaves statistics beside the inputs that it loads
     subprocess.run(
         ["xvfb-run", "-a", "-s", "-screen 0 1366x768x24", *command],
         env=settings,

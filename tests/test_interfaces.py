@@ -178,7 +178,13 @@ def test_the_steps_chain_in_the_modeler(forest, tmp_path):
     for name, parameters in steps.items():
         child = QgsProcessingModelChildAlgorithm(f"foreststock:{name}")
         child.setChildId(name)
-        for key, value in parameters.items():
+        # The modeler stores every parameter, with its default where the user left it.
+        defaults = {
+            item.name(): item.defaultValue()
+            for item in child.algorithm().parameterDefinitions()
+            if not item.isDestination()
+        }
+        for key, value in {**defaults, **parameters}.items():
             child.addParameterSources(
                 key,
                 [

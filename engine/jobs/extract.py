@@ -8,6 +8,7 @@ from ..field.plots import read_plots
 from ..field.writing import write_table
 from ..predictors.catalogue import Catalogue
 from ..predictors.extraction import extract_at, extracted_table
+from ..predictors.storage import save_recipes
 
 
 @staging.transaction()
@@ -29,7 +30,7 @@ def extract(
     feedback.info(f"Extracted {len(predictors)} predictors at {len(left_out.kept):,} plots.")
     write_table(extracted_table(left_out, footprints, extraction), output)
     if recipes:
-        extraction.recipes.save(recipes)
+        save_recipes(extraction.recipes, recipes)
     if dropped:
         write_table(left_out.as_table(), dropped)
     return {"looks": {"output": Look(f"{left_out.table.name} with predictors")}}

@@ -30,7 +30,7 @@ def predicttable(
     fitted = load_model(model)
     table = locate(read_table(input), input.x_field, input.y_field, "")
     predictors = fitted.recipes.predictors
-    fields = renamed(predictors, band_map or {})
+    fields = list(renamed(predictors, band_map or {}).values())
     if missing := [name for name in fields if not find_name(name, table.fields)]:
         raise InputError(
             f"The model needs {listing(missing, 30)}, which “{table.name}” lacks. It has: "

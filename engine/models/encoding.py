@@ -8,6 +8,7 @@ import numpy as np
 
 from ...common.errors import InputError
 from ..field.table import Table
+from ..predictors.angles import as_vector
 from ..predictors.fields import class_labels, predictor_numbers
 from ..predictors.recipe import Predictor
 
@@ -45,16 +46,18 @@ def as_values(columns: Mapping[str, np.ndarray], classes: Classes) -> np.ndarray
     return np.array(rows, dtype=float)
 
 
-def feature_counts(names: Sequence[str], classes: Classes) -> list[int]:
-    return [len(classes[name]) if name in classes else 1 for name in names]
+def feature_counts(predictors: Sequence[Predictor], classes: Classes) -> list[int]:
+    return [len(classes[item.name]) if item.is_classes else 2 if item.is_angle else 1 for item in predictors]
 
 
-def as_features(values: np.ndarray, names: Sequence[str], classes: Classes) -> np.ndarray:
-    """Each categorical predictor becomes a 0/1 feature per class, so that its codes imply no order."""
-    if not any(name in classes for name in names):
+def as_features(values: np.ndarray, predictors: Sequence[Predictor], classes: Classes) -> np.ndarray:
+    """Classes become a 0/1 feature each, so that their codes imply no order; an angle, its sine and cosine."""
+    if not any(item.is_classes or item.is_angle for item in predictors):
         return values
-    rows = [
-        row == np.arange(len(classes[name]))[:, None] if name in classes else row[None]
-        for name, row in zip(names, values)
-    ]
-    return np.concatenate(rows, dtype=values.dtype)
+
+    def expand(item: Predictor, row: np.ndarray) -> np.ndarray:
+        if item.is_classes:
+            return row == np.arange(len(classes[item.name]))[:, None]
+        return as_vector(row) if item.is_angle else row[None]
+
+    return np.concatenate([*map(expand, predictors, values)], dtype=values.dtype)

@@ -16,7 +16,7 @@ from ...common.errors import InputError
 from ...common.packages import plugin_version
 from .. import staging
 from ..field.target import Target
-from ..predictors.recipe import Recipes
+from ..predictors.storage import recipes_from
 from .encoding import MOST_CLASSES, feature_counts
 from .learner import require
 from .model import Model
@@ -81,7 +81,7 @@ def load_model(path: str) -> Model:
 def _assemble(description: dict[str, Any], archive: zipfile.ZipFile) -> Model:
     target = Target(**description["target"])
     require(isinstance(target.name, str) and target.unit in UNITS, "the target is malformed")
-    recipes = Recipes.from_data(description)
+    recipes = recipes_from(description)
     classes = description["classes"]
     require(
         set(classes) == {item.name for item in recipes.predictors if item.is_classes}, "classes are missing"
@@ -96,7 +96,7 @@ def _assemble(description: dict[str, Any], archive: zipfile.ZipFile) -> Model:
         if name.startswith("learner/")
     }
     learner = _LEARNERS[description["learner"]](**arrays)
-    learner.check(sum(feature_counts(recipes.names, classes)))
+    learner.check(sum(feature_counts(recipes.predictors, classes)))
     return Model(
         target, recipes, classes, str(description["method"]), learner, dict(description["validation"])
     )

@@ -20,6 +20,6 @@ def fit_model(sample: Sample, settings: Training) -> Model:
         min_samples_leaf=settings.min_leaf,
         random_state=settings.seed,
         n_jobs=THREADS if len(sample) > 1000 else 1,
-    ).fit(as_features(sample.values, sample.recipes.names, sample.classes).T, sample.observed)
+    ).fit(as_features(sample.values, sample.recipes.predictors, sample.classes).T, sample.observed)
     learner = Trees.from_sklearn(forest.estimators_, 1 / settings.trees)
     return Model(sample.target, sample.recipes, sample.classes, settings.method, learner)

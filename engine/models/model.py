@@ -27,5 +27,7 @@ class Model:
         is_complete = ~np.isnan(values).any(axis=0)
         complete = values if is_complete.all() else values.compress(is_complete, axis=1)
         estimates = np.full(len(is_complete), np.nan)
-        estimates[is_complete] = self.learner.predict(as_features(complete, self.recipes.names, self.classes))
+        estimates[is_complete] = self.learner.predict(
+            as_features(complete, self.recipes.predictors, self.classes)
+        )
         return estimates

@@ -60,6 +60,8 @@ def gather(
             f"“{target.name}” is {observed[rows[0]]:g} on every plot. Choose a field that varies."
         )
     dropped.announce()
-    kept = {name: column[rows] for name, column in columns.items()}
+    # In order of name, so that the order in which sources were given changes nothing.
+    recipes = replace(recipes, predictors=sorted(recipes.predictors, key=lambda item: item.name))
+    kept = {name: columns[name][rows] for name in recipes.names}
     classes = find_classes(kept)
     return Sample(target, recipes, classes, rows, observed[rows], as_values(kept, classes))

@@ -15,6 +15,7 @@ from ..field.table import Table
 from ..field.target import read_target
 from ..predictors.extraction import AREA_FIELD, extracted_predictors
 from ..predictors.recipe import Predictor, Recipes
+from ..predictors.storage import load_recipes
 from .encoding import table_columns
 from .sample import Sample, gather
 
@@ -47,7 +48,7 @@ def _choose(table: Table, columns: Columns) -> Recipes:
         [Predictor(name, "extracted", "column", is_classes) for name, is_classes in extracted.items()], None
     )
     if columns.recipes:
-        known = Recipes.load(columns.recipes)
+        known = load_recipes(columns.recipes)
     if not columns.predictors and not known.predictors:
         raise InputError(
             f"Name the PREDICTORS: “{table.name}” was not made by Extract predictors, and plot fields such as "

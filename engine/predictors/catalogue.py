@@ -5,21 +5,26 @@ from __future__ import annotations
 import math
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
 from pathlib import Path
 
 import pandas as pd
 
 from ...common.errors import InputError, listing
 from ...common.inputs import Candidates, Sources
-from .. import geo
+from .. import feedback, geo
 from ..field.reading import read_table
 from ..field.table import Table, find_name
 from ..raster.grid import Grid
 from ..raster.polygons import Polygons
 from ..raster.reader import BandInfo, Raster
+from . import derived, sets
+from .angles import AngleSource
 from .fields import FieldSource
+from .imagery import Imagery
 from .recipe import Predictor
 from .source import BandSource, Source
+from .terrain import Dem, TerrainSource
 
 _LARGEST_DEFAULT_CELL = 25.0  # metres
 _POLYGON_CELL = 20.0
@@ -27,26 +32,37 @@ _POLYGON_CELL = 20.0
 
 class Catalogue:
     def __init__(self, sources: Sources) -> None:
-        self.image = Raster(sources.image) if sources.image else None
-        self.dem = Raster(sources.dem) if sources.dem else None
+        self._imaging = sources.imaging
+        self.image = Imagery(Raster(sources.image), sources.imaging) if sources.image else None
+        self.dem = Dem(Raster(sources.dem), sources.height_unit) if sources.dem else None
         self.class_rasters = [Raster(source) for source in sources.class_rasters]
-        others = [Raster(source) for source in sources.rasters]
-        self.rasters = [*filter(None, [self.image]), *others, *self.class_rasters]
+        self._others = [*map(Raster, sources.rasters), *self.class_rasters]
         self.polygons = read_table(sources.polygons) if sources.polygons else Table("", pd.DataFrame())
-        if not (self.rasters or self.dem or self.polygons):
+        if not (self.rasters or self.polygons):
             raise InputError("There are no predictors. Give at least one of IMAGE, DEM, RASTERS or POLYGONS.")
         self.bands: dict[str, tuple[Raster, BandInfo]] = {}
-        for raster in self.rasters:
-            for band in raster.bands:
-                if twin := find_name(band.name, self.bands):
-                    raise InputError(
-                        f"Two bands are called “{band.name}”, in “{self.bands[twin][0].name}” and in "
-                        f"“{raster.name}”. Predictors are matched by name: leave one out, or rename them "
-                        "with Stack rasters."
-                    )
-                self.bands[band.name] = (raster, band)
-        if self.dem and not find_name("elevation", self.bands):
-            self.bands["elevation"] = (self.dem, self.dem.bands[0])
+        offered = [(self.image.raster, band) for band in self.image.bands] if self.image else []
+        offered += [(raster, band) for raster in self._others for band in raster.bands]
+        for raster, band in offered:
+            if twin := find_name(band.name, self.bands):
+                raise InputError(
+                    f"Two bands are called “{band.name}”, in “{self.bands[twin][0].name}” and in "
+                    f"“{raster.name}”. Predictors are matched by name: leave one out, or rename them "
+                    "with Stack rasters."
+                )
+            self.bands[band.name] = (raster, band)
+
+    @property
+    def rasters(self) -> list[Raster]:
+        """In the order in which they may set the map's grid: the image, others from fine to coarse, the DEM."""
+        others = sorted(
+            self._others, key=lambda raster: (raster in self.class_rasters, round(raster.grid.cell_size, 1))
+        )
+        return [
+            *([self.image.raster] if self.image else []),
+            *others,
+            *([self.dem.raster] if self.dem else []),
+        ]
 
     def describe(self) -> list[tuple[str, str]]:
         rows = [
@@ -55,77 +71,121 @@ class Catalogue:
                 f"{Path(raster.path).name}; {len(raster.bands)} band{'s' * (len(raster.bands) > 1)}, "
                 f"{raster.grid.cell_size:.3g} m, {geo.crs_name(raster.grid.crs)}",
             )
-            for raster in filter(None, [*self.rasters, self.dem])
+            for raster in self.rasters
         ]
         return rows + ([(self.polygons.name, f"{len(self.polygons):,} polygons")] if self.polygons else [])
 
     def candidates(self, settings: Candidates) -> list[Predictor]:
-        def is_classed(name: str) -> bool:
-            return any(find_name(wanted, [name]) for wanted in settings.categorical)
-
-        predictors = []
-        for name, (raster, band) in self.bands.items():
-            group = "spectral" if raster is self.image else "terrain" if raster is self.dem else raster.name
-            is_classes = band.is_classes or raster in self.class_rasters or is_classed(name)
-            predictors.append(Predictor(name, group, "band", is_classes))
         if bool(self.polygons) != bool(settings.polygon_fields):
             raise InputError(
                 "POLYGONS and POLYGON_FIELDS go together: give a layer, and the fields to use from it."
             )
-        for wanted in settings.polygon_fields:
-            name = self.polygons.find(wanted)
-            if find_name(name, [predictor.name for predictor in predictors]):
-                raise InputError(
-                    f"“{name}” in “{self.polygons.name}” is also another predictor's name. Rename it."
+        if not self.image and settings.predictor_set.startswith("paper"):
+            raise InputError("This PREDICTOR_SET is computed from an IMAGE. Give one.")
+        offered = sets.from_image(self.image, settings) if self.image else []
+        offered += sets.from_dem(self.dem, settings) if self.dem else []
+        offered += [
+            Predictor(band.name, raster.name, "band", band.is_classes or raster in self.class_rasters)
+            for raster in self._others
+            for band in raster.bands
+        ]
+        for name in map(self.polygons.find, settings.polygon_fields):
+            if find_name(name, self.bands):
+                raise InputError(f"“{name}” in “{self.polygons.name}” is also a band's name. Rename it.")
+            offered.append(
+                Predictor(name, self.polygons.name, "field", not self.polygons.holds_numbers(name))
+            )
+        by_name: dict[str, Predictor] = {}
+        for predictor in offered:
+            twin = by_name.setdefault(predictor.name.casefold(), predictor)
+            if twin.kind != predictor.kind:
+                feedback.info(
+                    f"The sources have their own “{predictor.name}”, which is used in place of ours."
                 )
-            is_classes = is_classed(name) or not self.polygons.holds_numbers(name)
-            predictors.append(Predictor(name, self.polygons.name, "field", is_classes))
-        pick(settings.categorical, predictors, "CATEGORICAL")
-        return predictors
+                by_name[predictor.name.casefold()] = twin if twin.kind in ("band", "field") else predictor
+        if {"northness", "eastness"} <= set(by_name):
+            by_name.pop("aspect", None)  # it says no more than they do, and is blank on flats
+        classed = pick(settings.categorical, list(by_name.values()), "CATEGORICAL")
+        return [replace(item, is_classes=True) if item in classed else item for item in by_name.values()]
 
     def reference(self, used: Sequence[Source] = ()) -> Grid:
-        """The grid that the map follows: the image's, or else the finest raster's, with the DEM and classes last."""
-        rasters = list(filter(None, [*self.rasters, self.dem]))
-        grids = [getattr(source, "grid", None) for source in used]
-        rasters = [raster for raster in rasters if raster.grid in grids] or rasters
-        if rasters:
-            return min(
-                rasters,
-                key=lambda raster: (
-                    raster is not self.image,
-                    raster is self.dem or raster in self.class_rasters,
-                    round(raster.grid.cell_size, 1),
-                ),
-            ).grid
+        """The grid that the map follows."""
+        grids = [raster.grid for raster in self.rasters]
+        needed = [grid for grid in grids if any(grid is getattr(source, "grid", None) for source in used)]
+        if grids:
+            return grids[0] if self.image else (needed or grids)[0]
         crs = self.polygons.required_crs()
         west, _, _, north = bounds = Polygons(self.polygons, crs).bounds
         step = 1e-4 if geo.spatial_reference(crs).IsGeographic() else 1.0
         return Grid(crs, (west, step, 0, north, 0, -step), 1, 1).covering(bounds, _POLYGON_CELL)
 
+    def _image_for(self, bands: Sequence[Predictor], names: Mapping[str, str]) -> Imagery | None:
+        """The image, even if it was given among the other rasters."""
+        if self.image:
+            return self.image
+        found = (find_name(names[band.name], self.bands) for band in bands if band.recipe)
+        name = next(filter(None, found), None)
+        return Imagery(self.bands[name][0], self._imaging) if name else None
+
     def sources(self, predictors: Sequence[Predictor], band_map: Mapping[str, str]) -> list[Source]:
         """Sources that give exactly these predictors."""
-        fields = self.polygons.fields
+        underlying = [band for item in predictors for band in derived.bands_under(item)]
+        names = renamed([*predictors, *underlying], band_map)
+        image = self._image_for(underlying, names)
         by_raster: dict[Raster, list[tuple[BandInfo, Predictor]]] = defaultdict(list)
         by_field: dict[str, Predictor] = {}
-        missing = []
-        for predictor, name in zip(predictors, renamed(predictors, band_map)):
-            band, field = find_name(name, self.bands), find_name(name, fields)
-            if field and (predictor.kind == "field" or not band):
+        from_image, from_dem, missing = [], [], []
+        for predictor in predictors:
+            name = names[predictor.name]
+            band, field = find_name(name, self.bands), find_name(name, self.polygons.fields)
+            is_computed = name == predictor.name
+            if predictor.kind in derived.KINDS and image and is_computed:
+                from_image.append(predictor)
+            elif (
+                self.dem
+                and is_computed
+                and (predictor.kind == "terrain" or (name == "elevation" and not (band or field)))
+            ):
+                from_dem.append(predictor)
+            elif field and (predictor.kind == "field" or not band):
                 by_field[field] = predictor
-            elif band:
+            elif image and predictor.kind == "band" and (own := image.match(predictor, name)):
+                by_raster[image.raster].append((own, predictor))
+            elif band and not (
+                image and predictor.recipe.get("role") and self.bands[band][0] is image.raster
+            ):
                 by_raster[self.bands[band][0]].append((self.bands[band][1], predictor))
             else:
-                missing.append(name)
+                missing.append(predictor)
         if missing:
-            raise InputError(
-                f"The model needs {listing(missing, 30)}, which the sources lack. They have: "
-                f"{listing([*self.bands, *fields], 40)}. Add the raster or polygons, or pair the names in BAND_MAP."
-            )
-        sources: list[Source] = [BandSource(raster, *zip(*pairs)) for raster, pairs in by_raster.items()]
+            raise self._lacking(missing, names)
+        sources = [source for raster, pairs in by_raster.items() for source in band_sources(raster, pairs)]
+        if self.dem and from_dem:
+            sources.append(TerrainSource(self.dem, from_dem))
+        if image and from_image:
+            sources.append(derived.DerivedSource(image, from_image, names))
         if by_field:
             crs = self.reference(sources).crs
             sources.append(FieldSource(self.polygons, list(by_field), list(by_field.values()), crs))
         return sources
+
+    def _lacking(self, missing: Sequence[Predictor], names: Mapping[str, str]) -> InputError:
+        kinds = {predictor.kind for predictor in missing}
+        advice = "Add the raster or polygons, or pair the names in BAND_MAP."
+        if kinds & {"terrain", *derived.KINDS}:
+            advice = f"Give the {'DEM' if 'terrain' in kinds else 'IMAGE'} to compute them from."
+        elif "column" in kinds:
+            advice += " If Extract predictors computed them, train again with its RECIPES."
+        return InputError(
+            f"The model needs {listing((names[item.name] for item in missing), 30)}, which the sources lack. "
+            f"They have: {listing([*self.bands, *self.polygons.fields], 40)}. {advice}"
+        )
+
+
+def band_sources(raster: Raster, pairs: Sequence[tuple[BandInfo, Predictor]]) -> list[Source]:
+    plain = [pair for pair in pairs if not pair[1].is_angle]
+    angles = [AngleSource(BandSource(raster, [band], [item])) for band, item in pairs if item.is_angle]
+    return [*([BandSource(raster, *zip(*plain))] if plain else []), *angles]
 
 
 def pick(names: Sequence[str], predictors: Sequence[Predictor], parameter: str) -> list[Predictor]:
@@ -137,11 +197,11 @@ def pick(names: Sequence[str], predictors: Sequence[Predictor], parameter: str) 
     return [by_name[find_name(name, by_name) or name] for name in names]
 
 
-def renamed(predictors: Sequence[Predictor], band_map: Mapping[str, str]) -> list[str]:
+def renamed(predictors: Sequence[Predictor], band_map: Mapping[str, str]) -> dict[str, str]:
     """What each predictor is called in the user's data."""
     paired = pick(list(band_map), predictors, "BAND_MAP")
     theirs = {predictor.name: name for predictor, name in zip(paired, band_map.values())}
-    return [theirs.get(predictor.name, predictor.name) for predictor in predictors]
+    return {predictor.name: theirs.get(predictor.name, predictor.name) for predictor in predictors}
 
 
 def default_cell_size(pixel: float, plot_area: float) -> float:

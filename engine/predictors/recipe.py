@@ -2,16 +2,15 @@
 
 from __future__ import annotations
 
-import json
+import re
+from collections.abc import Sequence
 from dataclasses import asdict, dataclass, field
-from pathlib import Path
 from typing import Any
 
 from ...common.errors import InputError
-from .. import staging
 
 MOST_PREDICTORS = 2000
-_FORMAT = 1
+_ASPECT = re.compile(r"(?i)(?:(?:dem|dtm|srtm|terrain)[_ ])?(?:aspect|坡向)(?:[_ ](?:[0-9]+m?|deg|degrees))*")
 
 
 @dataclass(frozen=True)
@@ -28,6 +27,19 @@ class Predictor:
         kinds = [str, str, str, bool, dict]
         if not all(isinstance(value, kind) for value, kind in zip(vars(self).values(), kinds)):
             raise TypeError("a predictor is malformed")
+
+    @classmethod
+    def of(cls, inputs: Sequence[Predictor], name: str, group: str, kind: str, **recipe: Any) -> Predictor:
+        """One that is computed from others."""
+        return cls(name, group, kind, recipe={**recipe, "inputs": [asdict(item) for item in inputs]})
+
+    @property
+    def inputs(self) -> list[Predictor]:
+        return [Predictor(**entry) for entry in self.recipe.get("inputs", [])]
+
+    @property
+    def is_angle(self) -> bool:
+        return not self.is_classes and bool(_ASPECT.fullmatch(self.name))
 
 
 @dataclass(frozen=True)
@@ -46,22 +58,3 @@ class Recipes:
     @property
     def names(self) -> list[str]:
         return [predictor.name for predictor in self.predictors]
-
-    @classmethod
-    def from_data(cls, data: dict[str, Any]) -> Recipes:
-        return cls([Predictor(**entry) for entry in data["predictors"]], data["cell_size"])
-
-    def save(self, path: str) -> None:
-        text = json.dumps({"format": _FORMAT, **asdict(self)}, indent=1, ensure_ascii=False)
-        staging.stage(path).write_text(text, encoding="utf-8")
-
-    @classmethod
-    def load(cls, path: str) -> Recipes:
-        staging.protect(path)
-        try:
-            data = json.loads(Path(path).read_bytes())
-            if data["format"] > _FORMAT:
-                raise InputError(f"“{path}” was written by a newer Forest Stock. Update the plugin.")
-            return cls.from_data(data)
-        except (OSError, ValueError, KeyError, TypeError, RecursionError) as error:
-            raise InputError(f"“{path}” is not a recipes file from Extract predictors ({error}).") from error

@@ -13,6 +13,7 @@ from ..field.plots import Footprints
 from ..raster.coverage import coverage
 from ..raster.grid import Grid, Window
 from ..raster.reader import BandInfo, Raster
+from ..raster.sampling import sample_cells
 from ..raster.warp import MOST_VALUES, warp
 from .recipe import Predictor
 
@@ -25,6 +26,7 @@ class Source:
     predictors: list[Predictor]
     crs: str
     bounds: geo.Bounds
+    layers = 1  # about how many values per cell it holds while it computes
     is_measured = True  # a plot where it has no value is unobserved, not merely undefined
 
     def on_cells(self, grid: Grid, window: Window) -> np.ndarray:
@@ -78,10 +80,14 @@ class GriddedSource(Source):
     def __init__(self, name: str, grid: Grid, predictors: Sequence[Predictor]) -> None:
         self.name, self.grid, self.predictors = name, grid, list(predictors)
         self.crs, self.bounds = grid.crs, grid.bounds
+        self.layers = len(predictors)
 
     def read(self, window: Window) -> np.ndarray:
         """Any window of its own grid, with NaN beyond the edge."""
         raise NotImplementedError
+
+    def sample(self) -> np.ndarray:
+        return sample_cells(self.read, self.grid.window, len(self.predictors), self.name)
 
     def on_cells(self, grid: Grid, window: Window) -> np.ndarray:
         is_classes = np.array([predictor.is_classes for predictor in self.predictors])
@@ -95,7 +101,7 @@ class GriddedSource(Source):
             if window.size:
                 blocks[window.row // _BLOCK, window.col // _BLOCK].append(plot)
         tally = Tally(self.predictors, len(paths))
-        side = max(int((MOST_VALUES / len(self.predictors)) ** 0.5), _BLOCK)
+        side = max(int((MOST_VALUES / self.layers) ** 0.5), _BLOCK)
         for done, block in enumerate(sorted(blocks)):
             for plots, union in _batches(blocks[block], windows):
                 for piece in union.tiles(side, side):

@@ -7,7 +7,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from ...common.errors import InputError, listing
-from ...common.inputs import MapArea
+from ...common.inputs import Extent, MapArea
 from .. import geo
 from ..field.reading import read_table
 from .grid import Grid, Window
@@ -33,12 +33,15 @@ def common_bounds(named: Sequence[tuple[str, geo.Bounds, str]], crs: str) -> geo
     return west, south, east, north
 
 
+def extent_limit(extent: Extent | None, crs: str) -> list[tuple[str, geo.Bounds, str]]:
+    """For `common_bounds`. An extent without a CRS is in the output's."""
+    return [("The extent", extent.bounds, extent.crs or crs)] if extent else []
+
+
 class Area:
     def __init__(self, settings: MapArea, crs: str) -> None:
-        self.limits: list[tuple[str, geo.Bounds, str]] = []
+        self.limits = extent_limit(settings.extent, crs)
         self._outline = self._forest = self._cover = None
-        if settings.extent:
-            self.limits.append(("The extent", settings.extent.bounds, settings.extent.crs or crs))
         if settings.area:
             self._outline = Polygons(read_table(settings.area), crs)
             self.limits.append(("The area of interest", self._outline.bounds, crs))

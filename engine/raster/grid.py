@@ -101,12 +101,23 @@ class Grid:
         return math.sqrt(abs(np.linalg.det(geo.ground_axes(centre, self.crs)[0] @ self.axes)))
 
     @cached_property
+    def _nominal_size(self) -> float:
+        return math.sqrt(abs(np.linalg.det(self.axes))) * geo.spatial_reference(self.crs).GetLinearUnits()
+
+    @cached_property
+    def is_true_to_scale(self) -> bool:
+        """Whether the CRS's lengths are those on the ground, within 2%."""
+        is_degrees = geo.spatial_reference(self.crs).IsGeographic()
+        return not is_degrees and not abs(self._nominal_size / self.cell_metres - 1) > 0.02
+
+    @property
     def cell_size(self) -> float:
-        """`cell_metres` as users know it: a 30 m grid is 30, not 30.012, where the projection is true enough."""
-        reference = geo.spatial_reference(self.crs)
-        nominal = math.sqrt(abs(np.linalg.det(self.axes))) * reference.GetLinearUnits()
-        is_true = not reference.IsGeographic() and not abs(nominal / self.cell_metres - 1) > 0.02
-        return round(nominal if is_true else self.cell_metres, 9)
+        """`cell_metres` as users know it: a 30 m grid is 30, not 30.012."""
+        return round(self._nominal_size if self.is_true_to_scale else self.cell_metres, 9)
+
+    def window_over(self, bounds: geo.Bounds) -> Window:
+        corners = np.stack(np.meshgrid(bounds[::2], bounds[1::2]), axis=-1)
+        return Window.around(geo.bounds_of(self.to_cells(corners)), -_SLACK)
 
     def offset_in(self, other: Grid) -> tuple[int, int] | None:
         """Where this grid starts on the other, if their cells coincide."""

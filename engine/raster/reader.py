@@ -22,7 +22,7 @@ SENTINELS = (-9999.0, -32768.0)
 _LARGEST = 3e38  # beyond it lie float32's own sentinels, and infinity
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class BandInfo:
     number: int
     name: str
@@ -48,6 +48,7 @@ class Raster:
             raise InputError(f"“{source.path}” cannot be opened as a raster: {error}") from error
         staging.protect(*self.dataset.GetFileList() or [])
         self._lock = threading.Lock()
+        self.metadata: dict[str, str] = self.dataset.GetMetadata() or {}
         bands = [self.dataset.GetRasterBand(index + 1) for index in range(self.dataset.RasterCount)]
         self.bands = [_describe(band, source) for band in bands if not _is_alpha(band)]
         if not self.bands:
@@ -124,7 +125,7 @@ def _describe(band: Any, source: RasterInput) -> BandInfo:
         unit=band.GetUnitType() or "",
         scale=band.GetScale() or 1.0,
         offset=band.GetOffset() or 0.0,
-        is_classes=bool(band.GetCategoryNames() or band.GetColorTable()),
+        is_classes=bool(band.GetCategoryNames() or band.GetColorTable() or band.GetMetadataItem("CLASSES")),
         is_masked=is_masked,
         blanks=np.unique(np.clip(blanks, -_LARGEST, _LARGEST).astype(np.float32), axis=0),
     )

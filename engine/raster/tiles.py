@@ -25,6 +25,7 @@ MOST_CELLS = 10**10
 class Band:
     name: str
     unit: str = ""
+    is_classes: bool = False
 
 
 @dataclass(frozen=True)
@@ -119,6 +120,8 @@ class _Writer:
                 written.SetDescription(band.name)
                 written.SetUnitType(band.unit)
                 written.SetNoDataValue(np.nan)
+                if band.is_classes:
+                    written.SetMetadataItem("CLASSES", "YES")
 
     def write(self, window: Window, values: np.ndarray) -> None:
         with self._explained():

@@ -60,3 +60,13 @@ def ranking(names: Sequence[str], values: np.ndarray, label: str) -> Figure:
     axes.tick_params(axis="y", length=0)
     axes.margins(y=0.01)
     return figure
+
+
+def scree(shares: np.ndarray, kept: int) -> Figure:
+    figure, axes = new_chart("Component", "Share of variance (%)", 6, 3)
+    numbers = np.arange(len(shares))[: max(kept, _MOST_BARS)] + 1
+    axes.bar(numbers, shares[: len(numbers)], color=[GREEN if number <= kept else GREY for number in numbers])
+    axes.plot(numbers, np.cumsum(shares)[: len(numbers)], "o-", color=BROWN, markersize=3, label="Cumulative")
+    axes.locator_params(axis="x", integer=True)
+    axes.legend(loc="center right")
+    return figure

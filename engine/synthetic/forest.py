@@ -88,11 +88,11 @@ class Forest:
         age = np.round(4 + 125 * self.uniform(0, cols, rows) ** 1.4)
         return np.where(self.uniform(1, cols, rows) < 0.08, 0, age)
 
-    def _places(self, window: Window) -> tuple[np.ndarray, np.ndarray]:
+    def places(self, window: Window) -> tuple[np.ndarray, np.ndarray]:
         return np.arange(window.width)[None] + window.col, np.arange(window.height)[:, None] + window.row
 
     def age(self, window: Window) -> np.ndarray:
-        cols, rows = self._places(window)
+        cols, rows = self.places(window)
         across = cols + 0.5 + self.bend(rows + 0.5)
         return self.stand_age(across // STAND_PIXELS, (rows + 0.5 + self.bend(across)) // STAND_PIXELS)
 
@@ -112,7 +112,7 @@ class Forest:
         """Reflectance that saturates with volume, with noise, and with gaps where clouds were masked."""
         closure = (1 - np.exp(-self._visible_volume(window) / 190)).astype(np.float32)
         tint = (0.06 * self._field("species", window)).astype(np.float32)
-        places = self._places(window)
+        places = self.places(window)
         bands = np.empty((len(SPECTRA), *window.shape), np.float32)
         shadow = (self.uniform(2, *places) - 0.5) * closure * 0.25
         for index, (ground, canopy) in enumerate(SPECTRA.values()):

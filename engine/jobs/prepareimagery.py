@@ -1,0 +1,114 @@
+from __future__ import annotations
+
+from typing import Any
+
+import numpy as np
+
+from ...common.errors import InputError, listing
+from ...common.inputs import Look, Preparation
+from .. import feedback, geo, staging
+from ..compute import kernel
+from ..predictors.imagery import REFLECTANCE
+from ..predictors.sensors import NUMBERED, UNFIT_ROLES
+from ..predictors.terrain import Dem
+from ..products.product import Product
+from ..products.reading import in_season, read_products
+from ..products.scene import Scene
+from ..raster.area import common_bounds, extent_limit
+from ..raster.grid import Window
+from ..raster.reader import Raster
+from ..raster.tiles import Band, write_raster
+
+
+@staging.transaction()
+def prepareimagery(preparation: Preparation, output: str) -> dict[str, Any]:
+    staging.claim(output)
+    products = read_products([preparation.input, *preparation.scenes], preparation.mask_snow)
+    products = in_season(products, preparation.season_start, preparation.season_end)
+    roles = _shared_roles(products)
+    scenes = [Scene(product, roles, preparation.mask_clouds) for product in products]
+    dem = Dem(Raster(preparation.dem), preparation.height_unit) if preparation.dem else None
+    for scene in scenes:
+        if preparation.dark_object:
+            scene.subtract_dark_objects()
+        if dem:
+            scene.correct_for_terrain(dem)
+    crs = scenes[0].crs
+    covered = geo.bounds_of(
+        np.array([geo.transform_bounds(scene.bounds, scene.crs, crs) for scene in scenes])
+    )
+    bounds = common_bounds([*extent_limit(preparation.extent, crs), ("The scenes", covered, crs)], crs)
+    grid = scenes[0].grid.covering(bounds, preparation.resolution)
+
+    def compute(window: Window) -> np.ndarray:
+        values = [scene.on_cells(grid, window) for scene in scenes]
+        return (
+            values[0]
+            if len(scenes) == 1
+            else _median(np.reshape(values, (len(scenes), -1))).reshape(values[0].shape)
+        )
+
+    dates = sorted(str(product.date) for product in products)
+    metadata = {
+        "LEVEL": "surface" if preparation.dark_object else products[0].level,
+        "DATES": " ".join(dates),
+    }
+    if len({product.sensor for product in products}) == 1:
+        metadata["SENSOR"] = products[0].sensor
+    bands = [Band(role, REFLECTANCE) for role in roles]
+    statistics = write_raster(
+        output, grid, bands, compute, layers=len(roles) * len(scenes), metadata=metadata
+    )
+    if not statistics[0].count:
+        raise InputError(
+            "Every pixel is cloud, shadow, snow or fill. Choose other scenes, or switch MASK_CLOUDS off."
+        )
+    feedback.info(f"{statistics[0].count / grid.window.size:.0%} of the output is clear.")
+    title = (
+        products[0].name if len(scenes) == 1 else f"Median of {len(scenes)} scenes, {dates[0]} to {dates[-1]}"
+    )
+    return {"looks": {"output": Look(title, colours=_natural_colours(roles, statistics))}}
+
+
+def _natural_colours(roles: list[str], statistics: list[Any]) -> list[tuple[int, float, float]]:
+    if not {"red", "green", "blue"} <= set(roles):
+        return []
+    bands = [(roles.index(role) + 1, statistics[roles.index(role)]) for role in ("red", "green", "blue")]
+    top = max(band.mean + 3 * band.deviation for _, band in bands)
+    return [(number, max(band.low, band.mean - 3 * band.deviation), top) for number, band in bands]
+
+
+def _shared_roles(products: list[Product]) -> list[str]:
+    kinds = {(product.sensor.partition("_")[0], product.level) for product in products}
+    if len(kinds) > 1:
+        found = listing(f"{product.name} ({product.level})" for product in products)
+        raise InputError(
+            f"A composite needs scenes of one satellite family and one level, but these are: {found}."
+        )
+    expected = [role for role in NUMBERED[products[0].sensor].values() if role not in UNFIT_ROLES]
+    roles = [role for role in expected if all(role in product.bands for product in products)]
+    if not roles:
+        raise InputError("The scenes have no band file in common. Use the whole products.")
+    if roles != expected:
+        feedback.warn(
+            f"Not every scene has a file for {listing(role for role in expected if role not in roles)}; left out."
+        )
+    return roles
+
+
+@kernel
+def _median(values: np.ndarray) -> np.ndarray:
+    """Down each column, ignoring NaN."""
+    medians = np.full(values.shape[1], np.nan, np.float32)
+    ordered = np.empty(len(values), np.float32)
+    for cell in range(len(medians)):
+        count = 0
+        for scene in range(len(values)):
+            value, place = values[scene, cell], count
+            if value == value:
+                while place and ordered[place - 1] > value:
+                    ordered[place], place = ordered[place - 1], place - 1
+                ordered[place], count = value, count + 1
+        if count:
+            medians[cell] = (ordered[(count - 1) // 2] + ordered[count // 2]) / 2
+    return medians
