@@ -15,7 +15,9 @@ from foreststock.processing_provider.client import stop_workers
 def command(*words, system=False):
     """Runs a peer; with `system`, the distribution's, outside this environment."""
     settings = {"PATH": "/usr/bin:/bin", "HOME": tempfile.gettempdir()} if system else None
-    subprocess.run([str(word) for word in words], env=settings, check=True, capture_output=True)
+    done = subprocess.run([str(word) for word in words], env=settings, capture_output=True, text=True)
+    if done.returncode:
+        raise RuntimeError(done.stdout + done.stderr)
 
 
 def install(*packages):

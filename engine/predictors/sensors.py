@@ -63,7 +63,7 @@ _SYNONYMS = {
     "thermal": "tir tir1 lwir lwir11",
 }
 _ROLE_BY_WORD = {word: role for role in ROLES for word in [role, *_SYNONYMS.get(role, "").split()]}
-_NUMBER = re.compile(r"(?:s[rt]_)?b0?([0-9]{1,2}a?)(?:_(?:median|mean|[0-9]+m))?")
+_NUMBER = re.compile(r"(?:s[rt]_)?b0?([0-9]{1,2}a?)(?:_(?:median|[0-9]+m))?")
 # Flags that Earth Engine exports beside the spectral bands.
 _QUALITY = re.compile(r"(?:s[rt]_)?qa[_0-9].*|st_qa|scl|bqa|msk_.*|pixel_qa|radsat_qa")
 
@@ -71,7 +71,7 @@ _QUALITY = re.compile(r"(?:s[rt]_)?qa[_0-9].*|st_qa|scl|bqa|msk_.*|pixel_qa|rads
 def role_in_name(name: str) -> str | None:
     """For `red`, `Red edge 1`, `nir_median` or `B4 (red)`."""
     words = re.sub(
-        r"^(?:sr_)?b(?:and)?[ _]?[0-9]{1,2}a?\b|^b[0-9]{1,2}a?_|_(?:median|mean)$", "", name.lower()
+        r"^(?:sr_)?b(?:and)?[ _]?[0-9]{1,2}a?\b|^b[0-9]{1,2}a?_|_median$", "", name.lower()
     )
     return _ROLE_BY_WORD.get(re.sub("[^a-z0-9]", "", words))
 
