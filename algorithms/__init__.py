@@ -1,9 +1,14 @@
 """The Processing algorithms: declarations only, one a file."""
 
+from .mapping.krige import Krige
 from .mapping.mapstock import MapStock
 from .mapping.predict import Predict
 from .mapping.predicttable import PredictTable
+from .mapping.standtotals import StandTotals
+from .models.compare import Compare
+from .models.explain import Explain
 from .models.extract import Extract
+from .models.screen import Screen
 from .models.train import Train
 from .predictors.prepareimagery import PrepareImagery
 from .predictors.principalcomponents import PrincipalComponents
@@ -17,8 +22,13 @@ ALGORITHMS = [
     MapStock,
     Predict,
     PredictTable,
+    Krige,
+    StandTotals,
     Extract,
+    Screen,
     Train,
+    Compare,
+    Explain,
     PrepareImagery,
     SpectralIndices,
     TasseledCap,

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from ..common import inputs
-from ..common.choices import METHODS, PREDICTOR_SETS, TERRAIN, UNITS
+from ..common.choices import PREDICTOR_SETS, TERRAIN
 from ..processing_provider.layers import Encoding, Raster, Table
 from ..processing_provider.outputs import FileOut
 from ..processing_provider.parameters import (
@@ -16,6 +16,7 @@ from ..processing_provider.parameters import (
     Names,
     Number,
     Pairs,
+    Parameter,
     Switch,
 )
 from . import imagery
@@ -46,6 +47,40 @@ CATEGORICAL = Names(
 )
 FIGURES = {"RMSE": "Validated RMSE", "R2": "Validated R²"}
 
+UNCERTAINTY = Switch(
+    "UNCERTAINTY",
+    "Add uncertainty bands",
+    "The 90% prediction interval (lower, upper), and where the plots vouch for the model (applicable).",
+)
+ADD_RESIDUALS = Switch(
+    "ADD_RESIDUALS",
+    "Add the model's kriged residuals",
+    "If it has any. They describe the plots' year, so switch them off for a forest that has since changed.",
+    default=True,
+    advanced=True,
+)
+
+
+def coordinates(table: str) -> list[Parameter]:
+    return [
+        Field(
+            "X_FIELD",
+            "X field",
+            "Easting or longitude, for a table without geometry.",
+            parent=table,
+            advanced=True,
+        ),
+        Field(
+            "Y_FIELD",
+            "Y field",
+            "Northing or latitude, for a table without geometry.",
+            parent=table,
+            advanced=True,
+        ),
+        Crs("PLOTS_CRS", "CRS of X and Y", "Also used for a layer that has no CRS.", advanced=True),
+    ]
+
+
 PLOTS = Group(
     "PLOTS",
     inputs.Plots,
@@ -69,21 +104,7 @@ PLOTS = Group(
             parent="PLOTS",
             advanced=True,
         ),
-        Field(
-            "X_FIELD",
-            "X field",
-            "Easting or longitude, for a table without geometry.",
-            parent="PLOTS",
-            advanced=True,
-        ),
-        Field(
-            "Y_FIELD",
-            "Y field",
-            "Northing or latitude, for a table without geometry.",
-            parent="PLOTS",
-            advanced=True,
-        ),
-        Crs("PLOTS_CRS", "CRS of X and Y", "Also used for a layer that has no CRS.", advanced=True),
+        *coordinates("PLOTS"),
         Number(
             "INWARD_BUFFER",
             "Inward buffer (m)",
@@ -180,6 +201,11 @@ CANDIDATES = Group(
     ],
 )
 
+RASTER_MASK = [
+    Raster("MASK_RASTER", "Forest or land-cover raster", "Says which ground is forest.", advanced=True),
+    Names("MASK_CLASSES", "Its forest classes", "By default, every value but 0 and nodata.", advanced=True),
+]
+
 MAP_AREA = Group(
     "MAP_AREA",
     inputs.MapArea,
@@ -199,10 +225,7 @@ MAP_AREA = Group(
             polygons=True,
             advanced=True,
         ),
-        Raster("MASK_RASTER", "Forest or land-cover raster", "Says which ground is forest.", advanced=True),
-        Names(
-            "MASK_CLASSES", "Its forest classes", "By default, every value but 0 and nodata.", advanced=True
-        ),
+        *RASTER_MASK,
     ],
 )
 
@@ -227,63 +250,6 @@ COLUMNS = Group(
             filter=RECIPE_FILES,
         ),
         CATEGORICAL,
+        *coordinates("INPUT"),
     ],
 )
-
-
-def training(table: str) -> Group:
-    return Group(
-        "TRAINING",
-        inputs.Training,
-        [
-            Field(
-                "TARGET",
-                "Field to model",
-                "Volume or biomass, as measured on the plots.",
-                required=True,
-                parent=table,
-            ),
-            Choice(
-                "UNIT",
-                "Its unit",
-                "The model and the map carry it. Totals per stand are modelled per hectare.",
-                options=UNITS,
-            ),
-            Choice("METHOD", "Method", "How the model is fitted.", options=METHODS),
-            Field(
-                "AREA_FIELD",
-                "Field with the stand's area (ha)",
-                "For totals per stand; by default the polygon's area.",
-                parent=table,
-                advanced=True,
-            ),
-            Number("TREES", "Trees", "In a forest.", low=1, high=5000, whole=True, advanced=True),
-            Number(
-                "MAX_DEPTH",
-                "Greatest tree depth",
-                "By default unlimited.",
-                low=1,
-                high=100,
-                whole=True,
-                advanced=True,
-            ),
-            Number(
-                "MIN_LEAF",
-                "Fewest plots per leaf",
-                "In each tree.",
-                low=1,
-                high=10_000,
-                whole=True,
-                advanced=True,
-            ),
-            Number("FOLDS", "Folds", "For cross-validation.", low=2, high=100, whole=True, advanced=True),
-            Field(
-                "FOLD_FIELD",
-                "Field with folds",
-                "Plots with the same value are held out together.",
-                parent=table,
-                advanced=True,
-            ),
-            Number("SEED", "Random seed", "The same seed gives the same result.", whole=True, advanced=True),
-        ],
-    )

@@ -8,7 +8,7 @@ from sklearn.ensemble import RandomForestRegressor
 from foreststock.engine import staging
 from foreststock.engine.field.target import Target
 from foreststock.engine.models.file import save_model
-from foreststock.engine.models.model import Model
+from foreststock.engine.models.model import Member, Model
 from foreststock.engine.models.trees import Trees
 from foreststock.engine.predictors.recipe import Predictor, Recipes
 from foreststock.engine.synthetic.forest import Forest
@@ -28,7 +28,10 @@ def race_learner(folder, label, bands, peer, learner, target):
     raster = make_raster(folder / "bands.tif", bands, names)
     recipes = Recipes([Predictor(name, "", "band") for name in names], None)
     with staging.transaction():
-        save_model(Model(Target("y", "other"), recipes, {}, "", learner), str(folder / "m.fsmodel"))
+        save_model(
+            Model(Target("y", "other"), recipes, {}, "", [Member("", 1.0, learner)]),
+            str(folder / "m.fsmodel"),
+        )
     pixels, expected = np.ascontiguousarray(bands.reshape(len(bands), -1).T), []
     theirs = seconds(lambda: expected.append(peer.predict(pixels)))
     ours = warm_seconds(

@@ -14,12 +14,12 @@ def main(folder):
     race_header("Orfeo ToolBox")
     forest = Forest(2600)
     band = np.nan_to_num(forest.image(forest.grid.window)[6], nan=0.25) * 10_000
+    band -= band.min()  # OTB refuses a lower bound above its default upper one
     image = make_raster(folder / "nir.tif", band.astype(np.uint16))
     for window, target in ((3, 30), (7, 50)):
         settings = {
             "xrad": window // 2,
             "yrad": window // 2,
-            "min": int(band.min()),
             "max": int(band.max()),
             "nbbin": 64,
         }

@@ -2,7 +2,59 @@
 
 from . import resource_table
 
-METHODS = {"random_forest": "Random forest"}
+METHODS = {
+    "auto": "Automatic ensemble",
+    "random_forest": "Random forest",
+    "linear": "Linear regression",
+    "decision_tree": "Decision tree",
+    "extra_trees": "Extra trees",
+    "gradient_boosting": "Gradient boosting",
+    "knn": "Nearest neighbours",
+    "svr": "Support vector regression",
+    "pio_svr": "Support vector regression with pigeon-inspired search",
+    "ann": "Neural network",
+    "gaussian_process": "Gaussian process",
+}
+PRESETS = {
+    "none": "None",
+    "paper_000": "Landsat 8 study: 80/10/10 hold-out",
+    "paper_001": "Aerial colour and LiDAR study: screening, leave-one-out, kriging",
+    "paper_002": "Stand study: small trees",
+    "paper_004": "Sentinel-2 study: screening, 7:3 hold-out",
+}
+VALIDATIONS = {
+    "auto": "Random folds if the plots are spread out, else kNNDM",
+    "kfold": "Random folds",
+    "holdout": "Hold-out (7:3 by default)",
+    "holdout_80_10_10": "Hold-out: 80% training, 10% validation, 10% test",
+    "leave_one_out": "Leave one out",
+    "grouped": "Folds of whole groups",
+    "blocks": "Spatial blocks",
+    "knndm": "kNNDM: spatial folds that match the map's distances",
+}
+SEARCHES = {
+    "auto": "Grid search for the methods that need it",
+    "none": "None",
+    "grid": "Grid search",
+    "random": "Random search",
+}
+NORMALISATIONS = {"auto": "By method", "standard": "Mean 0, standard deviation 1", "range": "From 0 to 1"}
+KRIGING = {"auto": "Only where it helps", "no": "No", "yes": "Yes"}
+VARIOGRAMS = {
+    "auto": "The best fit",
+    "spherical": "Spherical",
+    "exponential": "Exponential",
+    "gaussian": "Gaussian",
+}
+CORRELATIONS = {"pearson": "Pearson", "spearman": "Spearman"}
+WEIGHTINGS = {"auto": "By area for stands, equally for plots", "equal": "Equally", "area": "By area"}
+DESIGNS = {
+    "unknown": "Unknown or purposive: no confidence interval",
+    "random": "Simple random or systematic",
+    "stratified": "Stratified by the grouping field",
+    "clustered": "Clusters of plots",
+    "weights": "Unequal probabilities",
+}
 
 UNITS = {
     "auto": "Read from the field's name",

@@ -154,20 +154,108 @@ class Columns:
     predictors: list[str] = field(default_factory=list)
     recipes: str = ""
     categorical: list[str] = field(default_factory=list)
+    x_field: str = ""
+    y_field: str = ""
+    plots_crs: str = ""
+
+
+@dataclass
+class Quantity:
+    """What is modelled."""
+
+    target: str
+    unit: str = "auto"
+    area_field: str = ""
+
+
+@dataclass
+class Screening:
+    """Which predictors are kept. Without thresholds, all are."""
+
+    correlation: str = "pearson"
+    min_r: float | None = None
+    max_p: float | None = None
+    max_mutual_r: float | None = None
+    max_vif: float | None = None
+
+
+@dataclass
+class Tuning:
+    """A learner's settings. What is left unset comes from the preset, the search or the method's default."""
+
+    search: str = "auto"
+    iterations: int = 30
+    pigeons: int = 20
+    trees: int | None = None
+    max_depth: int | None = None
+    max_leaves: int | None = None
+    min_leaf: int | None = None
+    min_split: int | None = None
+    split_share: float | None = None
+    learning_rate: float | None = None
+    neighbours: int | None = None
+    cost: float | None = None
+    epsilon: float | None = None
+    gamma: float | None = None
+    normalisation: str = "auto"
+    hidden_layers: int | None = None
+    neurons: int | None = None
+    penalty: float | None = None
+
+
+@dataclass
+class Folding:
+    """How plots are held out."""
+
+    validation: str = "auto"
+    folds: int = 5
+    repeats: int = 1
+    test_share: float = 30.0
+    fold_field: str = ""
+    cluster_field: str = ""
+    block_size: float | None = None
 
 
 @dataclass
 class Training:
-    target: str
-    unit: str = "auto"
-    area_field: str = ""
-    method: str = "random_forest"
-    trees: int = 500
-    max_depth: int | None = None
-    min_leaf: int = 5
-    folds: int = 5
-    fold_field: str = ""
+    quantity: Quantity
+    method: str = "auto"
+    preset: str = "none"
+    kriging: str = "auto"
+    variogram: str = "auto"
+    weighting: str = "auto"
+    class_field: str = ""
     seed: int = 0
+    screening: Screening = field(default_factory=Screening)
+    tuning: Tuning = field(default_factory=Tuning)
+    folding: Folding = field(default_factory=Folding)
+
+
+@dataclass
+class Deliverables:
+    """Where to write what training makes."""
+
+    model: str | None = None
+    report: str | None = None
+    validated: TableOutput | None = None
+
+
+@dataclass
+class Variography:
+    variogram: str = "auto"
+    nugget: float | None = None
+    partial_sill: float | None = None
+    range: float | None = None
+
+
+@dataclass
+class Design:
+    """The plots behind a map, and how they were chosen."""
+
+    plots: TableInput | None = None
+    design: str = "unknown"
+    cluster_field: str = ""
+    weight_field: str = ""
 
 
 @dataclass
@@ -193,5 +281,6 @@ class Look:
     is_grey: bool = False  # band 1 alone, where mixing the first three as colours would mean nothing
 
 
-# The values of a masked map's status band.
+# A masked map's last band, and its values.
+STATUS_BAND = "status"
 NON_FOREST, MAPPED, UNOBSERVED = 0, 1, 2

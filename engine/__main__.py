@@ -3,11 +3,16 @@ because numba's cache breaks when one file is imported under two names."""
 
 import importlib
 import importlib.util
+import os
 import sys
 from pathlib import Path
 from typing import Any
 
 if __name__ == "__main__":
+    # Tiles and folds get a thread each; BLAS threads within them would only queue for the same cores.
+    os.environ.update(
+        dict.fromkeys(["OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS", "VECLIB_MAXIMUM_THREADS"], "1")
+    )
     here = Path(__file__).resolve().parent
     sys.path[:] = [entry for entry in sys.path if Path(entry).resolve() != here]
     spec: Any = importlib.util.spec_from_file_location("foreststock", here.parent / "__init__.py")

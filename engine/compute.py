@@ -20,6 +20,8 @@ THREADS = min(_CORES, 12)  # each holds a tile in memory
 
 # Division by zero gives inf or NaN, as in numpy, which also lets loops be vectorised.
 kernel: Any = numba.njit(cache=True, nogil=True, error_model="numpy")
+# Also lets a multiplication and an addition be one instruction.
+fused_kernel: Any = numba.njit(cache=True, nogil=True, error_model="numpy", fastmath={"contract"})
 
 
 def in_threads(

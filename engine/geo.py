@@ -117,6 +117,23 @@ def latitudes(points: np.ndarray, crs: str) -> np.ndarray:
     )
 
 
+def geocentric(points: np.ndarray, crs: str) -> np.ndarray:
+    """Metres from the Earth's centre, shaped (..., 3)."""
+    reference = spatial_reference(crs)
+    longitude, latitude = np.moveaxis(_radians(points, crs), -1, 0)
+    squash = (reference.GetSemiMinor() / reference.GetSemiMajor()) ** 2
+    normal = reference.GetSemiMajor() / np.sqrt(1 - (1 - squash) * np.sin(latitude) ** 2)
+    across = normal * np.cos(latitude)
+    return np.stack(
+        [across * np.cos(longitude), across * np.sin(longitude), normal * squash * np.sin(latitude)], axis=-1
+    )
+
+
+def spanned(axes: np.ndarray) -> np.ndarray:
+    """From `ground_axes`, the square metres that a unit square of the CRS covers."""
+    return np.abs(axes[:, 0, 0] * axes[:, 1, 1] - axes[:, 0, 1] * axes[:, 1, 0])
+
+
 def ground_axes(points: np.ndarray, crs: str) -> np.ndarray:
     """For each point, the 2 × 2 matrix that turns a short step in the CRS into metres east and north."""
     reference = spatial_reference(crs)

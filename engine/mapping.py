@@ -8,19 +8,34 @@ from collections.abc import Mapping
 import numpy as np
 
 from ..common.errors import InputError, listing
-from ..common.inputs import MAPPED, NON_FOREST, UNOBSERVED, Look, MapArea
+from ..common.inputs import MAPPED, NON_FOREST, STATUS_BAND, UNOBSERVED, Look, MapArea
 from . import feedback
+from .kriging.space import Space
 from .models.model import Model
 from .predictors.catalogue import Catalogue
 from .predictors.source import Source
 from .raster.area import Area, common_bounds
 from .raster.grid import Grid, Window
-from .raster.tiles import Band, Statistics, write_raster
+from .raster.tiles import Band, write_raster
 
 
 def map_grid(reference: Grid, sources: list[Source], area: Area, cell_size: float | None) -> Grid:
     extents = [(source.name, source.bounds, source.crs) for source in sources]
     return reference.covering(common_bounds([*area.limits, *extents], reference.crs), cell_size)
+
+
+def mapped_places(catalogue: Catalogue, sources: list[Source], settings: MapArea, space: Space) -> np.ndarray:
+    """A lattice of places over the ground that will be mapped."""
+    reference = catalogue.reference(sources)
+    area = Area(settings, reference.crs)
+    grid = map_grid(reference, sources, area, None)
+    coarse = reference.covering(grid.bounds, grid.cell_size * max(math.sqrt(grid.window.size / 1500), 1))
+    cells = np.stack(np.meshgrid(np.arange(coarse.width), np.arange(coarse.height)), axis=-1)
+    centres = coarse.to_world(cells + 0.5)
+    is_mapped = area.inside(coarse, coarse.window) & (area.forest(coarse, coarse.window) == 1)
+    for raster in catalogue.rasters[:1]:  # images are often clipped to the forest's outline
+        is_mapped &= ~np.isnan(raster.at_points(centres, coarse.crs))
+    return space.places(centres[is_mapped] if is_mapped.sum() > 30 else centres.reshape(-1, 2), coarse.crs)
 
 
 def write_map(
@@ -29,7 +44,8 @@ def write_map(
     catalogue: Catalogue,
     band_map: Mapping[str, str],
     settings: MapArea,
-    resolution: float | None = None,
+    resolution: float | None,
+    uncertainty: bool,
 ) -> Look:
     sources = catalogue.sources(model.recipes.predictors, band_map)
     reference = catalogue.reference(sources)
@@ -39,19 +55,29 @@ def write_map(
     area = Area(settings, reference.crs)
     grid = map_grid(reference, sources, area, resolution or cell_size)
     feedback.info(f"Mapping {grid.width:,} × {grid.height:,} cells of {grid.cell_size:.4g} m.")
-    mapper = _Mapper(model, sources, area, grid)
+    if model.validation.get("is_stands"):
+        feedback.warn(
+            "The model was trained on stands. Its errors and intervals are those of a stand's mean; "
+            "a single cell's are larger."
+        )
+    mapper = _Mapper(model, sources, area, grid, uncertainty)
     target = model.target
-    bands = [Band(target.name, target.unit_label), *[Band("status")] * area.has_mask]
+    bands = [Band(target.name, target.unit_label)]
+    if uncertainty:
+        bands += [Band("lower", target.unit_label), Band("upper", target.unit_label), Band("applicable")]
+    bands += [Band(STATUS_BAND)] * area.has_mask
     metadata = {"TARGET": target.name, "UNIT": target.unit, "METHOD": model.method}
-    estimate = write_raster(
+    estimate, *others = write_raster(
         path,
         grid,
         bands,
         mapper.compute,
-        layers=sum(source.layers for source in sources),
+        layers=sum(source.layers for source in sources) + 6 * bool(model.kriged),
         metadata=metadata,
         compress=True,
-    )[0]
+    )
+    if uncertainty and others[2].count:
+        feedback.info(f"{others[2].mean:.1%} of the mapped cells lie inside the area of applicability.")
     for name, labels in mapper.unseen.items():
         if labels:
             feedback.warn(
@@ -62,34 +88,39 @@ def write_map(
             "No cell could be mapped: each is non-forest or lacks a predictor. "
             "Check the mask and its classes, the area, and the rasters' nodata."
         )
-    return Look(
-        target.label, target.unit_label, _round_range(estimate), len(bands) if area.has_mask else None
-    )
-
-
-def _round_range(band: Statistics) -> tuple[float, float]:
-    """Round ends for the colour ramp, which a few extreme cells do not stretch."""
-    low, high = band.low, min(band.high, band.mean + 5 * band.deviation)
-    step = 10 ** math.floor(math.log10((high - low) / 3 if high > low else 1))
-    return math.floor(low / step) * step, (math.floor(high / step) + 1) * step
+    return Look(target.label, target.unit_label, estimate.round_range, len(bands) if area.has_mask else None)
 
 
 class _Mapper:
-    def __init__(self, model: Model, sources: list[Source], area: Area, grid: Grid) -> None:
+    def __init__(
+        self, model: Model, sources: list[Source], area: Area, grid: Grid, uncertainty: bool
+    ) -> None:
         self.model, self.sources, self.area, self.grid = model, sources, area, grid
+        self.uncertainty = uncertainty
         self.unseen: dict[str, set[str]] = {name: set() for name in model.classes}
 
     def compute(self, window: Window) -> np.ndarray:
         inside = self.area.inside(self.grid, window)
         forest = self.area.forest(self.grid, window)
         wanted = inside & (forest == 1)
-        estimate = np.full(window.shape, np.nan, np.float32)
+        bands = np.full((1 + 3 * self.uncertainty + self.area.has_mask, *window.shape), np.nan, np.float32)
         if wanted.any():
-            estimate[wanted] = self.model.predict(self._values(window, wanted))
-        if not self.area.has_mask:
-            return estimate[None]
-        status = np.where(forest == 0, NON_FOREST, np.where(np.isnan(estimate), UNOBSERVED, MAPPED))
-        return np.stack([estimate, np.where(inside, status, np.nan)])
+            for band, cells in zip(bands, self._predict(window, wanted)):
+                band[wanted] = cells
+        if self.area.has_mask:
+            status = np.where(forest == 0, NON_FOREST, np.where(np.isnan(bands[0]), UNOBSERVED, MAPPED))
+            bands[-1] = np.where(inside, status, np.nan)
+        return bands
+
+    def _predict(self, window: Window, wanted: np.ndarray) -> list[np.ndarray]:
+        model, values = self.model, self._values(window, wanted)
+        places = model.kriged.space.cell_places(self.grid, window)[wanted] if model.kriged else None
+        estimates = model.predict(values, places)
+        return (
+            [estimates, *model.bounds(estimates, True), model.applies(values)]
+            if self.uncertainty
+            else [estimates]
+        )
 
     def _values(self, window: Window, wanted: np.ndarray) -> np.ndarray:
         rows = {name: row for row, name in enumerate(self.model.recipes.names)}

@@ -1,19 +1,31 @@
-"""From a sample to a validated model and its report."""
+"""From a sample to a validated model, its report and the validated plots."""
 
 from __future__ import annotations
 
 from typing import Any
 
-from ..common.inputs import Training
-from . import feedback
-from .field.plots import Dropped
+import numpy as np
+import pandas as pd
+
+from ..common.inputs import Deliverables, Look, Training
+from . import feedback, staging
+from .field.plots import Dropped, typical_area
+from .field.table import Table
+from .field.writing import write_table
+from .fitting.pipeline import Fit
+from .fitting.sample import Sample
+from .models.applicability import Applicability
+from .models.encoding import feature_counts
 from .models.file import save_model
-from .models.fitting import fit_model
 from .models.model import Model
-from .models.sample import Sample
 from .report.model_report import write_model_report
-from .validation.crossvalidation import cross_validate
-from .validation.scores import score
+from .validation.crossvalidation import Validation, check_feasible, cross_validate
+from .validation.dealing import inner_folds
+from .validation.plan import NEVER, Domain, plan_validation
+
+
+def claim_deliverables(outputs: Deliverables) -> None:
+    staging.claim(outputs.model, outputs.report, outputs.validated.path if outputs.validated else None)
 
 
 def train_and_report(
@@ -21,21 +33,63 @@ def train_and_report(
     dropped: Dropped,
     settings: Training,
     inputs: list[tuple[str, str]],
-    model_path: str | None,
-    report_path: str | None,
+    outputs: Deliverables,
+    domain: Domain | None = None,
 ) -> tuple[Model, dict[str, Any]]:
-    with feedback.step(0, 0.8, "Cross-validating"):
-        validation = cross_validate(sample, dropped.table, settings)
-    with feedback.step(0.8, 1, "Fitting the model"):
-        model = fit_model(sample, settings)
-    scores = score(sample.observed, validation.predicted)
-    model.validation = {"scheme": validation.scheme, "plots": len(sample), **scores}
+    """Returns the model, and the job's result."""
+    check_feasible(sample, settings)
+    if settings.class_field:
+        dropped.table.find(settings.class_field)
+    plan = plan_validation(sample, dropped.table, settings.folding, settings.seed, domain)
+    with feedback.step(0, 0.95, "Fitting and validating"):
+        validation, fit = cross_validate(sample, plan, settings)
+    model, scores = fit.model, validation.scores()
+    model.applicability = _applicability(fit, sample, validation)
+    model.validation = {
+        "scheme": plan.name,
+        "plots": len(sample),
+        "plot_area": typical_area(sample.areas),
+        "is_stands": sample.is_stands,
+        **scores,
+        "coverage": float(validation.is_covered.mean()),
+        "importance": dict(zip(sample.recipes.names, validation.importance.tolist())),
+    }
     feedback.info(
-        f"{len(sample):,} plots, {validation.scheme}: "
+        f"{len(sample):,} {'stands' if sample.is_stands else 'plots'}, {plan.name}: "
         f"RMSE {scores['rmse']:.4g} {sample.target.unit_label}, R² {scores['r2']:.2f}."
+        + " Kriged residuals are added."
+        * bool(model.kriged)
     )
-    if model_path:
-        save_model(model, model_path)
-    if report_path:
-        write_model_report(report_path, model, sample, validation, dropped, settings, inputs)
-    return model, {"rmse": scores["rmse"], "r2": scores["r2"]}
+    if not scores["r2"] > 0:
+        feedback.warn("The model predicts no better than the plots' mean. Do not rely on its map.")
+    if outputs.model:
+        save_model(model, outputs.model)
+    if outputs.report:
+        write_model_report(outputs.report, fit, sample, validation, dropped, settings, inputs)
+    if outputs.validated:
+        write_table(_validated_plots(dropped.table, sample, validation), outputs.validated)
+    looks = {"validated": Look(f"{dropped.table.name}: validated")}
+    return model, {"rmse": scores["rmse"], "r2": scores["r2"], "looks": looks}
+
+
+def _applicability(fit: Fit, sample: Sample, validation: Validation) -> Applicability:
+    counts = feature_counts(fit.model.recipes.predictors, fit.model.classes)
+    importance = np.repeat(validation.importance[fit.preparation.screened.is_used], counts)
+    folds = validation.plan.rounds[0]
+    if (folds == NEVER).any():
+        folds = inner_folds(validation.plan.groups, 0)
+    return Applicability.fit(fit.preparation.cases(sample, 0).features, importance, folds)
+
+
+def _validated_plots(table: Table, sample: Sample, validation: Validation) -> Table:
+    """With the first repeat's predictions: a mean over repeats would be better than any one model."""
+    folds, predicted = validation.plan.rounds[0], validation.predicted[0]
+    columns = {
+        "observed": sample.observed,
+        "predicted": predicted,
+        "lower": validation.lower[0],
+        "upper": validation.upper[0],
+        "residual": sample.observed - predicted,
+        "fold": pd.array(np.where(folds == NEVER, np.nan, folds + 1), dtype="Int64"),
+    }
+    return table.typed().take(sample.rows).with_columns(columns, "_plot")

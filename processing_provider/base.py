@@ -26,6 +26,10 @@ from .styling import dress_on_load
 ICON = str(RESOURCES / "icons" / "foreststock.svg")
 
 
+def _is_output(item: Parameter | Group) -> bool:
+    return isinstance(next(flatten([item])), Output)
+
+
 class Algorithm(QgsProcessingAlgorithm):
     """A subclass declares these attributes, and its docstring is its help.
 
@@ -99,9 +103,7 @@ class Algorithm(QgsProcessingAlgorithm):
         try:
             for parameter in flatten(self.inputs):
                 parameter.check(self._call)
-            self._arguments = read_all(
-                [item for item in self.inputs if not isinstance(item, Output)], self._call
-            )
+            self._arguments = read_all([item for item in self.inputs if not _is_output(item)], self._call)
         except InputError as error:
             self._problem = str(error)  # raised here, scripts would only see "There were errors"
         return True
@@ -115,7 +117,7 @@ class Algorithm(QgsProcessingAlgorithm):
             if self._problem:
                 raise InputError(self._problem)
             # QGIS forgets which layers to load if outputs are resolved any earlier.
-            self._arguments.update(read_all([item for item in self.inputs if isinstance(item, Output)], call))
+            self._arguments.update(read_all([item for item in self.inputs if _is_output(item)], call))
             for export in call.exports:
                 export(feedback)
             result = run_job(self.name(), self._arguments, feedback)

@@ -38,6 +38,7 @@ class Parameter:
     default: Any = None
     required: bool = False
     advanced: bool = False
+    argument: str = ""  # its name in the job, if that is not its own in lower case
 
     def create(self) -> QgsProcessingParameterDefinition:
         raise NotImplementedError
@@ -105,7 +106,7 @@ def read_all(inputs: Sequence[Parameter | Group], call: Call) -> dict[str, Any]:
         else:
             value = item.read(call)
         if value is not None:
-            arguments[item.name.lower()] = value
+            arguments[getattr(item, "argument", "") or item.name.lower()] = value
     return arguments
 
 

@@ -1,5 +1,9 @@
 """Small inputs with known answers, and readers for outputs, that do not use the engine."""
 
+import html
+import re
+from pathlib import Path
+
 import numpy as np
 import pandas as pd
 from osgeo import gdal, osr
@@ -111,3 +115,14 @@ def frame_of(layer):
         [None if cell == NULL else cell for cell in feature.attributes()] for feature in layer.getFeatures()
     ]
     return pd.DataFrame(rows, columns=layer.fields().names())
+
+
+def table_of(path, **columns):
+    pd.DataFrame(columns).to_csv(path, index=False)
+    return path
+
+
+def report_text(result):
+    """A report's words and table cells, without its markup and pictures."""
+    page = Path(result["REPORT"]).read_text(encoding="utf-8").partition("<body>")[2]
+    return " ".join(html.unescape(re.sub("<[^>]*>", " ", page)).split())

@@ -1,7 +1,7 @@
 from ...processing_provider.base import Algorithm
-from ...processing_provider.outputs import FileOut, RasterOut
+from ...processing_provider.outputs import RasterOut
 from ...processing_provider.parameters import Names
-from .. import shared
+from .. import learning, shared
 
 
 class MapStock(Algorithm):
@@ -26,9 +26,9 @@ class MapStock(Algorithm):
             advanced=True,
         ),
         shared.MAP_AREA,
-        shared.training("PLOTS"),
+        learning.training("PLOTS"),
+        shared.UNCERTAINTY,
         shared.ENCODING,
         RasterOut("OUTPUT", "Map", "Band 1 is the estimate.", required=True),
-        FileOut("MODEL", "Model", "To map another area or year with Predict map.", filter=shared.MODEL_FILES),
-        shared.REPORT,
+        learning.deliverables(needs_model=False),
     ]

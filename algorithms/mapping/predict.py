@@ -16,6 +16,8 @@ class Predict(Algorithm):
     inputs = [
         shared.MODEL,
         shared.SOURCES,
+        shared.UNCERTAINTY,
+        shared.ADD_RESIDUALS,
         shared.BAND_MAP,
         Number(
             "RESOLUTION", "Cell size (m)", "By default the model's.", low=0.01, high=100_000, advanced=True

@@ -25,7 +25,14 @@ class PredictTable(Algorithm):
             parent="INPUT",
             advanced=True,
         ),
+        *shared.coordinates("INPUT"),
+        shared.ADD_RESIDUALS,
         shared.BAND_MAP,
         shared.ENCODING,
-        TableOut("OUTPUT", "Predictions", "The table, with the field predicted.", required=True),
+        TableOut(
+            "OUTPUT",
+            "Predictions",
+            "The table, with predicted, its 90% interval (lower, upper) and applicable.",
+            required=True,
+        ),
     ]

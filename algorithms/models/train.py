@@ -1,6 +1,5 @@
 from ...processing_provider.base import Algorithm
-from ...processing_provider.outputs import FileOut
-from .. import shared
+from .. import learning, shared
 
 
 class Train(Algorithm):
@@ -16,10 +15,7 @@ class Train(Algorithm):
     first = ("INPUT", "TARGET", "UNIT")
     inputs = [
         shared.COLUMNS,
-        shared.training("INPUT"),
+        learning.training("INPUT"),
         shared.ENCODING,
-        FileOut(
-            "MODEL", "Model", "For Predict map and Predict table.", required=True, filter=shared.MODEL_FILES
-        ),
-        shared.REPORT,
+        learning.deliverables(needs_model=True),
     ]

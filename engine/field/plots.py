@@ -9,13 +9,14 @@ from typing import Any
 import numpy as np
 
 from ...common.errors import InputError, listing
-from ...common.inputs import Plots
+from ...common.inputs import Plots, TableInput
 from .. import feedback, geo, shapes
 from ..geo import ogr
 from .reading import read_table
 from .table import Table
 
 MOST_PLOTS = 100_000
+AREA_FIELD = "fs_area_m2"  # as `extract` writes it
 _MOST_RADIUS = 1000.0  # metres
 _ANGLES = np.linspace(0, 2 * np.pi, 65)
 # Slightly more than 1 across, so that the polygon has the circle's area.
@@ -81,10 +82,10 @@ class Footprints:
             ]
         return self._outlines[crs]
 
-    @property
-    def typical_area(self) -> float:
-        known = self.areas[np.isfinite(self.areas)]
-        return float(np.median(known)) if len(known) else 0.0
+
+def typical_area(areas: np.ndarray) -> float:
+    known = areas[np.isfinite(areas)]
+    return float(np.median(known)) if len(known) else 0.0
 
 
 def locate(table: Table, x_field: str, y_field: str, crs: str) -> Table:
@@ -107,14 +108,29 @@ def locate(table: Table, x_field: str, y_field: str, crs: str) -> Table:
     return table
 
 
+def read_located(source: TableInput, x_field: str = "", y_field: str = "", crs: str = "") -> Table:
+    """With points from the named fields, or else from those that QGIS was told of."""
+    if not (x_field or y_field) and (crs or source.crs):
+        x_field, y_field = source.x_field, source.y_field
+    return locate(read_table(source), x_field, y_field, crs)
+
+
+def footprints_if_any(table: Table, area_field: str = "") -> Footprints:
+    """Without a CRS if the table has no places. Areas come from a field in hectares, `extract` or polygons."""
+    footprints = Footprints(
+        "", np.full((len(table), 2), np.nan), [None] * len(table), np.full(len(table), np.nan)
+    )
+    if table.wkb is not None and table.crs and any(table.wkb):
+        footprints = footprints_of(table)
+    if area_field or AREA_FIELD in table.fields:
+        areas = table.numbers(area_field) * 10_000 if area_field else table.numbers(AREA_FIELD)
+        footprints.areas = np.where(areas > 0, areas, np.nan)
+    return footprints
+
+
 def read_plots(settings: Plots) -> tuple[Dropped, Footprints]:
     source = settings.plots
-    fields = (
-        (settings.x_field, settings.y_field)
-        if settings.x_field or settings.y_field
-        else (source.x_field, source.y_field)
-    )
-    table = locate(read_table(source), *fields, settings.plots_crs)
+    table = read_located(source, settings.x_field, settings.y_field, settings.plots_crs)
     if table.wkb is None:
         raise InputError(
             f"“{table.name}” has no geometry. Name its coordinate fields in X_FIELD and Y_FIELD, and their "
@@ -170,7 +186,7 @@ def footprints_of(table: Table, radii: np.ndarray | None = None) -> Footprints:
     is_placed = np.isfinite(centres[:, 0])
     axes = np.full((len(table), 2, 2), np.nan)
     axes[is_placed] = geo.ground_axes(centres[is_placed], crs)
-    scales = np.abs(axes[:, 0, 0] * axes[:, 1, 1] - axes[:, 0, 1] * axes[:, 1, 0])
+    scales = geo.spanned(axes)
     if is_placed.any() and not (scales > 0).any():
         raise InputError(
             f"The coordinates of “{table.name}” ({geo.describe_bounds(geo.bounds_of(centres), crs)}) are "

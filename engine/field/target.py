@@ -9,7 +9,7 @@ import numpy as np
 
 from ...common.choices import UNITS
 from ...common.errors import InputError
-from ...common.inputs import Training
+from ...common.inputs import Quantity
 from .. import feedback
 from .plots import Dropped
 
@@ -67,7 +67,14 @@ def unit_in_name(name: str) -> tuple[str, bool]:
     return (unit, bool(area)) if unit in UNITS else ("other", False)
 
 
-def read_target(dropped: Dropped, settings: Training, areas: np.ndarray) -> tuple[Target, np.ndarray]:
+def drop_missing(dropped: Dropped, name: str, values: np.ndarray, unit: str) -> None:
+    dropped.add(np.isnan(values), f"no value in “{name}”")
+    is_large_unit = unit.startswith(("m3_", "t_", "m2_")) and "stand" not in unit
+    for sentinel in _SENTINELS + _LARGE_SENTINELS * is_large_unit:
+        dropped.add(values == sentinel, f"“{name}” is {sentinel}, a code for missing")
+
+
+def read_target(dropped: Dropped, settings: Quantity, areas: np.ndarray) -> tuple[Target, np.ndarray]:
     """`areas` are the plots' own, in m². Plots without a usable value are added to `dropped`."""
     table = dropped.table
     name = table.find(settings.target)
@@ -80,12 +87,7 @@ def read_target(dropped: Dropped, settings: Training, areas: np.ndarray) -> tupl
         else:
             tell = feedback.info if is_spelt_out else feedback.warn
             tell(f"“{name}” is taken to be in {UNITS[unit]}, going by its name. If it is not, set UNIT.")
-    sentinels = _SENTINELS + (
-        _LARGE_SENTINELS if unit.startswith(("m3_", "t_", "m2_")) and "stand" not in unit else ()
-    )
-    dropped.add(np.isnan(values), f"no value in “{name}”")
-    for sentinel in sentinels:
-        dropped.add(values == sentinel, f"“{name}” is {sentinel}, a code for missing")
+    drop_missing(dropped, name, values, unit)
     negative = dropped.kept[values[dropped.kept] < 0]
     if unit != "other" and len(negative):
         raise table.error(
@@ -96,7 +98,7 @@ def read_target(dropped: Dropped, settings: Training, areas: np.ndarray) -> tupl
         )
     if not unit.endswith("_stand"):
         return Target(name, unit), values
-    hectares = table.numbers(settings.area_field) if settings.area_field else areas / 10_000
+    hectares = areas / 10_000
     if not (hectares > 0).any():
         raise InputError(
             f"“{name}” is per stand, so the stands' areas are needed. Give polygons, or AREA_FIELD in ha."

@@ -1,22 +1,25 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
+from dataclasses import replace
+from functools import partial
 from typing import Any
 
 from ...common.errors import InputError, listing
-from ...common.inputs import Candidates, MapArea, Plots, Sources, Training
+from ...common.inputs import Candidates, Deliverables, MapArea, Plots, Sources, Training
 from .. import feedback, staging
 from ..field.plots import read_plots
 from ..field.table import find_name
 from ..field.target import read_target
-from ..mapping import write_map
-from ..models.sample import gather
+from ..fitting.methods import with_preset
+from ..fitting.sample import gather
+from ..mapping import mapped_places, write_map
 from ..predictors.catalogue import Catalogue, pick
 from ..predictors.extraction import extract_at
 from ..raster.area import Area
 from ..raster.tiles import check_raster_path
 from ..report.inputs import describe_area, describe_plots
-from ..training import train_and_report
+from ..training import claim_deliverables, train_and_report
 
 
 @staging.transaction()
@@ -26,15 +29,20 @@ def mapstock(
     candidates: Candidates,
     training: Training,
     map_area: MapArea,
+    deliverables: Deliverables,
     output: str,
     predictors: Sequence[str] = (),
-    model: str | None = None,
-    report: str | None = None,
+    uncertainty: bool = False,
 ) -> dict[str, Any]:
     check_raster_path(output)
-    staging.claim(output, model, report)
+    staging.claim(output)
+    claim_deliverables(deliverables)
+    training = with_preset(training)
     dropped, footprints = read_plots(plots)
-    target, observed = read_target(dropped, training, footprints.areas)
+    stated = footprints
+    if area_field := training.quantity.area_field:
+        stated = replace(footprints, areas=dropped.table.numbers(area_field) * 10_000)
+    target, observed = read_target(dropped, training.quantity, stated.areas)
     catalogue = Catalogue(sources)
     Area(map_area, catalogue.reference().crs)  # a bad mask should not wait until after training
     chosen = catalogue.candidates(candidates)
@@ -51,10 +59,16 @@ def mapstock(
         chosen = [predictor for predictor in chosen if predictor in wanted]
     with feedback.step(0, 0.1, "Extracting predictors"):
         extraction = extract_at(dropped, footprints, catalogue, chosen, candidates, plots.min_observed)
-    sample = gather(dropped, target, observed, extraction.recipes, extraction.columns, training)
+    sample = gather(dropped, target, observed, extraction.recipes, extraction.columns, stated, training)
     inputs = [*describe_plots(plots, dropped.table), *catalogue.describe(), *describe_area(map_area)]
+    domain = (
+        partial(mapped_places, catalogue, catalogue.sources(chosen, {}), map_area, sample.space)
+        if sample.space
+        else None
+    )
     with feedback.step(0.1, 0.5):
-        fitted, figures = train_and_report(sample, dropped, training, inputs, model, report)
+        fitted, result = train_and_report(sample, dropped, training, inputs, deliverables, domain)
     with feedback.step(0.5, 1, "Mapping"):
-        look = write_map(output, fitted, catalogue, {}, map_area, extraction.recipes.cell_size)
-    return {**figures, "looks": {"output": look}}
+        cell_size = extraction.recipes.cell_size
+        result["looks"]["output"] = write_map(output, fitted, catalogue, {}, map_area, cell_size, uncertainty)
+    return result

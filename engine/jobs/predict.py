@@ -18,7 +18,12 @@ def predict(
     output: str,
     band_map: Mapping[str, str] | None = None,
     resolution: float | None = None,
+    uncertainty: bool = False,
+    add_residuals: bool = True,
 ) -> dict[str, Any]:
     staging.claim(output)
-    look = write_map(output, load_model(model), Catalogue(sources), band_map or {}, map_area, resolution)
+    fitted = load_model(model)
+    if not add_residuals:
+        fitted.kriged = None
+    look = write_map(output, fitted, Catalogue(sources), band_map or {}, map_area, resolution, uncertainty)
     return {"looks": {"output": look}}

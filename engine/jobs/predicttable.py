@@ -5,17 +5,13 @@ from typing import Any
 
 import numpy as np
 
-from ...common.errors import InputError, listing
+from ...common.errors import listing
 from ...common.inputs import Look, TableInput, TableOutput
 from .. import feedback, staging
-from ..field.plots import locate
-from ..field.reading import read_table
-from ..field.table import find_name
+from ..field.plots import footprints_if_any, read_located
 from ..field.writing import write_table
-from ..models.encoding import as_values, table_columns
+from ..models.encoding import model_values
 from ..models.file import load_model
-from ..models.table_sample import plot_areas
-from ..predictors.catalogue import renamed
 
 
 @staging.transaction()
@@ -25,26 +21,33 @@ def predicttable(
     output: TableOutput,
     band_map: Mapping[str, str] | None = None,
     area_field: str = "",
+    add_residuals: bool = True,
+    x_field: str = "",
+    y_field: str = "",
+    plots_crs: str = "",
 ) -> dict[str, Any]:
     staging.claim(output.path)
     fitted = load_model(model)
-    table = locate(read_table(input), input.x_field, input.y_field, "")
-    predictors = fitted.recipes.predictors
-    fields = list(renamed(predictors, band_map or {}).values())
-    if missing := [name for name in fields if not find_name(name, table.fields)]:
-        raise InputError(
-            f"The model needs {listing(missing, 30)}, which “{table.name}” lacks. It has: "
-            f"{listing(table.fields, 40)}. Run Extract predictors first, or pair the names in BAND_MAP."
+    table = read_located(input, x_field, y_field, plots_crs)
+    values = model_values(table, fitted.recipes, fitted.classes, band_map or {})
+    footprints = footprints_if_any(table, area_field)
+    places = None
+    if fitted.kriged and add_residuals and footprints.crs:
+        places = fitted.kriged.space.places(footprints.centres, footprints.crs)
+    elif fitted.kriged and add_residuals:
+        feedback.warn(
+            f"“{table.name}” has no coordinates, so the model's kriged residuals are not added and its "
+            "intervals are wider. Give X_FIELD, Y_FIELD and PLOTS_CRS."
         )
-    predicted = fitted.predict(as_values(table_columns(table, predictors, fields), fitted.classes))
+    predicted = fitted.predict(values, places)
     if len(blank := np.flatnonzero(np.isnan(predicted))):
         feedback.warn(
-            f"{len(blank):,} rows get no prediction, for a missing predictor or a class that no plot had: "
-            f"{listing(map(table.row_name, blank[:12]))}."
+            f"{len(blank):,} rows get no prediction, for a missing predictor or place, or a class that no plot "
+            f"had: {listing(map(table.row_name, blank[:12]))}."
         )
-    columns = {"predicted": predicted}
+    lower, upper = fitted.bounds(predicted, places is not None)
+    columns = {"predicted": predicted, "lower": lower, "upper": upper, "applicable": fitted.applies(values)}
     if fitted.target.per_stand or area_field:
-        hectares = table.numbers(area_field) if area_field else plot_areas(table) / 10_000
-        columns["predicted_total"] = predicted * hectares / fitted.target.hectares
+        columns["predicted_total"] = predicted * footprints.areas / 10_000 / fitted.target.hectares
     write_table(table.with_columns(columns, "_input"), output)
     return {"looks": {"output": Look(f"{table.name}: predicted {fitted.target.label}")}}

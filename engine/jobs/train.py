@@ -2,17 +2,18 @@ from __future__ import annotations
 
 from typing import Any
 
-from ...common.inputs import Columns, Training
+from ...common.inputs import Columns, Deliverables, Training
 from .. import staging
-from ..models.table_sample import read_sample
+from ..fitting.methods import with_preset
+from ..fitting.table_sample import read_sample
 from ..report.inputs import describe_table
-from ..training import train_and_report
+from ..training import claim_deliverables, train_and_report
 
 
 @staging.transaction()
-def train(columns: Columns, training: Training, model: str, report: str | None = None) -> dict[str, Any]:
-    staging.claim(model, report)
+def train(columns: Columns, training: Training, deliverables: Deliverables) -> dict[str, Any]:
+    claim_deliverables(deliverables)
+    training = with_preset(training)
     sample, dropped = read_sample(columns, training)
-    return train_and_report(
-        sample, dropped, training, [describe_table(columns.input, dropped.table)], model, report
-    )[1]
+    inputs = [describe_table(columns.input, dropped.table)]
+    return train_and_report(sample, dropped, training, inputs, deliverables)[1]

@@ -1,1 +1,1 @@
-"""Learners, and the model file."""
+"""Fitted models as plain arrays: how they predict, and their file."""

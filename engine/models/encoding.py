@@ -6,11 +6,12 @@ from collections.abc import Mapping, Sequence
 
 import numpy as np
 
-from ...common.errors import InputError
-from ..field.table import Table
+from ...common.errors import InputError, listing
+from ..field.table import Table, find_name
 from ..predictors.angles import as_vector
+from ..predictors.catalogue import renamed
 from ..predictors.fields import class_labels, predictor_numbers
-from ..predictors.recipe import Predictor
+from ..predictors.recipe import Predictor, Recipes
 
 MOST_CLASSES = 200
 
@@ -46,6 +47,17 @@ def as_values(columns: Mapping[str, np.ndarray], classes: Classes) -> np.ndarray
     return np.array(rows, dtype=float)
 
 
+def model_values(table: Table, recipes: Recipes, classes: Classes, band_map: Mapping[str, str]) -> np.ndarray:
+    """A table's rows as a trained model wants them."""
+    fields = list(renamed(recipes.predictors, band_map).values())
+    if missing := [name for name in fields if not find_name(name, table.fields)]:
+        raise InputError(
+            f"The model needs {listing(missing, 30)}, which “{table.name}” lacks. It has: "
+            f"{listing(table.fields, 40)}. Run Extract predictors first, or pair the names in BAND_MAP."
+        )
+    return as_values(table_columns(table, recipes.predictors, fields), classes)
+
+
 def feature_counts(predictors: Sequence[Predictor], classes: Classes) -> list[int]:
     return [len(classes[item.name]) if item.is_classes else 2 if item.is_angle else 1 for item in predictors]
 
@@ -61,3 +73,12 @@ def as_features(values: np.ndarray, predictors: Sequence[Predictor], classes: Cl
         return as_vector(row) if item.is_angle else row[None]
 
     return np.concatenate([*map(expand, predictors, values)], dtype=values.dtype)
+
+
+def feature_names(predictors: Sequence[Predictor], classes: Classes) -> list[str]:
+    def names(item: Predictor) -> list[str]:
+        if item.is_classes:
+            return [f"{item.name} = {label}" for label in classes[item.name]]
+        return [f"sin {item.name}", f"cos {item.name}"] if item.is_angle else [item.name]
+
+    return [name for item in predictors for name in names(item)]

@@ -3,6 +3,8 @@
 from __future__ import annotations
 
 import json
+import math
+import tokenize
 import zipfile
 import zlib
 from dataclasses import asdict
@@ -15,16 +17,25 @@ from ...common.choices import UNITS
 from ...common.errors import InputError
 from ...common.packages import plugin_version
 from .. import staging
+from ..field.plots import MOST_PLOTS
 from ..field.target import Target
+from ..geo import osr
+from ..kriging.space import Space
+from ..kriging.surface import Surface
+from ..kriging.variogram import FAMILIES, Variogram
 from ..predictors.storage import recipes_from
+from .applicability import Applicability
 from .encoding import MOST_CLASSES, feature_counts
-from .learner import require
-from .model import Model
+from .intervals import Intervals
+from .learner import require, require_array
+from .model import KrigedResiduals, Member, Model
+from .network import Network
+from .radial import Neighbours, Radial
 from .trees import Trees
 
 FORMAT = 1
 MOST_BYTES = 2 << 30
-_LEARNERS: dict[str, Any] = {kind.kind: kind for kind in [Trees]}
+_LEARNERS: dict[str, Any] = {kind.kind: kind for kind in (Trees, Radial, Neighbours, Network)}
 _DAMAGE = (
     OSError,
     EOFError,
@@ -33,6 +44,9 @@ _DAMAGE = (
     TypeError,
     AttributeError,
     RuntimeError,
+    MemoryError,  # an array's header may claim any size
+    SyntaxError,
+    tokenize.TokenError,
     zipfile.BadZipFile,
     zlib.error,
 )
@@ -46,15 +60,31 @@ def save_model(model: Model, path: str) -> None:
         **asdict(model.recipes),
         "classes": model.classes,
         "method": model.method,
-        "learner": model.learner.kind,
+        "members": [
+            {"method": member.method, "weight": member.weight, "kind": member.learner.kind}
+            for member in model.members
+        ],
+        "never_negative": model.never_negative,
+        "kriging": None,
         "validation": model.validation,
     }
+    folders = {f"member{number}": member.learner.arrays() for number, member in enumerate(model.members)}
+    optional = {"intervals": model.intervals, "applicability": model.applicability}
+    folders.update({name: part.arrays() for name, part in optional.items() if part})
+    if kriged := model.kriged:
+        description["kriging"] = {
+            "space": asdict(kriged.space),
+            "variogram": asdict(kriged.surface.variogram),
+        }
+        folders["residuals"] = {"places": kriged.surface.places, "values": kriged.surface.values}
+        folders["kriged_intervals"] = kriged.intervals.arrays()
     with zipfile.ZipFile(staging.stage(path), "w", zipfile.ZIP_DEFLATED, compresslevel=1) as archive:
-        with archive.open("model.json", "w") as member:
-            member.write(json.dumps(description, indent=1, ensure_ascii=False).encode())
-        for name, array in model.learner.arrays().items():
-            with archive.open(f"learner/{name}.npy", "w") as member:
-                np.save(member, array, allow_pickle=False)
+        with archive.open("model.json", "w") as entry:
+            entry.write(json.dumps(description, indent=1, ensure_ascii=False).encode())
+        for folder, arrays in folders.items():
+            for name, array in arrays.items():
+                with archive.open(f"{folder}/{name}.npy", "w") as entry:
+                    np.save(entry, array, allow_pickle=False)
 
 
 def load_model(path: str) -> Model:
@@ -90,13 +120,50 @@ def _assemble(description: dict[str, Any], archive: zipfile.ZipFile) -> Model:
         require(
             0 < len(labels) <= MOST_CLASSES and all(isinstance(label, str) for label in labels), "bad classes"
         )
-    arrays = {
+    features = sum(feature_counts(recipes.predictors, classes))
+
+    def part(kind: Any, folder: str) -> Any:
+        made = kind(**_arrays(archive, folder))
+        made.check(features)
+        return made
+
+    require(0 < len(description["members"]) <= 20, "it has no learner, or too many")
+    members = [
+        Member(
+            str(entry["method"]), float(entry["weight"]), part(_LEARNERS[entry["kind"]], f"member{number}")
+        )
+        for number, entry in enumerate(description["members"])
+    ]
+    model = Model(
+        target, recipes, classes, str(description["method"]), members, bool(description["never_negative"])
+    )
+    model.validation = dict(description["validation"])
+    folders = {name.partition("/")[0] for name in archive.namelist()}
+    model.intervals = part(Intervals, "intervals") if "intervals" in folders else None
+    model.applicability = part(Applicability, "applicability") if "applicability" in folders else None
+    if kriging := description["kriging"]:
+        space = Space(**kriging["space"])
+        osr.SpatialReference().ImportFromWkt(
+            space.crs
+        )  # other spellings of a CRS can name files or addresses
+        surface = _surface(Variogram(**kriging["variogram"]), **_arrays(archive, "residuals"))
+        model.kriged = KrigedResiduals(space, surface, part(Intervals, "kriged_intervals"))
+    return model
+
+
+def _arrays(archive: zipfile.ZipFile, folder: str) -> dict[str, np.ndarray]:
+    return {
         Path(name).stem: np.lib.format.read_array(archive.open(name), allow_pickle=False)
         for name in archive.namelist()
-        if name.startswith("learner/")
+        if name.startswith(f"{folder}/")
     }
-    learner = _LEARNERS[description["learner"]](**arrays)
-    learner.check(sum(feature_counts(recipes.predictors, classes)))
-    return Model(
-        target, recipes, classes, str(description["method"]), learner, dict(description["validation"])
-    )
+
+
+def _surface(variogram: Variogram, places: np.ndarray, values: np.ndarray) -> Surface:
+    require_array(places, np.float64, None, 3)
+    require_array(values, np.float64, len(places))
+    require(0 < len(values) <= MOST_PLOTS, "there are no residuals, or too many")
+    sizes = variogram.nugget, variogram.partial_sill, variogram.range
+    is_sound = variogram.family in FAMILIES and min(sizes) >= 0 and math.isfinite(sum(sizes))
+    require(is_sound and variogram.range > 0, "the variogram is impossible")
+    return Surface(places, values, variogram)

@@ -23,18 +23,21 @@ def require_array(array: np.ndarray, kind: type, *shape: int | None) -> None:
 
 
 @dataclass(eq=False)
-class Learner:
-    """A subclass's fields are all arrays."""
+class Arrays:
+    """A part of a model whose fields are all arrays."""
 
+    def check(self, features: int) -> None:
+        """Raises ValueError unless it is safe to use with that many features: kernels check no bounds."""
+        raise NotImplementedError
+
+    def arrays(self) -> dict[str, np.ndarray]:
+        return {item.name: getattr(self, item.name) for item in fields(self)}
+
+
+@dataclass(eq=False)
+class Learner(Arrays):
     kind: ClassVar[str]
 
     def predict(self, features: np.ndarray) -> np.ndarray:
         """For features shaped (feature, case), all finite. Called from several threads."""
         raise NotImplementedError
-
-    def check(self, features: int) -> None:
-        """Raises ValueError unless `predict` is safe with that many features: kernels check no bounds."""
-        raise NotImplementedError
-
-    def arrays(self) -> dict[str, np.ndarray]:
-        return {item.name: getattr(self, item.name) for item in fields(self)}

@@ -9,6 +9,7 @@ from typing import Any
 
 import numpy as np
 
+from ..compute import kernel
 from .learner import Learner, require, require_array
 from .tree_kernel import MOST_LEAVES, Program, compile_trees, run_trees
 
@@ -23,16 +24,16 @@ class Trees(Learner):
     starts: np.ndarray
 
     @classmethod
-    def from_sklearn(cls, estimators: Sequence[Any], weight: float) -> Trees:
-        """From trees that were grown depth first, which leaves their nodes in preorder."""
+    def from_sklearn(cls, estimators: Sequence[Any], weight: float, base: float = 0.0) -> Trees:
         trees = [estimator.tree_ for estimator in estimators]
-        feature = np.concatenate([tree.feature for tree in trees])
-        threshold = np.concatenate([tree.threshold for tree in trees])
-        value = np.concatenate([tree.value[:, 0, 0] for tree in trees])
         starts = np.cumsum([0, *(tree.node_count for tree in trees)], dtype=np.int64)
-        return cls(
-            np.maximum(feature, -1).astype(np.int32), np.where(feature < 0, value * weight, threshold), starts
+        left, right, feature, threshold, value = (
+            np.concatenate([getattr(tree, name).ravel() for tree in trees])
+            for name in ("children_left", "children_right", "feature", "threshold", "value")
         )
+        number = np.where(feature < 0, value * weight + base / len(trees), threshold)
+        order = _preorder(left, right, starts)
+        return cls(np.maximum(feature, -1).astype(np.int32)[order], number[order], starts)
 
     @cached_property
     def _program(self) -> Program:
@@ -62,3 +63,18 @@ class Trees(Learner):
         require(
             np.array_equal(np.flatnonzero(np.diff(lows, prepend=0)) + 1, self.starts[1:]), "a tree is broken"
         )
+
+
+@kernel
+def _preorder(left: np.ndarray, right: np.ndarray, starts: np.ndarray) -> np.ndarray:
+    order, waiting = np.empty(len(left), np.int64), np.zeros(len(left) + 1, np.int64)
+    for tree in range(len(starts) - 1):
+        waiting[0], depth = 0, 0
+        for position in range(starts[tree], starts[tree + 1]):
+            node = order[position] = starts[tree] + waiting[depth]
+            if left[node] < 0:
+                depth -= 1
+            else:
+                waiting[depth], waiting[depth + 1] = right[node], left[node]
+                depth += 1
+    return order

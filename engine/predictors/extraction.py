@@ -12,14 +12,14 @@ import pandas as pd
 from ...common.errors import InputError
 from ...common.inputs import Candidates
 from .. import feedback, geo
-from ..field.plots import Dropped, Footprints
+from ..field.plots import AREA_FIELD, Dropped, Footprints, typical_area
 from ..field.table import Table
 from .catalogue import Catalogue, default_cell_size
 from .recipe import Predictor, Recipes
 from .source import Source
 
-# Predictor columns lie between the first two, which is how `train` knows them in any format.
-AREA_FIELD, OBSERVED_FIELD, CLASSES_FIELD = "fs_area_m2", "fs_observed", "fs_classes"
+# Predictor columns lie between AREA_FIELD and the first, which is how `train` knows them in any format.
+OBSERVED_FIELD, CLASSES_FIELD = "fs_observed", "fs_classes"
 
 
 @dataclass
@@ -40,7 +40,7 @@ def extract_at(
     """Plots that the sources do not cover are added to `dropped`."""
     sources = catalogue.sources(predictors, {})
     reference = catalogue.reference(sources)
-    cell_size = settings.resolution or default_cell_size(reference.cell_size, footprints.typical_area)
+    cell_size = settings.resolution or default_cell_size(reference.cell_size, typical_area(footprints.areas))
     recipes = Recipes(list(predictors), cell_size)
     grid = reference.covering(reference.bounds, cell_size)
     rows = dropped.kept

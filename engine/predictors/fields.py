@@ -9,7 +9,6 @@ import numpy as np
 from .. import feedback, geo, shapes
 from ..field.plots import Footprints
 from ..field.table import Table
-from ..geo import ogr
 from ..raster.grid import Grid, Window
 from ..raster.polygons import Polygons
 from ..raster.reader import SENTINELS
@@ -64,11 +63,7 @@ class FieldSource(Source):
                 areas = [shapes.shared_area(shape, geometries[row]) for row in rows]
                 whole[plot] = shape.GetArea()
             else:
-                point = ogr.Geometry(ogr.wkbPoint)
-                point.AddPoint_2D(x, y)
-                rows = [
-                    row for row in self._polygons.near((x, y, x, y)) if geometries[row].Intersects(point)
-                ][-1:]
+                rows = self._polygons.holding(x, y)[-1:]
                 areas = [1.0] * len(rows)
             tally.add(plot, self._values[:, rows], np.array(areas) / (whole[plot] or 1))
             feedback.progress(plot / len(centres))

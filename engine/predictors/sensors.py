@@ -70,9 +70,7 @@ _QUALITY = re.compile(r"(?:s[rt]_)?qa[_0-9].*|st_qa|scl|bqa|msk_.*|pixel_qa|rads
 
 def role_in_name(name: str) -> str | None:
     """For `red`, `Red edge 1`, `nir_median` or `B4 (red)`."""
-    words = re.sub(
-        r"^(?:sr_)?b(?:and)?[ _]?[0-9]{1,2}a?\b|^b[0-9]{1,2}a?_|_median$", "", name.lower()
-    )
+    words = re.sub(r"^(?:sr_)?b(?:and)?[ _]?[0-9]{1,2}a?\b|^b[0-9]{1,2}a?_|_median$", "", name.lower())
     return _ROLE_BY_WORD.get(re.sub("[^a-z0-9]", "", words))
 
 

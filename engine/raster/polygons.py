@@ -39,6 +39,11 @@ class Polygons:
         touching = (west <= bounds[2]) & (east >= bounds[0]) & (south <= bounds[3]) & (north >= bounds[1])
         return np.flatnonzero(touching).tolist()
 
+    def holding(self, x: float, y: float) -> list[int]:
+        point = ogr.Geometry(ogr.wkbPoint)
+        point.AddPoint_2D(x, y)
+        return [row for row in self.near((x, y, x, y)) if self.geometries[row].Intersects(point)]
+
     def burn(self, grid: Grid, window: Window) -> np.ndarray:
         """The row of the polygon at each cell's centre, or -1. Of overlapping polygons, the last counts."""
         with self._lock:  # GDAL's in-memory layers are not promised to be thread-safe

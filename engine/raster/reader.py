@@ -14,7 +14,7 @@ from ...common.errors import InputError
 from ...common.inputs import RasterInput
 from .. import staging
 from ..compute import THREADS, kernel
-from ..geo import gdal, wkt_of
+from ..geo import gdal, transform, wkt_of
 from .grid import Grid, Window
 
 # Written for "no value" so often without being declared that they never count as one.
@@ -54,12 +54,12 @@ class Raster:
         if not self.bands:
             raise InputError(f"“{self.name}” has no bands of its own. Load one of its sub-layers in QGIS.")
         crs = source.crs or wkt_of(self.dataset.GetSpatialRef())
-        transform = self.dataset.GetGeoTransform(can_return_null=True)
-        if not transform or transform[1] * transform[5] == transform[2] * transform[4]:
+        affine = self.dataset.GetGeoTransform(can_return_null=True)
+        if not affine or affine[1] * affine[5] == affine[2] * affine[4]:
             raise InputError(f"“{self.name}” is not georeferenced. Georeference or warp it first.")
         if not crs:
             raise InputError(f"“{self.name}” has no CRS. Set it in QGIS: Layer Properties → Source.")
-        self.grid = Grid(crs, transform, self.dataset.RasterXSize, self.dataset.RasterYSize)
+        self.grid = Grid(crs, affine, self.dataset.RasterXSize, self.dataset.RasterYSize)
         if not self.grid.cell_size > 0:
             raise InputError(
                 f"The coordinates of “{self.name}” do not fit its CRS. "
@@ -77,6 +77,18 @@ class Raster:
         values = np.full((len(bands), *window.shape), np.nan, np.float32)
         if inside.size:
             values[inside.within(window)] = self._read_inside(inside, bands)
+        return values
+
+    def at_points(self, points: np.ndarray, crs: str) -> np.ndarray:
+        """The first band at points shaped (..., 2). Those in one row of pixels are read together."""
+        cells = np.floor(self.grid.to_cells(transform(points, crs, self.grid.crs)))
+        is_inside = ((cells >= 0) & (cells < (self.grid.width, self.grid.height))).all(axis=-1)
+        values = np.full(is_inside.shape, np.nan)
+        for row in np.unique(cells[is_inside][:, 1]):
+            chosen = is_inside & (cells[..., 1] == row)
+            cols = cells[chosen][:, 0].astype(int)
+            window = Window(int(cols.min()), int(row), int(np.ptp(cols)) + 1, 1)
+            values[chosen] = self.read(window, self.bands[:1])[0, 0, cols - window.col]
         return values
 
     def _read_inside(self, window: Window, bands: Sequence[BandInfo]) -> np.ndarray:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import contextlib
+import math
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -35,6 +36,13 @@ class Statistics:
     high: float
     mean: float
     deviation: float
+
+    @property
+    def round_range(self) -> tuple[float, float]:
+        """Round ends for a colour ramp, which a few extreme cells do not stretch."""
+        low, high = self.low, min(self.high, self.mean + 5 * self.deviation)
+        step = 10 ** math.floor(math.log10((high - low) / 3 if high > low else 1))
+        return math.floor(low / step) * step, (math.floor(high / step) + 1) * step
 
 
 def tile_shape(layers: int) -> tuple[int, int]:

@@ -16,8 +16,8 @@ from ...common.errors import InputError
 from .. import geo
 from ..compute import kernel
 from .grid import Grid, Window
+from .lattice import interpolated
 
-_LATTICE = 16  # cell corners this far apart are projected exactly, and those between are interpolated
 MOST_VALUES = 1 << 23  # read at once
 _MOST_PIXELS_PER_CELL = 25_000_000
 _NUDGE = 1e-7  # settles centres that lie exactly on a pixel's edge
@@ -30,7 +30,10 @@ def warp(
     if offset := target.offset_in(source):
         return read(window._replace(col=window.col + offset[0], row=window.row + offset[1]))
     values = np.full((len(is_classes), *window.shape), np.nan, np.float32)
-    all_corners = _corners(source, target, window)
+    all_corners = interpolated(
+        lambda cells: source.to_cells(geo.transform(target.to_world(cells), target.crs, source.crs)),
+        window._replace(width=window.width + 1, height=window.height + 1),
+    )
     pending = [window]
     while pending:
         part = pending.pop()
@@ -49,31 +52,6 @@ def warp(
             _resample(np.ascontiguousarray(read(needed)), corners - needed[:2], is_classes, resampled)
             values[part.within(window)] = resampled
     return values
-
-
-def _corners(source: Grid, target: Grid, window: Window) -> np.ndarray:
-    """The corners of the window's cells, in the source's columns and rows."""
-    cols, rows = (
-        np.arange(start // _LATTICE, (start + length) // _LATTICE + 2) * float(_LATTICE)
-        for start, length in [(window.col, window.width), (window.row, window.height)]
-    )
-    world = target.to_world(np.stack(np.meshgrid(cols, rows), axis=-1))
-    lattice = source.to_cells(geo.transform(world, target.crs, source.crs))
-    return _interpolate(lattice, window.col % _LATTICE, window.row % _LATTICE, window.width, window.height)
-
-
-@kernel
-def _interpolate(lattice: np.ndarray, first_col: int, first_row: int, width: int, height: int) -> np.ndarray:
-    corners = np.empty((height + 1, width + 1, 2))
-    for row in range(height + 1):
-        top, down = (row + first_row) // _LATTICE, (row + first_row) % _LATTICE / _LATTICE
-        for col in range(width + 1):
-            left, across = (col + first_col) // _LATTICE, (col + first_col) % _LATTICE / _LATTICE
-            for axis in range(2):
-                start = lattice[top, left, axis] * (1 - down) + lattice[top + 1, left, axis] * down
-                end = lattice[top, left + 1, axis] * (1 - down) + lattice[top + 1, left + 1, axis] * down
-                corners[row, col, axis] = start + across * (end - start)
-    return corners
 
 
 @kernel

@@ -9,6 +9,8 @@ import matplotlib
 import numpy as np
 from matplotlib.figure import Figure
 
+from ..kriging.variogram import Lags, Variogram
+
 GREEN, GREY, BROWN = "#25804a", "#6b7280", "#b4652a"
 _MOST_BARS = 20
 
@@ -69,4 +71,75 @@ def scree(shares: np.ndarray, kept: int) -> Figure:
     axes.plot(numbers, np.cumsum(shares)[: len(numbers)], "o-", color=BROWN, markersize=3, label="Cumulative")
     axes.locator_params(axis="x", integer=True)
     axes.legend(loc="center right")
+    return figure
+
+
+def variogram_chart(lags: Lags, variogram: Variogram) -> Figure:
+    figure, axes = new_chart("Distance (m)", "Semivariance", height=3.4)
+    distances = np.linspace(0, lags.distance[-1] * 1.03, 200)
+    axes.plot(distances, variogram.at(distances), color=BROWN, label=variogram.family.capitalize())
+    axes.scatter(
+        lags.distance, lags.semivariance, 8 + 50 * lags.pairs / lags.pairs.max(), GREEN, label="Measured"
+    )
+    axes.set(xlim=(0, distances[-1]), ylim=(0, 1.15 * axes.get_ylim()[1] or 1))
+    axes.legend(loc="lower right")
+    return figure
+
+
+def convergence(errors: Sequence[float], unit: str) -> Figure:
+    figure, axes = new_chart("Iteration", with_unit("Lowest RMSE so far", unit), height=3.2)
+    axes.step(np.arange(len(errors)) + 1, errors, where="post", color=GREEN)
+    axes.locator_params(axis="x", integer=True)
+    axes.ticklabel_format(axis="y", useOffset=False)
+    return figure
+
+
+def heat_map(names: Sequence[str], correlations: np.ndarray) -> Figure:
+    side = 3.2 + 0.26 * len(names)
+    figure, axes = new_chart("", "", side + 0.8, side)
+    image = axes.pcolormesh(correlations, cmap="BrBG", vmin=-1, vmax=1, edgecolors="white", linewidth=0.5)
+    ticks, labels = np.arange(len(names)) + 0.5, [shortened(name) for name in names]
+    axes.set_xticks(ticks, labels, rotation=50, ha="right", rotation_mode="anchor")
+    axes.set_yticks(ticks, labels)
+    axes.set(aspect="equal", ylim=(len(names), 0), frame_on=False)
+    axes.tick_params(length=0)
+    for (row, col), value in np.ndenumerate(correlations if len(names) <= 14 else []):
+        colour = "white" if abs(value) > 0.65 else "black"
+        axes.text(col + 0.5, row + 0.5, f"{value:.2f}", ha="center", va="center", size=7, color=colour)
+    figure.colorbar(image, shrink=0.6, label="r")
+    return figure
+
+
+def beeswarm(names: Sequence[str], effects: np.ndarray, shades: np.ndarray, label: str) -> Figure:
+    """A row for each name. `shades` run from 0 to 1; NaN is grey."""
+    figure, axes = new_chart(label, "", 8, 1.3 + 0.36 * len(names))
+    colours = matplotlib.colormaps["viridis"].with_extremes(bad=GREY)
+    slots = ((effects - effects.min()) / (np.ptp(effects) or 1) * 80).astype(int)
+    for row, (values, slot) in enumerate(zip(effects, slots)):
+        order = np.argsort(slot, kind="stable")
+        layers = np.empty(len(slot))
+        layers[order] = np.arange(len(slot)) - np.searchsorted(slot[order], slot[order])
+        heights = np.ceil(layers / 2) * (-1) ** layers * 0.8 / max(layers.max(), 12)
+        options = {
+            "cmap": colours,
+            "vmin": 0,
+            "vmax": 1,
+            "linewidths": 0,
+            "plotnonfinite": True,
+            "rasterized": True,
+        }
+        dots = axes.scatter(values, row + heights, 9, shades[row], **options)
+    axes.axvline(0, color=GREY, linewidth=0.7, zorder=0)
+    axes.set_yticks(range(len(names)), [shortened(name) for name in names])
+    axes.set_ylim(len(names) - 0.4, -0.6)
+    axes.tick_params(axis="y", length=0)
+    bar = figure.colorbar(dots, label="The predictor's value", aspect=30, fraction=0.04)
+    bar.set_ticks([0, 1], labels=["Low", "High"])
+    return figure
+
+
+def dependence(name: str, values: Sequence[Any], effects: np.ndarray, label: str) -> Figure:
+    figure, axes = new_chart(shortened(name), label, height=3)
+    axes.axhline(0, color=GREY, linewidth=0.7)
+    axes.scatter(values, effects, 12, GREEN, alpha=0.6, linewidths=0)
     return figure

@@ -6,7 +6,9 @@ from pathlib import Path
 
 from ...common.inputs import MapArea, Plots, TableInput
 from .. import geo
+from ..field.plots import Dropped
 from ..field.table import Table
+from .document import Report
 
 
 def describe_table(source: TableInput, table: Table) -> tuple[str, str]:
@@ -39,3 +41,9 @@ def describe_area(area: MapArea) -> list[tuple[str, str]]:
     if area.extent:
         rows.append(("Extent", ", ".join(f"{value:.8g}" for value in area.extent.bounds)))
     return rows
+
+
+def add_dropped(report: Report, dropped: Dropped) -> None:
+    if dropped.by_reason():
+        report.heading("Rows left out")
+        report.table(["Reason", "Rows", "Which"], dropped.by_reason(200))

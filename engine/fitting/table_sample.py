@@ -4,42 +4,32 @@ from __future__ import annotations
 
 from dataclasses import replace
 
-import numpy as np
-
 from ...common.errors import InputError, listing
 from ...common.inputs import Columns, Training
 from .. import feedback
-from ..field.plots import Dropped, check_plot_count, footprints_of
-from ..field.reading import read_table
+from ..field.plots import Dropped, check_plot_count, footprints_if_any, read_located
 from ..field.table import Table
 from ..field.target import read_target
-from ..predictors.extraction import AREA_FIELD, extracted_predictors
+from ..models.encoding import table_columns
+from ..predictors.extraction import extracted_predictors
 from ..predictors.recipe import Predictor, Recipes
 from ..predictors.storage import load_recipes
-from .encoding import table_columns
 from .sample import Sample, gather
 
 
-def plot_areas(table: Table) -> np.ndarray:
-    """In m²; NaN where the table does not tell."""
-    if AREA_FIELD in table.fields:
-        areas = table.numbers(AREA_FIELD)
-        return np.where(areas > 0, areas, np.nan)
-    return footprints_of(table).areas if table.wkb is not None and table.crs else np.full(len(table), np.nan)
-
-
 def read_sample(columns: Columns, training: Training) -> tuple[Sample, Dropped]:
-    table = read_table(columns.input)
+    table = read_located(columns.input, columns.x_field, columns.y_field, columns.plots_crs)
     check_plot_count(table)
     dropped = Dropped(table)
-    target, observed = read_target(dropped, training, plot_areas(table))
+    footprints = footprints_if_any(table, training.quantity.area_field)
+    target, observed = read_target(dropped, training.quantity, footprints.areas)
     recipes = _choose(table, columns)
     if target.name in recipes.names:
         raise InputError(
             f"“{target.name}” is the target, so it cannot also be a predictor. Leave it out of PREDICTORS."
         )
     values = table_columns(table, recipes.predictors, recipes.names)
-    return gather(dropped, target, observed, recipes, values, training), dropped
+    return gather(dropped, target, observed, recipes, values, footprints, training), dropped
 
 
 def _choose(table: Table, columns: Columns) -> Recipes:

@@ -1,0 +1,251 @@
+"""Parameters of fitting and validation."""
+
+from __future__ import annotations
+
+from functools import partial
+
+from ..common import choices, inputs
+from ..processing_provider.outputs import FileOut, TableOut
+from ..processing_provider.parameters import Choice, Field, Group, Number, Parameter
+from .shared import MODEL_FILES, REPORT
+
+_count = partial(Number, low=1, whole=True, advanced=True)
+_amount = partial(Number, advanced=True, decimals=6)
+_option = partial(Choice, advanced=True)
+
+SEED = Number(
+    "SEED", "Random seed", "The same seed gives the same result.", default=0, whole=True, advanced=True
+)
+
+
+def quantity(table: str) -> Group:
+    return Group(
+        "QUANTITY",
+        inputs.Quantity,
+        [
+            Field(
+                "TARGET",
+                "Field to model",
+                "Volume or biomass, as measured on the plots.",
+                required=True,
+                parent=table,
+            ),
+            Choice(
+                "UNIT",
+                "Its unit",
+                "The model and the map carry it. Totals per stand are modelled per hectare.",
+                options=choices.UNITS,
+            ),
+            Field(
+                "AREA_FIELD",
+                "Field with the stand's area (ha)",
+                "For totals per stand and for weights; by default the polygon's area.",
+                parent=table,
+                advanced=True,
+            ),
+        ],
+    )
+
+
+def screening(advanced: bool = True) -> Group:
+    limit = partial(Number, advanced=advanced, high=1)
+    usual_p = "By default there is no limit." if advanced else "By default 0.05."
+    return Group(
+        "SCREENING",
+        inputs.Screening,
+        [
+            Choice(
+                "CORRELATION",
+                "Screening: correlation",
+                "Spearman's uses ranks.",
+                options=choices.CORRELATIONS,
+                advanced=advanced,
+            ),
+            limit("MIN_R", "Screening: least |r|", "A predictor's correlation with the target."),
+            limit("MAX_P", "Screening: p below", f"The significance of that correlation. {usual_p}"),
+            limit(
+                "MAX_MUTUAL_R",
+                "Screening: greatest mutual |r|",
+                "Of two predictors more alike, the weaker goes.",
+                low=0.01,
+            ),
+            limit(
+                "MAX_VIF",
+                "Screening: greatest VIF",
+                "Variance inflation factor; 10 is customary.",
+                low=1,
+                high=1e6,
+            ),
+        ],
+    )
+
+
+_TUNING = Group(
+    "TUNING",
+    inputs.Tuning,
+    [
+        _option(
+            "SEARCH",
+            "Search for settings",
+            "Inside each fold, over the settings that you leave unset.",
+            options=choices.SEARCHES,
+        ),
+        _count(
+            "ITERATIONS", "Search: iterations", "Of the random and the pigeon-inspired search.", high=1000
+        ),
+        _count("PIGEONS", "Search: pigeons", "The size of the flock.", low=2, high=200),
+        _count(
+            "TREES",
+            "Trees: number",
+            "By default 500 in a random forest, 300 extra trees, 200 in boosting.",
+            high=5000,
+        ),
+        _count("MAX_DEPTH", "Trees: greatest depth", "By default unlimited, and 4 in boosting.", high=100),
+        _count("MAX_LEAVES", "Trees: most leaves", "By default unlimited.", low=2, high=65_536),
+        _count(
+            "MIN_LEAF", "Trees: fewest plots per leaf", "By default 5, and 2 in extra trees.", high=10_000
+        ),
+        _count("MIN_SPLIT", "Trees: fewest plots to split", "By default 2.", low=2, high=10_000),
+        _amount(
+            "SPLIT_SHARE",
+            "Trees: share of predictors per split",
+            "By default a third in a random forest.",
+            low=0.001,
+            high=1,
+        ),
+        _count("NEIGHBOURS", "Nearest neighbours: number", "By default it is searched for.", high=500),
+        _amount("COST", "Support vectors: C", "For the normalised target.", low=1e-4, high=10_000),
+        _amount("EPSILON", "Support vectors: ε", "In the normalised target's units.", high=10),
+        _amount(
+            "GAMMA",
+            "Support vectors: γ",
+            "Of the kernel exp(−γ d²), on normalised predictors.",
+            low=1e-6,
+            high=1000,
+        ),
+        _option(
+            "NORMALISATION",
+            "Support vectors and neighbours: normalisation",
+            "From 0 to 1 for the pigeon-inspired search, else standard.",
+            options=choices.NORMALISATIONS,
+        ),
+        _count("HIDDEN_LAYERS", "Network: hidden layers", "By default 2.", high=8),
+        _count("NEURONS", "Network: neurons per layer", "By default 50.", high=1000),
+        _amount(
+            "PENALTY",
+            "Network: weight penalty",
+            "Larger gives a smoother fit; by default 5.",
+            low=1e-6,
+            high=1e4,
+        ),
+        _amount(
+            "LEARNING_RATE",
+            "Network and boosting: learning rate",
+            "By default 0.01 and 0.025.",
+            low=1e-6,
+            high=1,
+        ),
+    ],
+)
+
+
+def _folding(table: str) -> Group:
+    field = partial(Field, parent=table, advanced=True)
+    return Group(
+        "FOLDING",
+        inputs.Folding,
+        [
+            _option(
+                "VALIDATION",
+                "Validation",
+                "Plots at the same place are always held out together.",
+                options=choices.VALIDATIONS,
+            ),
+            _count(
+                "FOLDS", "Validation: folds", "How many parts the plots are divided into.", low=2, high=100
+            ),
+            _count("REPEATS", "Validation: repeats", "With other random folds each time.", high=100),
+            _amount("TEST_SHARE", "Validation: test share (%)", "Of a hold-out.", low=1, high=90, decimals=1),
+            _amount(
+                "BLOCK_SIZE",
+                "Validation: block size (m)",
+                "By default a fifth of the plots' extent.",
+                low=1,
+                decimals=0,
+            ),
+            field(
+                "CLUSTER_FIELD",
+                "Validation: field with groups",
+                "Plots of one cluster or stand are never split.",
+            ),
+            field(
+                "FOLD_FIELD", "Validation: field with folds", "Each value is one fold, in place of the above."
+            ),
+        ],
+    )
+
+
+def training(table: str, is_one_model: bool = True) -> Group:
+    own: list[Parameter] = [
+        Choice("METHOD", "Method", "The ensemble is usually the most accurate.", options=choices.METHODS),
+        Field(
+            "CLASS_FIELD",
+            "Report bias by this field",
+            "Such as species or age class.",
+            parent=table,
+            advanced=True,
+        ),
+    ]
+    return Group(
+        "TRAINING",
+        inputs.Training,
+        [
+            quantity(table),
+            *(own if is_one_model else []),
+            _option(
+                "PRESET",
+                "A published study's settings",
+                "They fill in what you leave unset.",
+                options=choices.PRESETS,
+            ),
+            _option(
+                "KRIGING",
+                "Krige the residuals",
+                "Adds local corrections between the plots.",
+                options=choices.KRIGING,
+            ),
+            _option("VARIOGRAM", "Variogram", "Its family, for kriging.", options=choices.VARIOGRAMS),
+            _option(
+                "WEIGHTING",
+                "Weight the plots",
+                "Areas over a quarter of a hectare count as stands.",
+                options=choices.WEIGHTINGS,
+            ),
+            _folding(table),
+            screening(),
+            _TUNING,
+            SEED,
+        ],
+    )
+
+
+def deliverables(needs_model: bool) -> Group:
+    return Group(
+        "DELIVERABLES",
+        inputs.Deliverables,
+        [
+            FileOut(
+                "MODEL",
+                "Model",
+                "For Predict map and Predict table.",
+                required=needs_model,
+                filter=MODEL_FILES,
+            ),
+            REPORT,
+            TableOut(
+                "VALIDATED",
+                "Validated plots",
+                "Each with its held-out prediction and residual, for Stand totals.",
+            ),
+        ],
+    )

@@ -1,0 +1,90 @@
+from ...common import inputs
+from ...common.choices import DESIGNS, UNITS
+from ...processing_provider.base import Algorithm
+from ...processing_provider.layers import Raster, Table
+from ...processing_provider.outputs import TableOut
+from ...processing_provider.parameters import Choice, Field, Group, Switch
+from .. import shared
+
+
+class StandTotals(Algorithm):
+    """Gives the mean and the total of a map for each stand, each group of stands and the whole forest.
+
+    Areas are those on the ground, in any CRS. Only forest counts, so stands or a mask are needed. Ground that
+    polygons share is counted once. Totals come both as mapped and expanded over clouds and other gaps.
+
+    If the plots are a probability sample, state its design and give the validated plots to get a
+    model-assisted estimate with a standard error.
+    """
+
+    title = "Stand totals"
+    section = "Mapping"
+    figures = {
+        "TOTAL": "Total, expanded over gaps",
+        "TOTAL_MAPPED": "Total as mapped",
+        "ESTIMATE": "Model-assisted total",
+        "STANDARD_ERROR": "Its standard error",
+        "LOWER": "Lower end of its 95% interval",
+        "UPPER": "Upper end of its 95% interval",
+    }
+    inputs = [
+        Raster("INPUT", "Map", "Band 1 holds an amount per area.", required=True),
+        Choice(
+            "UNIT",
+            "Its unit",
+            "Our own maps carry theirs.",
+            default="auto",
+            options={**UNITS, "auto": "Read from the map"},
+        ),
+        Table("STANDS", "Stands", "Without them, the total is that of the mask's forest.", polygons=True),
+        Field("GROUP_FIELD", "Group by", "Such as species, owner or stratum.", parent="STANDS"),
+        Group("MASK", inputs.MapArea, shared.RASTER_MASK),
+        Group(
+            "DESIGN",
+            inputs.Design,
+            [
+                Table(
+                    "PLOTS",
+                    "Validated plots",
+                    "From Map stock or Train model. Stands that hold one are marked.",
+                ),
+                Choice(
+                    "DESIGN",
+                    "How the plots were chosen",
+                    "An interval needs a probability sample.",
+                    options=DESIGNS,
+                ),
+                Field("CLUSTER_FIELD", "Field with clusters", "Of the plots.", parent="PLOTS", advanced=True),
+                Field(
+                    "WEIGHT_FIELD",
+                    "Field with weights",
+                    "The area that each plot stands for, or one over its probability.",
+                    parent="PLOTS",
+                    advanced=True,
+                ),
+            ],
+        ),
+        Field(
+            "SURVEYED_FIELD",
+            "Field with surveyed totals",
+            "To compare the map with.",
+            parent="STANDS",
+            advanced=True,
+        ),
+        Switch(
+            "SURVEYED_PER_AREA",
+            "Surveyed values are per area",
+            "In the map's unit, and not totals.",
+            default=False,
+            advanced=True,
+        ),
+        shared.ENCODING,
+        TableOut(
+            "OUTPUT",
+            "Stands with totals",
+            "With forest_ha, mean, total_mapped and total_expanded.",
+            required=True,
+        ),
+        TableOut("SUMMARY", "Summary", "A row for each group, and one for all."),
+        shared.REPORT,
+    ]

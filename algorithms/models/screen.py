@@ -1,0 +1,23 @@
+from ...processing_provider.base import Algorithm
+from ...processing_provider.outputs import TableOut
+from .. import learning, shared
+
+
+class Screen(Algorithm):
+    """Ranks predictors by their correlation with the target, and shows which repeat each other.
+
+    To screen for a model, give the same thresholds to Train model or Map stock: they repeat the screening in
+    every fold, so that the validation stays honest.
+    """
+
+    title = "Screen predictors"
+    section = "Models"
+    first = ("INPUT", "TARGET", "UNIT")
+    inputs = [
+        shared.COLUMNS,
+        learning.quantity("INPUT"),
+        learning.screening(advanced=False),
+        shared.ENCODING,
+        TableOut("OUTPUT", "Screening", "A row for each predictor: r, p, kept and reason.", required=True),
+        shared.REPORT,
+    ]

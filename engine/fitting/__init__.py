@@ -1,0 +1,1 @@
+"""From plots to a fitted model. Everything here is redone inside each validation fold."""

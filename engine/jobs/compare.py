@@ -1,0 +1,123 @@
+from __future__ import annotations
+
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from ...common.choices import METHODS
+from ...common.inputs import Columns, Look, TableOutput, Training
+from .. import feedback, staging
+from ..field.table import Table
+from ..field.writing import write_table
+from ..fitting.methods import with_preset
+from ..fitting.sample import Sample
+from ..fitting.table_sample import read_sample
+from ..predictors.catalogue import pick
+from ..report import charts
+from ..report.accuracy import SCORE_NAMES, score_row
+from ..report.document import Report
+from ..report.inputs import add_dropped, describe_table
+from ..validation.crossvalidation import Validation, check_feasible, cross_validate
+from ..validation.plan import plan_validation
+
+
+@staging.transaction()
+def compare(
+    columns: Columns,
+    training: Training,
+    output: TableOutput,
+    methods: Sequence[str],
+    leave_out_groups: bool = False,
+    predictor_groups: Mapping[str, str] | None = None,
+    report: str | None = None,
+) -> dict[str, Any]:
+    staging.claim(output.path, report)
+    common = with_preset(training)
+    sample, dropped = read_sample(columns, common)
+    check_feasible(sample, common)
+    groups = _groups(sample, predictor_groups or {}) if leave_out_groups or predictor_groups else {}
+    plan = plan_validation(sample, dropped.table, common.folding, common.seed, None)
+    runs: dict[tuple[str, str], Validation] = {}
+
+    def validate(method: str, left_out: str) -> None:
+        share = 1 / (len(methods) + len(groups))
+        title = METHODS[method] + f" without {left_out}" * bool(left_out)
+        with feedback.step(len(runs) * share, (len(runs) + 1) * share, title):
+            part = sample.keep(~groups[left_out]) if left_out else sample
+            settings = with_preset(replace(training, method=method))
+            runs[method, left_out] = cross_validate(part, plan, settings, is_final=False)[0]
+
+    for method in methods:
+        validate(method, "")
+    best = min(methods, key=lambda method: _plain_scores(runs[method, ""])["rmse"])
+    for group in groups:
+        validate(best, group)
+    rows = [
+        {"method": method, "kriging": is_kriged, "left_out": left_out, **run.scores(predicted)}
+        | {"training_r2": run.training["r2"], "training_rmse": run.training["rmse"]}
+        for (method, left_out), run in runs.items()
+        for is_kriged, predicted in [(False, run.plain), (True, run.kriged)]
+        if not is_kriged or (sample.space and common.kriging != "no")
+    ]
+    frame = pd.DataFrame(rows).sort_values(["left_out", "rmse"], kind="stable")
+    write_table(Table("comparison", frame), output)
+    if report:
+        page = Report(
+            f"Methods for {sample.target.label}", f"{len(sample):,} plots, the same {plan.name} for all"
+        )
+        _describe(page, frame, runs[best, ""], best, sample.target.unit_label)
+        add_dropped(page, dropped)
+        page.heading("Inputs and settings")
+        predictors = ("Predictors", ", ".join(sample.recipes.names))
+        page.table([], [describe_table(columns.input, dropped.table), predictors, ("Seed", str(common.seed))])
+        page.write(report)
+    return {"looks": {"output": Look(f"Methods for {sample.target.name}")}}
+
+
+def _plain_scores(run: Validation) -> dict[str, float]:
+    return run.scores(run.plain)
+
+
+def _groups(sample: Sample, own: Mapping[str, str]) -> dict[str, np.ndarray]:
+    predictors = sample.recipes.predictors
+    named = {
+        item.name: group for item, group in zip(pick(list(own), predictors, "PREDICTOR_GROUPS"), own.values())
+    }
+    groups = np.array([named.get(item.name, item.group) for item in predictors])
+    if len(set(groups)) < 2:
+        feedback.warn(
+            "All predictors are in one group, so none can be left out. Give RECIPES or PREDICTOR_GROUPS."
+        )
+        return {}
+    return {group: groups == group for group in sorted(set(groups.tolist()))}
+
+
+def _describe(page: Report, frame: pd.DataFrame, run: Validation, best: str, unit: str) -> None:
+    page.paragraph(
+        f"{run.plan.reason} The winner of many is a little lucky, so its figure is slightly optimistic; "
+        "the automatic ensemble makes its choice inside each fold."
+    )
+    page.heading(charts.with_unit("Test errors", unit))
+    whole = frame[frame.left_out == ""].to_dict("records")
+    labels = [METHODS[row["method"]] + " + kriging" * row["kriging"] for row in whole]
+    page.table(
+        ["Method", *SCORE_NAMES.values(), "Training R²", "Training RMSE"],
+        (
+            [*score_row(label, row), row["training_r2"], row["training_rmse"]]
+            for label, row in zip(labels, whole)
+        ),
+    )
+    chart = charts.observed_against_predicted(run.tested(run.observed), run.tested(run.plain), unit)
+    page.figures((chart, f"{METHODS[best]}, the best without kriging."))
+    if parts := frame[(frame.left_out != "") & ~frame.kriging].to_dict("records"):
+        page.heading("Leaving out a group of predictors")
+        full = _plain_scores(run)
+        rows = [[*score_row(row["left_out"], row), row["rmse"] - full["rmse"]] for row in parts]
+        page.paragraph(f"{METHODS[best]}, without kriging.")
+        page.table(
+            ["Left out", *SCORE_NAMES.values(), "Rise in RMSE"],
+            [[*score_row("Nothing", full), ""], *sorted(rows, key=lambda row: -row[-1])],
+        )

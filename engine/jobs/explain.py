@@ -1,0 +1,110 @@
+from __future__ import annotations
+
+from collections.abc import Mapping
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from scipy.stats import rankdata
+
+from ...common.errors import InputError
+from ...common.inputs import Look, TableInput, TableOutput
+from .. import staging
+from ..field.plots import read_located
+from ..field.table import Table
+from ..field.writing import write_table
+from ..models.encoding import model_values
+from ..models.file import load_model
+from ..models.model import Model
+from ..models.shapley import shap_values
+from ..report import charts
+from ..report.document import Report, figure_text
+
+_BACKGROUND = 50
+_IN_BEESWARM, _DEPENDENCE_PLOTS = 15, 6
+
+
+@staging.transaction()
+def explain(
+    model: str,
+    input: TableInput,
+    output: TableOutput,
+    most_rows: int,
+    seed: int,
+    band_map: Mapping[str, str] | None = None,
+    values: TableOutput | None = None,
+    report: str | None = None,
+) -> dict[str, Any]:
+    staging.claim(output.path, values.path if values else None, report)
+    fitted, table = load_model(model), read_located(input)
+    known = model_values(table, fitted.recipes, fitted.classes, band_map or {})
+    complete = np.random.default_rng(seed).permutation(np.flatnonzero(~np.isnan(known).any(axis=0)))
+    if len(complete) < 2:
+        raise InputError(
+            f"“{table.name}” has fewer than two rows with a value for each of the model's predictors."
+        )
+    rows, names = np.sort(complete[:most_rows]), fitted.recipes.names
+    cases = known[:, rows].astype(np.float32)
+    effects, base = shap_values(
+        fitted.predict, cases, known[:, complete[:_BACKGROUND]].astype(np.float32), seed
+    )
+    importance = fitted.validation.get("importance", {})
+    frame = pd.DataFrame(
+        {
+            "predictor": names,
+            "mean_abs_shap": np.abs(effects).mean(axis=1),
+            "permutation_importance": [float(importance.get(name, np.nan)) for name in names],
+        }
+    ).sort_values("mean_abs_shap", ascending=False, kind="stable")
+    write_table(Table("importance", frame), output)
+    if values:
+        columns = {
+            "base_value": np.full(len(rows), base),
+            **{f"shap_{name}": row for name, row in zip(names, effects)},
+        }
+        write_table(table.typed().take(rows).with_columns(columns, "_input"), values)
+    if report:
+        _write_report(report, fitted, frame, cases, effects, base)
+    return {"looks": {"output": Look(f"Importance for {fitted.target.name}"), "values": Look("SHAP values")}}
+
+
+def _write_report(
+    path: str, model: Model, frame: pd.DataFrame, cases: np.ndarray, effects: np.ndarray, base: float
+) -> None:
+    unit, names = model.target.unit_label, list(frame.predictor)
+    report = Report(
+        f"What drives the model of {model.target.label}", f"SHAP values of {cases.shape[1]:,} rows"
+    )
+    report.paragraph(
+        f"A row's SHAP values add up to the difference between its prediction and the base of {figure_text(base)} "
+        f"{unit}{', before kriged residuals' * bool(model.kriged)}. They describe the model, not causes in the forest."
+    )
+    shuffled = np.nan_to_num(frame.permutation_importance.to_numpy())
+    report.figures(
+        (
+            charts.ranking(names, frame.mean_abs_shap.to_numpy(), charts.with_unit("Mean |SHAP|", unit)),
+            "How far each predictor moves predictions.",
+        ),
+        (
+            charts.ranking(names, shuffled, charts.with_unit("Rise in RMSE", unit)),
+            "What shuffling it cost on held-out plots, when the model was validated.",
+        ),
+    )
+    label, top = charts.with_unit("SHAP value", unit), frame.index[:_IN_BEESWARM].to_numpy()
+    shades = (rankdata(cases[top], axis=1) - 1) / (cases.shape[1] - 1)
+    shades[[name in model.classes for name in names[: len(top)]]] = np.nan
+    report.figures(
+        (
+            charts.beeswarm(names[: len(top)], effects[top], shades, label),
+            "Each dot is a row. Classes are grey.",
+        )
+    )
+    report.heading("Dependence")
+    plots = []
+    for name, index in zip(names, top[:_DEPENDENCE_PLOTS]):
+        shown: Any = cases[index]
+        if name in model.classes:
+            shown = [model.classes[name][int(code)] for code in shown]
+        plots.append((charts.dependence(name, shown, effects[index], label), ""))
+    report.figures(*plots)
+    report.write(path)

@@ -1,0 +1,138 @@
+from __future__ import annotations
+
+from typing import Any
+
+import numpy as np
+
+from ...common.errors import InputError
+from ...common.inputs import Look, MapArea, Plots, RasterInput, Variography
+from .. import feedback, geo, staging
+from ..field.plots import Dropped, read_plots
+from ..field.target import Target, drop_missing, unit_in_name
+from ..kriging.space import Space, sites
+from ..kriging.surface import Surface
+from ..kriging.variogram import Lags, Variogram, fit_variogram, measure_lags
+from ..raster.area import Area, common_bounds
+from ..raster.grid import Grid, Window
+from ..raster.reader import Raster
+from ..raster.tiles import Band, write_raster
+
+_CELLS_ACROSS = 500  # of a surface that is given neither a template nor a cell size
+
+
+@staging.transaction()
+def krige(
+    points: Plots,
+    field: str,
+    variography: Variography,
+    map_area: MapArea,
+    output: str,
+    template: RasterInput | None = None,
+    resolution: float | None = None,
+    variance: bool = False,
+    report: str | None = None,
+) -> dict[str, Any]:
+    staging.claim(output, report)
+    dropped, footprints = read_plots(points)
+    name = dropped.table.find(field)
+    values = dropped.table.numbers(name)
+    drop_missing(dropped, name, values, unit_in_name(name)[0])
+    dropped.announce()
+    centres, values, crs = footprints.centres[dropped.kept], values[dropped.kept], footprints.crs
+    if len(np.unique(centres, axis=0)) < 2:
+        raise InputError(f"Kriging needs values of “{name}” at two or more places in “{dropped.table.name}”.")
+    target = Target(name, unit_in_name(name)[0] if values.min() >= 0 else "other")
+    space = Space.around(centres, crs)
+    places = space.places(centres, crs)
+    lags = measure_lags(places, values)
+    variogram = _variogram(variography, lags)
+    feedback.info(
+        f"{variogram.family.capitalize()} variogram: nugget {variogram.nugget:.4g}, "
+        f"partial sill {variogram.partial_sill:.4g}, range {variogram.range:,.0f} m."
+    )
+    surface = Surface(places, values, variogram)
+    area, grid = _grid(template, resolution, map_area, centres, crs)
+    hits, exact = _on_centres(grid, centres, crs, surface.values[sites(places)])
+
+    def compute(window: Window) -> np.ndarray:
+        wanted = area.inside(grid, window) & (area.forest(grid, window) == 1)
+        cells = space.cell_places(grid, window).reshape(-1, 3)
+        cells = cells if wanted.all() else cells[wanted.ravel()]
+        bands = np.full((1 + variance, *window.shape), np.nan, np.float32)
+        bands[0][wanted] = surface.estimate(cells).clip(-np.inf if target.unit == "other" else 0)
+        if variance:
+            bands[1][wanted] = surface.variance(cells)
+        is_here = ((hits >= window[:2]) & (hits < np.add(window[:2], window[2:]))).all(axis=1)
+        cols, rows = (hits[is_here] - window[:2]).T
+        bands[:, rows, cols] *= 0
+        bands[0, rows, cols] += exact[is_here]
+        return bands
+
+    bands = [Band(name, target.unit_label), *[Band("variance")] * variance]
+    estimate = write_raster(output, grid, bands, compute, layers=40)[0]
+    if not estimate.count:
+        raise InputError("No cell lies in the area and the mask. Check them.")
+    if report:
+        _write_report(report, target, dropped, lags, variogram)
+    return {
+        "nugget": variogram.nugget,
+        "partial_sill": variogram.partial_sill,
+        "range": variogram.range,
+        "looks": {"output": Look(f"{target.label}, kriged", target.unit_label, estimate.round_range)},
+    }
+
+
+def _variogram(settings: Variography, lags: Lags) -> Variogram:
+    if settings.partial_sill is not None and settings.range and settings.variogram != "auto":
+        return Variogram(settings.variogram, settings.nugget or 0.0, settings.partial_sill, settings.range)
+    if (settings.nugget, settings.partial_sill, settings.range) != (None, None, None):
+        raise InputError(
+            "To set the variogram, give VARIOGRAM, PARTIAL_SILL and RANGE together, with any NUGGET."
+        )
+    if len(lags.pairs) < 4:
+        raise InputError(
+            "There are too few points to fit a variogram. Give VARIOGRAM, PARTIAL_SILL and RANGE."
+        )
+    return fit_variogram(lags, settings.variogram)
+
+
+def _grid(
+    template: RasterInput | None, resolution: float | None, settings: MapArea, centres: np.ndarray, crs: str
+) -> tuple[Area, Grid]:
+    west, south, east, north = geo.bounds_of(centres)
+    step = float(f"{max(east - west, north - south) / _CELLS_ACROSS:.1g}")
+    own = ("The points", (west - step, south - step, east + step, north + step), crs)
+    if template:
+        reference = Raster(template).grid
+        limits = [("The template", reference.bounds, reference.crs)]
+        common_bounds([*limits, own], reference.crs)
+    else:
+        reference = Grid(crs, (west // step * step, step, 0, -(-north // step) * step, 0, -step), 1, 1)
+    area = Area(settings, reference.crs)
+    if template and not (area.limits or resolution):
+        return area, reference
+    limits = [*area.limits, *limits] if template else area.limits or [own]
+    return area, reference.covering(common_bounds(limits, reference.crs), resolution)
+
+
+def _on_centres(
+    grid: Grid, points: np.ndarray, crs: str, values: np.ndarray
+) -> tuple[np.ndarray, np.ndarray]:
+    """The cells whose very centre is a point, where kriging gives that point's value with no variance."""
+    cells = grid.to_cells(geo.transform(points, crs, grid.crs)) - 0.5
+    is_hit = (np.abs(cells - cells.round()) < 1e-7).all(axis=1)
+    return cells[is_hit].round().astype(int), values[is_hit]
+
+
+def _write_report(path: str, target: Target, dropped: Dropped, lags: Lags, variogram: Variogram) -> None:
+    # Loading matplotlib takes longer than most surfaces.
+    from ..report.document import Report
+    from ..report.inputs import add_dropped
+    from ..report.variogram import add_variogram
+
+    report = Report(
+        f"Ordinary kriging of {target.label}", f"{len(dropped.kept):,} points of {dropped.table.name}"
+    )
+    add_variogram(report, lags, variogram, target.name)
+    add_dropped(report, dropped)
+    report.write(path)

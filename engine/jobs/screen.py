@@ -1,0 +1,78 @@
+from __future__ import annotations
+
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from ...common.inputs import Columns, Look, Quantity, Screening, TableOutput, Training
+from .. import feedback, staging
+from ..field.plots import Dropped
+from ..field.table import Table
+from ..field.writing import write_table
+from ..fitting.sample import Sample
+from ..fitting.screening import Screened, mutual_correlations, numeric, screen_predictors
+from ..fitting.table_sample import read_sample
+from ..report import charts
+from ..report.document import Report
+from ..report.fitted import screening_text
+from ..report.inputs import add_dropped
+
+_MOST_IN_HEAT_MAP = 20
+
+
+@staging.transaction()
+def screen(
+    columns: Columns, quantity: Quantity, screening: Screening, output: TableOutput, report: str | None = None
+) -> dict[str, Any]:
+    staging.claim(output.path, report)
+    if screening.max_p is None:
+        screening.max_p = 0.05
+    sample, dropped = read_sample(columns, Training(quantity, weighting="equal"))
+    screened = screen_predictors(sample, screening)
+    if not screened.is_passed.any():
+        feedback.warn(screened.nothing_passed(sample.recipes.names))
+    feedback.info(f"{screened.is_passed.sum()} of {len(screened.r)} predictors pass.")
+    frame = pd.DataFrame(
+        {
+            "predictor": sample.recipes.names,
+            "group": [item.group for item in sample.recipes.predictors],
+            "r": screened.r,
+            "p": screened.p,
+            "plots": screened.counts,
+            "kept": screened.is_passed,
+            "reason": screened.reasons,
+        }
+    ).iloc[screened.ranking]
+    write_table(Table("screening", frame), output)
+    if report:
+        _write_report(report, sample, screened, screening, frame, dropped)
+    return {"looks": {"output": Look(f"Screening for {sample.target.name}")}}
+
+
+def _write_report(
+    path: str, sample: Sample, screened: Screened, settings: Screening, frame: pd.DataFrame, dropped: Dropped
+) -> None:
+    report = Report(
+        f"Predictors of {sample.target.label}",
+        f"{screened.is_passed.sum()} of {len(frame)} pass on {len(sample):,} plots, by {screening_text(settings)}",
+    )
+    report.paragraph(
+        "To screen for a model, give these thresholds to Train model or Map stock, which repeat the screening in "
+        "every fold. A list that was chosen here has seen the test plots, and would flatter the validation."
+    )
+    ranked = sorted(screened.ranking, key=lambda index: not screened.is_passed[index])
+    shown = [index for index in numeric(sample, np.array(ranked)) if np.isfinite(screened.r[index])]
+    if shown := shown[:_MOST_IN_HEAT_MAP]:
+        mutual = mutual_correlations(np.vstack([sample.observed, sample.values[shown]]), settings.correlation)
+        mutual[0, 1:] = mutual[1:, 0] = screened.r[shown]
+        names = [sample.target.name, *(sample.recipes.names[index] for index in shown)]
+        report.figures(
+            (charts.heat_map(names, mutual), "The target and the strongest predictors, kept ones first.")
+        )
+    report.table(
+        ["Predictor", "Group", "r", "p", "Plots", "Kept"],
+        ([*row[:5], row.reason or "yes"] for row in frame.itertuples(index=False)),
+    )
+    add_dropped(report, dropped)
+    report.write(path)

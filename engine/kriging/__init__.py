@@ -1,0 +1,1 @@
+"""Variograms and ordinary kriging."""

@@ -1,0 +1,36 @@
+"""Smooth functions of position, such as a change of CRS, that are too slow to compute for every cell."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+
+import numpy as np
+
+from ..compute import kernel
+from .grid import Window
+
+_STEP = 16  # the function is exact this many cells apart, at places that do not depend on the window
+
+
+def interpolated(function: Callable[[np.ndarray], np.ndarray], window: Window) -> np.ndarray:
+    """Shaped (row, column, value). `function` takes columns and rows, shaped (row, column, 2)."""
+    cols, rows = (
+        np.arange(start // _STEP, (start + length - 1) // _STEP + 2) * float(_STEP)
+        for start, length in [(window.col, window.width), (window.row, window.height)]
+    )
+    lattice = np.ascontiguousarray(function(np.stack(np.meshgrid(cols, rows), axis=-1)))
+    return _interpolate(lattice, window.col % _STEP, window.row % _STEP, window.width, window.height)
+
+
+@kernel
+def _interpolate(lattice: np.ndarray, first_col: int, first_row: int, width: int, height: int) -> np.ndarray:
+    values = np.empty((height, width, lattice.shape[2]))
+    for row in range(height):
+        top, down = (row + first_row) // _STEP, (row + first_row) % _STEP / _STEP
+        for col in range(width):
+            left, across = (col + first_col) // _STEP, (col + first_col) % _STEP / _STEP
+            for axis in range(lattice.shape[2]):
+                start = lattice[top, left, axis] * (1 - down) + lattice[top + 1, left, axis] * down
+                end = lattice[top, left + 1, axis] * (1 - down) + lattice[top + 1, left + 1, axis] * down
+                values[row, col, axis] = start + across * (end - start)
+    return values

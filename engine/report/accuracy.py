@@ -1,0 +1,90 @@
+"""A model report's sections on errors."""
+
+from __future__ import annotations
+
+import statistics
+from collections.abc import Mapping
+from typing import Any
+
+import numpy as np
+
+from ..fitting.sample import Sample
+from ..validation.crossvalidation import Validation
+from ..validation.scores import score
+from .charts import with_unit
+from .document import Report, figure_text
+
+SCORE_NAMES = {
+    "r2": "R²",
+    "rmse": "RMSE",
+    "relative_rmse": "RMSE (%)",
+    "mse": "MSE",
+    "mae": "MAE",
+    "bias": "Bias",
+}
+_MOST_CLASSES = 60
+
+
+def score_row(label: str, scores: Mapping[str, float]) -> list[Any]:
+    return [label, *(float(scores[name]) for name in SCORE_NAMES)]
+
+
+def add_scores(report: Report, sample: Sample, validation: Validation) -> None:
+    plan, observed = validation.plan, validation.tested(validation.observed)
+    report.heading(with_unit("Accuracy", sample.target.unit_label))
+    rows = [score_row("Test", validation.scores())]
+    if (sample.weights != 1).any():
+        weighted = score(observed, validation.tested(validation.predicted), validation.tested(sample.weights))
+        rows.append(score_row("Test, weighted by area", weighted))
+    if plan.is_aside is not None:
+        aside = np.broadcast_to(sample.observed, plan.rounds.shape)[plan.is_aside]
+        rows.append(score_row("Validation tenth", score(aside, validation.predicted[plan.is_aside])))
+    rows.append(score_row("Training (optimistic)", validation.training))
+    report.table(["", *SCORE_NAMES.values()], rows)
+    folds = validation.fold_scores() if 1 < len(plan.splits) <= len(observed) / 3 else []
+    if folds:
+        spreads = [
+            f"{SCORE_NAMES[name]} {figure_text(sum(values) / len(values))} ± {figure_text(statistics.stdev(values), 2)}"
+            for name in ("r2", "rmse", "mae")
+            if np.isfinite(values := [fold[name] for fold in folds]).all()
+        ]
+        report.paragraph(f"Mean ± standard deviation over {len(folds)} folds: {', '.join(spreads)}.")
+    width = float(validation.tested(validation.upper - validation.lower).mean())
+    report.paragraph(
+        f"The 90% prediction intervals covered {validation.is_covered.mean():.1%} of the test values, and were on "
+        f"average {figure_text(width)} {sample.target.unit_label} wide."
+    )
+
+
+def add_bias(
+    report: Report, sample: Sample, validation: Validation, field: str, classes: np.ndarray | None
+) -> None:
+    observed, predicted = validation.tested(validation.observed), validation.tested(validation.predicted)
+    is_covered, plots = validation.is_covered, validation.tested(sample.rows)
+
+    def table(title: str, parts: Mapping[str, np.ndarray]) -> None:
+        rows = []
+        for label, chosen in parts.items():
+            scores = score(observed[chosen], predicted[chosen])
+            figures = [observed[chosen].mean(), scores["bias"], scores["rmse"]]
+            rows.append([label, len(set(plots[chosen])), *figures, round(100 * is_covered[chosen].mean())])
+        report.table([title, "Count", "Mean observed", "Bias", "RMSE", "In the interval (%)"], rows)
+
+    report.heading("Bias by range" + f" and by {field}" * bool(field))
+    report.paragraph(
+        "Bias is predicted minus observed. Any model pulls extremes towards the mean, and optical data add to this "
+        "by saturating in dense forest."
+    )
+    fifths = np.searchsorted(np.quantile(observed, [0.2, 0.4, 0.6, 0.8]), observed)
+    ranges = [fifths == fifth for fifth in np.unique(fifths)]
+    table(
+        "Observed",
+        {f"{figure_text(observed[at].min())} to {figure_text(observed[at].max())}": at for at in ranges},
+    )
+    if classes is not None:
+        labels = validation.tested(classes)
+        names, counts = np.unique(labels, return_counts=True)
+        commonest = sorted(names[np.argsort(-counts, kind="stable")[:_MOST_CLASSES]])
+        table(field, {name or "(empty)": labels == name for name in commonest})
+        if len(names) > _MOST_CLASSES:
+            report.paragraph(f"These are the {_MOST_CLASSES} commonest of {len(names):,} classes.")
