@@ -6,4 +6,5 @@ dependencies:
   - python=3.11
   - qgis=3.44
   - libblas=*=*openblas  # MKL keeps libqgis_analysis from loading
+  - pytorch-cpu  # optional for users
   - pip

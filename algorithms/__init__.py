@@ -1,5 +1,7 @@
 """The Processing algorithms: declarations only, one a file."""
 
+from .field.allometry import Allometry
+from .field.biomasscarbon import BiomassCarbon
 from .mapping.krige import Krige
 from .mapping.mapstock import MapStock
 from .mapping.predict import Predict
@@ -36,4 +38,6 @@ ALGORITHMS = [
     Texture,
     Terrain,
     Stack,
+    Allometry,
+    BiomassCarbon,
 ]

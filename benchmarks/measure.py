@@ -11,6 +11,8 @@ import psutil
 from foreststock.common import ROOT
 from foreststock.processing_provider.client import stop_workers
 
+DATA = ROOT.parent / "shared" / "data"
+
 
 def command(*words, system=False):
     """Runs a peer; with `system`, the distribution's, outside this environment."""

@@ -127,4 +127,29 @@ SCALINGS = {
     "correlation": "Yes: use the correlation matrix",
 }
 
+DBH_UNITS = {
+    "cm": "Diameter in cm",
+    "mm": "Diameter in mm",
+    "inches": "Diameter in inches",
+    "m": "Diameter in m",
+    "girth_cm": "Girth in cm",
+    "girth_mm": "Girth in mm",
+    "girth_inches": "Girth in inches",
+    "girth_m": "Girth in m",
+}
+TREE_HEIGHT_UNITS = {"m": "Metres", "feet": "Feet", "dm": "Decimetres"}
+AREAS = {"ha": "Trees per hectare", "acre": "Trees per acre", "mu": "Trees per mu"}
+SLOPE_UNITS = {"degrees": "Degrees", "percent": "Percent"}
+_EQUATIONS = resource_table("equations")
+VOLUME_EQUATIONS = {
+    "species": "By species",
+    **{row["name"]: row["title"] for row in _EQUATIONS if row["gives"] == "volume"},
+}
+BIOMASS_EQUATIONS = {
+    "species": "By species",
+    "jenkins": "Jenkins: the group of each tree's genus",
+    **{row["name"]: row["title"] for row in _EQUATIONS if row["gives"] == "biomass"},
+}
+FOREST_TYPES = {row["name"]: row["title"] for row in resource_table("ipcc")}
+
 MOST_WINDOW, MOST_LEVELS, MOST_SHIFT = 101, 256, 50

@@ -17,6 +17,7 @@ from qgis.core import (
     QgsProcessingOutputLayerDefinition,
     QgsProcessingParameterDefinition,
     QgsProcessingParameterFeatureSource,
+    QgsProcessingParameterMapLayer,
     QgsProcessingParameterMultipleLayers,
     QgsProcessingParameterRasterLayer,
     QgsProcessingUtils,
@@ -164,6 +165,25 @@ class Table(Parameter):
         table.crs = wkt(source.sourceCrs())
         call.exports.append(partial(_export_features, source, table, call.context.transformContext()))
         return table
+
+
+class RasterOrTable(Table):
+    def create(self) -> QgsProcessingParameterDefinition:
+        kinds = QgsProcessing.SourceType
+        return QgsProcessingParameterMapLayer(self.name, types=[kinds.TypeRaster, kinds.TypeVector])
+
+    def _raster(self, call: Call) -> Any:
+        if super().accepts(call):
+            return None
+        layer = _resolve(call.values[self.name], call, QgsProcessingUtils.LayerHint.Raster)
+        return layer if isinstance(layer, (str, QgsRasterLayer)) else None
+
+    def accepts(self, call: Call) -> bool:
+        return super().accepts(call) or self._raster(call) is not None
+
+    def read(self, call: Call) -> Any:
+        raster = self._raster(call)
+        return super().read(call) if raster is None else _hand_over_raster(raster, call)
 
 
 def _as_saved(layer: QgsVectorLayer, address: dict[str, Any]) -> TableInput | None:

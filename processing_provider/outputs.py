@@ -5,16 +5,19 @@ from __future__ import annotations
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
+from typing import Any
 
 from qgis.core import (
     QgsDataSourceUri,
     QgsFeatureSink,
     QgsProcessing,
+    QgsProcessingContext,
     QgsProcessingOutputLayerDefinition,
     QgsProcessingParameterDefinition,
     QgsProcessingParameterFeatureSink,
     QgsProcessingParameterFileDestination,
     QgsProcessingParameterRasterDestination,
+    QgsProcessingUtils,
     QgsVectorFileWriter,
     QgsVectorLayer,
 )
@@ -84,11 +87,7 @@ class TableOut(Output):
             _refuse_input_as_output(value, call)
             call.deliveries[self.name] = partial(self._fill_sink, copy, call)
             return TableOutput(copy)
-        path = call.convert("OutputLayer", self.name)
-        driver = QgsVectorFileWriter.driverForExtension(Path(path).suffix)
-        if not driver:
-            raise InputError(f"QGIS knows no table format for “{path}”. End the name with .gpkg or .csv.")
-        return TableOutput(self.announce(call, path), driver)
+        return _table_file(self.announce(call, call.convert("OutputLayer", self.name)))
 
     def _fill_sink(self, copy: str, call: Call) -> str:
         layer = QgsVectorLayer(copy, "", "ogr")
@@ -109,6 +108,30 @@ class TableOut(Output):
                 raise InputError(f"Could not write to {destination}: {sink.lastError()}")
         sink.flushBuffer()
         return destination
+
+
+def _table_file(path: str) -> TableOutput:
+    driver = QgsVectorFileWriter.driverForExtension(Path(path).suffix)
+    if not driver:
+        raise InputError(f"QGIS knows no table format for “{path}”. End the name with .gpkg or .csv.")
+    return TableOutput(path, driver)
+
+
+@dataclass
+class OutputLikeInput(FileOut):
+    """A raster for a raster and a table for a table, which none of QGIS's layer destinations can be."""
+
+    filter: str = "GeoTIFF (*.tif);;GeoPackage (*.gpkg);;CSV (*.csv);;Spreadsheet (*.xlsx)"
+
+    def read(self, call: Call) -> Any:
+        path = call.convert("FileOutput", self.name)
+        if call.sources and path.startswith(QgsProcessingUtils.tempFolder()) and path.endswith(".tif"):
+            path = str(Path(path).with_suffix(".gpkg"))
+        if call.context.project() and not call.context.expressionContext().hasVariable("model_name"):
+            details = QgsProcessingContext.LayerDetails(self.label, call.context.project(), self.name)
+            call.context.addLayerToLoadOnCompletion(path, details)
+        self.announce(call, path)
+        return _table_file(path) if call.sources else path
 
 
 def _refuse_input_as_output(destination: str, call: Call) -> None:

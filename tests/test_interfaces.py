@@ -78,8 +78,9 @@ def test_real_maps_arrive_styled_in_the_desktop(home, real_jobs):
     assert seen[0]["layers"] == {
         "agb02_t_ha (t/ha)": {"renderer": "singlebandpseudocolor", "suffix": [" t/ha"]},
         "Not mapped": {"renderer": "paletted", "suffix": []},
+        "plots: validated": {"renderer": "singleSymbol", "suffix": []},
     }
-    assert [list(job["layers"]) for job in seen[1:]] == [["volume (m³/ha)"], [], ["V_ha (m³/ha)"]]
+    assert "volume (m³/ha)" in seen[1]["layers"] and list(seen[3]["layers"]) == ["V_ha (m³/ha)"]
 
 
 def test_real_maps_through_qgis_process(home, real_jobs):

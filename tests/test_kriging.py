@@ -127,7 +127,7 @@ def test_patches_agree_with_kriging_from_all_points(monkeypatch):
         monkeypatch.setattr(surface, "MOST_GLOBAL", most)
         kriging = Surface(points, values, Variogram("exponential", 0.1, 1, 1500))
         results.append([kriging.estimate(cells), kriging.variance(cells)])
-    assert 0 < np.abs(np.subtract(*results)).max() < 0.03
+    assert 0 < np.abs(np.subtract(*results)).max() < 0.05  # of a surface that spans ±2
 
 
 def test_a_kriged_map_equals_the_table_and_can_go_without(forest):

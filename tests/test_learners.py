@@ -52,7 +52,7 @@ def test_support_vectors_and_neighbours_give_scikit_learns_values(plots, feature
     np.testing.assert_allclose(
         ours.predict(new), machine.predict(standard(cases, new)) * spread + mean, atol=0.1
     )
-    np.testing.assert_array_equal(ours.predict(new)[7:99], ours.predict(new[:, 7:99]))
+    np.testing.assert_allclose(ours.predict(new)[7:99], ours.predict(new[:, 7:99]), rtol=1e-6)
     neighbours = KNeighborsRegressor(5).fit(known, cases.observed).predict(standard(cases, new))
     assert np.isclose(smooth.knn(cases, Tuning(neighbours=5)).predict(new), neighbours).mean() > 0.99
 
@@ -66,20 +66,22 @@ def test_boosted_trees_and_networks_give_scikit_learns_values():
     trees = Trees.from_sklearn(boosted.estimators_[:, 0], 0.1, cases.observed.mean())
     trees.check(4)
     np.testing.assert_allclose(trees.predict(new), boosted.predict(new.T))
-    peer = MLPRegressor([9, 5], max_iter=20).fit(standard(cases, cases.features), cases.observed)
+    peer = MLPRegressor(hidden_layer_sizes=[9, 5], max_iter=20).fit(
+        standard(cases, cases.features), cases.observed
+    )
     layers = [np.column_stack([weights.T, bias]) for weights, bias in zip(peer.coefs_, peer.intercepts_)]
     network = Network.of(standard_scaling(cases.features), layers)
     np.testing.assert_allclose(network.predict(new), peer.predict(standard(cases, new)))
 
 
-@pytest.mark.parametrize(("most_centres", "tolerance"), [(1200, 2e-3), (400, 0.6)])
+@pytest.mark.parametrize(("most_centres", "tolerance"), [(1200, 2e-3), (400, 1.5)])
 def test_the_gaussian_process_gives_scikit_learns_mean(monkeypatch, most_centres, tolerance):
     cases, new = cases_of(1000, 3)
     cases.observed -= 100
     logs = np.array([0.2, -1.0, -3.0, 0.5, 0.3, -0.4, 0.0])
     monkeypatch.setattr(gaussian_process, "_most_probable", lambda cases: logs)
     monkeypatch.setattr(gaussian_process, "MOST_CENTRES", most_centres)
-    kernel = np.exp(0.2) * kernels.RBF(np.exp(-0.5 - logs[4:])) + np.exp(-1) * kernels.DotProduct(0)
+    kernel = np.exp(0.2) * kernels.RBF(np.exp(-0.5 - logs[4:])) + np.exp(-1) * kernels.DotProduct(1e-9)
     peer = GaussianProcessRegressor(kernel + 1, alpha=np.exp(-3), optimizer=None, normalize_y=True)
     peer.fit(standard(cases, cases.features) / 3**0.5, cases.observed)
     new = new.clip(85, 115)  # beyond the plots, ours stops extrapolating

@@ -15,7 +15,7 @@ from .plots import Dropped
 
 _SENTINELS = (-32768, -99999, -9999, -999, -99)
 _LARGE_SENTINELS = (9999, 99999, 999999)  # plausible only in small units
-_HECTARES = {"ha": 1.0, "mu": 1 / 15, "acre": 0.40468564224}
+HECTARES = {"ha": 1.0, "mu": 1 / 15, "acre": 0.40468564224}
 
 
 @dataclass(frozen=True)
@@ -31,7 +31,7 @@ class Target:
     @property
     def hectares(self) -> float:
         """The area that one value is for."""
-        return _HECTARES.get(self.unit.rpartition("_")[2], 1.0)
+        return HECTARES.get(self.unit.rpartition("_")[2], 1.0)
 
     @property
     def label(self) -> str:

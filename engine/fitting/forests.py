@@ -15,12 +15,13 @@ from .cases import Cases
 
 
 def _grow(kind: Any, cases: Cases, tuning: Any, **options: Any) -> Any:
+    features = len(cases.features)
     return kind(
         max_depth=tuning.max_depth,
         max_leaf_nodes=tuning.max_leaves,
         min_samples_leaf=max(tuning.min_leaf, math.ceil(len(cases) / MOST_LEAVES)),
         min_samples_split=tuning.min_split or 2,
-        max_features=float(tuning.split_share or 1),
+        max_features=max(int(features * (tuning.split_share or 1)), min(features, 2)),  # one is no choice
         random_state=cases.seed,
         **options,
     ).fit(cases.features.T, cases.observed, None if (cases.weights == 1).all() else cases.weights)
@@ -44,7 +45,8 @@ def extra_trees(cases: Cases, tuning: Tuning) -> Trees:
 
 
 def gradient_boosting(cases: Cases, tuning: Tuning) -> Trees:
-    options = {"n_estimators": tuning.trees, "learning_rate": tuning.learning_rate, "subsample": 0.6}
+    rate = tuning.learning_rate or min(5 / (tuning.trees or 1), 0.5)  # fewer trees must take longer steps
+    options = {"n_estimators": tuning.trees, "learning_rate": rate, "subsample": 0.6}
     boosted = _grow(GradientBoostingRegressor, cases, tuning, **options)
     return Trees.from_sklearn(
         boosted.estimators_[:, 0], boosted.learning_rate, boosted.init_.constant_.item()

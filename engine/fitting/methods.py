@@ -42,7 +42,7 @@ METHODS = {
     ),
     "gradient_boosting": Method(
         forests.gradient_boosting,
-        {"trees": 200, "learning_rate": 0.025, "max_depth": 4, "min_leaf": 5, "split_share": 1 / 3},
+        {"trees": 200, "max_depth": 4, "min_leaf": 5, "split_share": 1 / 3},
         {"learning_rate": [0.01, 0.025, 0.06], "max_depth": [2, 4, 6]},
     ),
     "knn": Method(smooth.knn, {"neighbours": 7}, {"neighbours": [1, 3, 5, 8, 12, 20, 30, 50]}, True),

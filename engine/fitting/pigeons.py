@@ -1,4 +1,4 @@
-"""Pigeon-inspired optimisation (Duan and Qiao, 2014), in the unit cube."""
+"""Pigeon-inspired optimisation, in the unit cube."""
 
 from __future__ import annotations
 

@@ -69,7 +69,7 @@ def ann(cases: Cases, tuning: Any) -> Network:
     centre, spread = _centre_and_spread(cases.observed)
     batch = min(len(cases), 200)
     network = MLPRegressor(
-        [tuning.neurons] * tuning.hidden_layers,
+        hidden_layer_sizes=[tuning.neurons] * tuning.hidden_layers,
         alpha=tuning.penalty * batch / len(cases),  # it is applied once a batch
         batch_size=batch,
         learning_rate_init=tuning.learning_rate,

@@ -1,4 +1,4 @@
-"""kNNDM (Linnenbrink et al. 2024), as in R's CAST: test plots lie as far from training plots as map cells do."""
+"""kNNDM, as in R's CAST: test plots lie as far from training plots as map cells do."""
 
 from __future__ import annotations
 
@@ -37,7 +37,10 @@ class Distances:
 
     @property
     def is_clustered(self) -> bool:
-        return bool(stats.ks_2samp(self.between_plots, self.from_cells, "greater", "asymp").pvalue < 0.05)
+        """The test alone would call one random layout in twenty clustered, so the gap must also be wide."""
+        is_closer = np.median(self.between_plots) < 0.8 * np.median(self.from_cells)
+        test = stats.ks_2samp(self.between_plots, self.from_cells, "greater", "asymp")
+        return bool(is_closer and test.pvalue < 0.05)
 
     def matching_folds(self, count: int) -> tuple[np.ndarray, np.ndarray]:
         """Each plot's fold, and its cluster."""

@@ -114,6 +114,7 @@ def _choose(
         )
         if distances.is_clustered:
             folds, clusters = distances.matching_folds(min(settings.folds, len(distances.between_plots)))
+            reason += " There is one best split, so it is not repeated." * (settings.repeats > 1)
             return Plan(f"{len(set(folds))} spatial folds (kNNDM)", clusters, folds[None], reason)
     if kind == "leave_one_out":
         return Plan(f"leave-one-out{unit}", groups, groups[None], reason)

@@ -1,0 +1,127 @@
+from functools import partial
+
+from ...common import choices, inputs
+from ...processing_provider.base import Algorithm
+from ...processing_provider.layers import Table
+from ...processing_provider.outputs import TableOut
+from ...processing_provider.parameters import Choice, Field, Group, Names, Number, Pairs, Switch, Text
+from .. import shared
+
+_field = partial(Field, parent="INPUT")
+
+_TREES = [
+    Table("INPUT", "Tree list", "One row a tree: a CSV, a spreadsheet or any layer.", required=True),
+    _field("PLOT_FIELD", "Plot id", "Without it, all trees stand on one plot."),
+    _field(
+        "SPECIES_FIELD",
+        "Species",
+        "A Latin or Chinese name, or your code; or genus and epithet.",
+        several=True,
+    ),
+    _field("DBH_FIELD", "Diameter or girth", "At breast height.", required=True),
+    Choice("DBH_UNIT", "Its unit", "Girths are divided by π.", options=choices.DBH_UNITS),
+    _field("HEIGHT_FIELD", "Height", "Missing heights come from a curve fitted to the measured ones."),
+    Choice("HEIGHT_UNIT", "Its unit", "Results are always metric.", options=choices.TREE_HEIGHT_UNITS),
+    Number("MIN_DBH", "Least diameter (cm)", "Thinner trees are left out.", high=200, advanced=True),
+    _field("STATUS_FIELD", "Field that marks dead trees", "They are left out.", advanced=True),
+    Names("DEAD_VALUES", "Its values for dead", "Such as 2, or dead.", advanced=True),
+    Names("EXCLUDE_SPECIES", "Species to leave out", "As the tree list spells them.", advanced=True),
+    _field(
+        "YEAR_FIELD",
+        "Year of measurement",
+        "By default a field called year, INVYR or the like.",
+        advanced=True,
+    ),
+    Text("YEAR", "Year to use", "Needed if there are several; latest takes each plot's last.", advanced=True),
+    Switch(
+        "CHECK_SIZES", "Stop at implausible sizes", "Such as wrong units or swapped columns.", advanced=True
+    ),
+]
+_LAYOUT = [
+    Number("PLOT_AREA", "Plot area (m²)", "If all plots have the same.", low=2, high=1e7, decimals=2),
+    Table("PLOTS", "Plots", "The results are joined to them. Polygons also give the area."),
+    Field("PLOTS_FIELD", "Their id", "By default the field named like the trees' plot id.", parent="PLOTS"),
+    Switch(
+        "EMPTY_PLOTS", "Plots without trees were visited and empty", "They get 0; otherwise they stay blank."
+    ),
+    *shared.coordinates("PLOTS"),
+    Text(
+        "PLOT_AREA_FIELD", "Field with the plot area (m²)", "Of the tree list or of the plots.", advanced=True
+    ),
+    Pairs(
+        "NESTED_RADII",
+        "Nested circles",
+        "The radius within which trees from each diameter up were measured.",
+        headers=("From diameter (cm)", "Radius (m)"),
+        advanced=True,
+    ),
+    _field("EXPANSION_FIELD", "Expansion factor", "How many trees per area each stands for.", advanced=True),
+    Choice("EXPANSION_UNIT", "Its unit", "FIA's is per acre.", options=choices.AREAS, advanced=True),
+    Text(
+        "SLOPE_FIELD",
+        "Field with the plot's slope",
+        "Of the tree list or of the plots, if their size was measured along the slope.",
+        advanced=True,
+    ),
+    Choice("SLOPE_UNIT", "Its unit", "100% is 45°.", options=choices.SLOPE_UNITS, advanced=True),
+]
+_EQUATIONS = [
+    Choice(
+        "VOLUME_EQUATION",
+        "Volume equation",
+        "For all trees, but for those that your species table names.",
+        options=choices.VOLUME_EQUATIONS,
+    ),
+    Choice(
+        "BIOMASS_EQUATION",
+        "Biomass equation",
+        "For all trees, but for those that your species table names.",
+        options=choices.BIOMASS_EQUATIONS,
+    ),
+    Table(
+        "SPECIES_TABLE",
+        "Your species and equations",
+        "The field species, and any of: same_as (a Latin name), volume and biomass (an equation's name, or a "
+        "formula of D in cm and H in m that gives m³ or kg), density, form_factor, min_dbh, max_dbh.",
+    ),
+    Number(
+        "FORM_FACTOR",
+        "Form factor",
+        "A stem's volume as a share of its cylinder.",
+        low=0.1,
+        high=1,
+        advanced=True,
+    ),
+    Number(
+        "WOOD_DENSITY",
+        "Wood density (g/cm³)",
+        "For Chave's equation, where a tree has none.",
+        low=0.05,
+        high=1.5,
+    ),
+    _field("DENSITY_FIELD", "Field with wood density (g/cm³)", "Of each tree.", advanced=True),
+]
+
+
+class Allometry(Algorithm):
+    """Turns a list of measured trees into volume, biomass, basal area and heights per plot.
+
+    The log says which equation each species got. An unknown species, a plot id that matches no plot, or a size
+    that no tree has stops the run; none of them becomes a zero.
+    """
+
+    title = "Trees to plots"
+    section = "Field data"
+    inputs = [
+        Group("TREE_LIST", inputs.TreeList, _TREES),
+        Group("LAYOUT", inputs.PlotLayout, _LAYOUT),
+        Group("EQUATIONS", inputs.Equations, _EQUATIONS),
+        shared.ENCODING,
+        TableOut("OUTPUT", "Plots with stock", "With volume_m3_ha, agb_t_ha and more.", required=True),
+        TableOut(
+            "TREES",
+            "Trees with stock",
+            "Each with its volume, biomass, equations and flags.",
+            on_request=True,
+        ),
+    ]

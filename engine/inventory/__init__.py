@@ -1,0 +1,1 @@
+"""From a list of trees to volume, biomass and carbon per hectare."""
