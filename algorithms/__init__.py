@@ -2,6 +2,10 @@
 
 from .field.allometry import Allometry
 from .field.biomasscarbon import BiomassCarbon
+from .lidar.lidarground import LidarGround
+from .lidar.lidarmetrics import LidarMetrics
+from .lidar.lidarsurfaces import LidarSurfaces
+from .lidar.lidartrees import LidarTrees
 from .mapping.krige import Krige
 from .mapping.mapstock import MapStock
 from .mapping.predict import Predict
@@ -38,6 +42,10 @@ ALGORITHMS = [
     Texture,
     Terrain,
     Stack,
+    LidarGround,
+    LidarSurfaces,
+    LidarMetrics,
+    LidarTrees,
     Allometry,
     BiomassCarbon,
 ]

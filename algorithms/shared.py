@@ -19,7 +19,7 @@ from ..processing_provider.parameters import (
     Parameter,
     Switch,
 )
-from . import imagery
+from . import clouds, imagery
 
 MODEL_FILES = "Forest Stock models (*.fsmodel)"
 RECIPE_FILES = "Predictor recipes (*.json)"
@@ -140,6 +140,7 @@ SOURCES = Group(
             "Radar, climate or LiDAR metrics: each band is a predictor.",
             several=True,
         ),
+        clouds.clouds(),
         Raster(
             "CLASS_RASTERS",
             "Class rasters",
@@ -181,7 +182,7 @@ CANDIDATES = Group(
         Number(
             "RESOLUTION",
             "Cell size (m)",
-            "By default the pixel size; for imagery much finer than the plots, about the plots' size.",
+            "By default the pixel size; for LiDAR, or imagery much finer than the plots, about the plots' size.",
             low=0.01,
             high=100_000,
             advanced=True,
@@ -190,6 +191,7 @@ CANDIDATES = Group(
         Switch("TASSELED_CAP", "Add the tasseled cap", "Brightness, greenness and wetness.", advanced=True),
         imagery.components(extra=True),
         imagery.texture(extra=True),
+        clouds.metrics(is_extra=True),
         Choice(
             "TERRAIN",
             "Add terrain predictors",

@@ -84,6 +84,8 @@ SENSORS = {
 }
 LEVELS = {"auto": "Read from the image", "surface": "Surface reflectance", "toa": "Top of atmosphere"}
 HEIGHT_UNITS = {"auto": "The band's unit, or else the CRS's", "metres": "Metres", "feet": "Feet"}
+Z_UNITS = {**HEIGHT_UNITS, "auto": "As the file's CRS says"}
+Z_VALUES = {"auto": "Tell from the points", "elevations": "Elevations", "heights": "Heights above the ground"}
 
 INDICES = {
     row["name"]: f"{row['name'].upper()}: {row['title']}" for row in resource_table("indices") if row["title"]

@@ -58,6 +58,42 @@ class Imaging:
 
 
 @dataclass
+class Densification:
+    seed_cell: float = 20.0
+    max_angle: float = 16.0
+    max_distance: float = 1.4
+
+
+@dataclass
+class Clouds:
+    point_clouds: list[str] = field(default_factory=list)
+    point_cloud_layers: list[tuple[str, str]] = field(default_factory=list)  # path and CRS
+    cloud_crs: str = ""
+    z_unit: str = "auto"
+    z_values: str = "auto"
+    reclassify: bool = False
+    remove_outliers: bool = False  # even where the files have their own ground
+    densification: Densification = field(default_factory=Densification)
+
+
+@dataclass
+class Metrics:
+    min_height: float = 2.0
+    cover_height: float = 2.0
+    intensity: bool | None = None
+    tree_metrics: bool = False
+    pulse_density: bool = False
+
+
+@dataclass
+class TreeSearch:
+    min_tree_height: float = 2.0
+    top_spacing: float = 0.7
+    spacing_growth: float = 0.015
+    resolution: float = 0.5
+
+
+@dataclass
 class Sources:
     """Where predictors come from."""
 
@@ -66,6 +102,7 @@ class Sources:
     rasters: list[RasterInput] = field(default_factory=list)
     class_rasters: list[RasterInput] = field(default_factory=list)
     polygons: TableInput | None = None
+    clouds: Clouds = field(default_factory=Clouds)
     imaging: Imaging = field(default_factory=Imaging)
     height_unit: str = "auto"
 
@@ -114,6 +151,7 @@ class Candidates:
     pca: Components = field(default_factory=Components)
     texture: Texture = field(default_factory=Texture)
     terrain: list[str] = field(default_factory=list)
+    metrics: Metrics = field(default_factory=Metrics)
 
 
 @dataclass
@@ -336,7 +374,8 @@ class Look:
     ramp: tuple[float, float] | None = None  # band 1's range, for a colour ramp
     status_band: int | None = None
     colours: list[tuple[int, float, float]] = field(default_factory=list)  # red, green, blue: band and range
-    is_grey: bool = False  # band 1 alone, where mixing the first three as colours would mean nothing
+    is_grey: bool = False  # one band alone, where mixing the first three as colours would mean nothing
+    band: int = 1
 
 
 # A masked map's last band, and its values.

@@ -10,9 +10,8 @@ from typing import Any
 
 if __name__ == "__main__":
     # Tiles and folds get a thread each; BLAS threads within them would only queue for the same cores.
-    os.environ.update(
-        dict.fromkeys(["OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS", "VECLIB_MAXIMUM_THREADS"], "1")
-    )
+    limits = ["OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS", "VECLIB_MAXIMUM_THREADS"]
+    os.environ.update(dict.fromkeys(limits, "1"))
     here = Path(__file__).resolve().parent
     sys.path[:] = [entry for entry in sys.path if Path(entry).resolve() != here]
     spec: Any = importlib.util.spec_from_file_location("foreststock", here.parent / "__init__.py")

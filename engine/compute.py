@@ -23,6 +23,18 @@ kernel: Any = numba.njit(cache=True, nogil=True, error_model="numpy")
 # Also lets a multiplication and an addition be one instruction.
 fused_kernel: Any = numba.njit(cache=True, nogil=True, error_model="numpy", fastmath={"contract"})
 
+# For the pieces of a tile: however many tiles ask, only so many pieces are in memory.
+shared_pool = ThreadPoolExecutor(THREADS)
+
+
+def ahead(items: Iterator[Item]) -> Iterator[Item]:
+    """The same items, each made while the one before is being used."""
+    with ThreadPoolExecutor(1) as pool:
+        coming = pool.submit(next, items, None)
+        while (item := coming.result()) is not None:
+            coming = pool.submit(next, items, None)
+            yield item
+
 
 def in_threads(
     work: Callable[[Item], Result], items: Sequence[Item], report: bool = True

@@ -60,6 +60,9 @@ def write_map(
             "The model was trained on stands. Its errors and intervals are those of a stand's mean; "
             "a single cell's are larger."
         )
+    with feedback.step(0, 0.5 * bool(catalogue.cloud)):
+        for source in sources:
+            source.prepare(grid)
     mapper = _Mapper(model, sources, area, grid, uncertainty)
     target = model.target
     bands = [Band(target.name, target.unit_label)]
@@ -67,15 +70,11 @@ def write_map(
         bands += [Band("lower", target.unit_label), Band("upper", target.unit_label), Band("applicable")]
     bands += [Band(STATUS_BAND)] * area.has_mask
     metadata = {"TARGET": target.name, "UNIT": target.unit, "METHOD": model.method}
-    estimate, *others = write_raster(
-        path,
-        grid,
-        bands,
-        mapper.compute,
-        layers=sum(source.layers for source in sources) + 6 * bool(model.kriged),
-        metadata=metadata,
-        compress=True,
-    )
+    layers = sum(source.layers for source in sources) + 6 * bool(model.kriged)
+    with feedback.step(0.5 * bool(catalogue.cloud), 1, "Mapping"):
+        estimate, *others = write_raster(
+            path, grid, bands, mapper.compute, layers=layers, metadata=metadata, compress=True
+        )
     if uncertainty and others[2].count:
         feedback.info(f"{others[2].mean:.1%} of the mapped cells lie inside the area of applicability.")
     for name, labels in mapper.unseen.items():

@@ -11,6 +11,7 @@ from typing import Any
 from qgis.core import (
     QgsFeatureRequest,
     QgsMapLayer,
+    QgsPointCloudLayer,
     QgsProcessing,
     QgsProcessingFeatureSource,
     QgsProcessingFeatureSourceDefinition,
@@ -116,6 +117,30 @@ def _hand_over_raster(layer: Any, call: Call) -> RasterInput:
 def _export_raster(pipe: QgsRasterPipe, shape: tuple[Any, ...], raster: RasterInput, feedback: Any) -> None:
     if QgsRasterFileWriter(raster.path).writeRaster(pipe, *shape):
         raise InputError(f"QGIS could not read “{raster.name}”. Export it as a GeoTIFF and use that.")
+
+
+class CloudLayers(Parameter):
+    def create(self) -> QgsProcessingParameterDefinition:
+        return QgsProcessingParameterMultipleLayers(self.name, "", QgsProcessing.SourceType.TypePointCloud)
+
+    def _layers(self, call: Call) -> list[Any]:
+        value = call.values[self.name]
+        hint = QgsProcessingUtils.LayerHint.PointCloud
+        return [_resolve(item, call, hint) for item in (value if isinstance(value, list) else [value])]
+
+    def accepts(self, call: Call) -> bool:
+        return all(isinstance(layer, (str, QgsPointCloudLayer)) for layer in self._layers(call))
+
+    def read(self, call: Call) -> list[tuple[str, str]]:
+        layers = self._layers(call)
+        for layer in layers:
+            if hasattr(layer, "subsetString") and layer.subsetString():
+                raise InputError(
+                    f"“{layer.name()}” has a filter. Clear it, or export the filtered points as LAZ."
+                )
+        return [
+            (layer, "") if isinstance(layer, str) else (layer.source(), wkt(layer.crs())) for layer in layers
+        ]
 
 
 class Encoding(Text):

@@ -53,7 +53,7 @@ class _Dresser(QgsProcessingLayerPostProcessorInterface):
         elif self.look.colours:
             layer.setRenderer(_colour_renderer(layer, self.look.colours))
         else:
-            layer.setRenderer(QgsSingleBandGrayRenderer(layer.dataProvider(), 1))
+            layer.setRenderer(QgsSingleBandGrayRenderer(layer.dataProvider(), self.look.band))
             layer.setContrastEnhancement(
                 _STRETCH, QgsRasterMinMaxOrigin.Limits.CumulativeCut, sampleSize=100_000
             )

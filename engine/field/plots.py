@@ -16,6 +16,7 @@ from .reading import read_table
 from .table import Table
 
 MOST_PLOTS = 100_000
+SMALLEST_STAND = 2500.0  # m²; field plots are usually smaller
 AREA_FIELD = "fs_area_m2"  # as `extract` writes it
 _MOST_RADIUS = 1000.0  # metres
 _ANGLES = np.linspace(0, 2 * np.pi, 65)

@@ -2,6 +2,9 @@
 
 from __future__ import annotations
 
+import contextlib
+import sqlite3
+import struct
 from pathlib import Path
 from typing import Any
 
@@ -10,10 +13,11 @@ import pandas as pd
 from ...common.errors import InputError, listing
 from ...common.inputs import TableOutput
 from .. import feedback, staging
-from ..geo import ogr, spatial_reference
+from ..geo import gdal, ogr, spatial_reference
 from . import numbers
 from .table import Table, free_name
 
+_BATCH = 50_000
 _FIELD_TYPES = {"i": ogr.OFTInteger64, "u": ogr.OFTInteger64, "b": ogr.OFTInteger, "f": ogr.OFTReal}
 
 
@@ -30,7 +34,7 @@ def write_table(table: Table, output: TableOutput) -> None:
         return
     try:
         _write_layer(table, frame, output)
-    except RuntimeError as error:
+    except (RuntimeError, sqlite3.Error) as error:
         raise InputError(f"Could not write “{output.path}”: {error}") from error
 
 
@@ -41,45 +45,69 @@ def _as_text(cell: Any) -> Any:
 
 
 def _write_layer(table: Table, frame: pd.DataFrame, output: TableOutput) -> None:
+    path, name = staging.stage(output.path), Path(output.path).stem
     geometries = [] if output.driver in ("XLSX", "ODS") else table.geometries()
+    if output.driver == "GPKG":
+        _write_geopackage(path, name, frame, geometries, table.crs)
+        return
+    package = path.with_name(f"{path.name}.gpkg")
+    _write_geopackage(package, name, frame, geometries, table.crs)
+    options = ["ENCODING=UTF-8"] * (output.driver == "ESRI Shapefile")
+    gdal.VectorTranslate(str(path), str(package), format=output.driver, layerCreationOptions=options)
+    package.unlink()
+
+
+def _write_geopackage(path: Path, name: str, frame: pd.DataFrame, geometries: list[Any], crs: str) -> None:
+    """OGR makes the table and SQLite fills it, ten times as fast as setting OGR's fields one by one."""
     kinds = {geometry.GetGeometryType() for geometry in geometries if geometry}
     if len(kinds) > 1:
         kinds = {ogr.GT_GetCollection(kind) or kind for kind in kinds}
     kind = ogr.wkbNone if not kinds else kinds.pop() if len(kinds) == 1 else ogr.wkbUnknown
-    options = {
-        "GPKG": [f"FID={free_name('fid', frame)}", f"GEOMETRY_NAME={free_name('geom', frame)}"],
-        "ESRI Shapefile": ["ENCODING=UTF-8"],
-    }
-    dataset = ogr.GetDriverByName(output.driver).CreateDataSource(str(staging.stage(output.path)))
-    reference = spatial_reference(table.crs) if table.crs and kind != ogr.wkbNone else None
-    layer = dataset.CreateLayer(Path(output.path).stem, reference, kind, options.get(output.driver, []))
-    columns = []
-    for name, column in frame.items():
-        if column.dtype.kind == "M":
-            has_time = (column.dropna() != column.dropna().dt.normalize()).any()
-            field = ogr.FieldDefn(name, ogr.OFTDateTime if has_time else ogr.OFTDate)
-        else:
-            field = ogr.FieldDefn(name, _FIELD_TYPES.get(column.dtype.kind, ogr.OFTString))
-        if column.dtype.kind == "b":
-            field.SetSubType(ogr.OFSTBoolean)
+    shape = free_name("geom", frame)
+    dataset = ogr.GetDriverByName("GPKG").CreateDataSource(str(path))
+    reference = spatial_reference(crs) if crs and kind != ogr.wkbNone else None
+    options = [f"FID={free_name('fid', frame)}", f"GEOMETRY_NAME={shape}", "SPATIAL_INDEX=NO"]
+    layer = dataset.CreateLayer(name, reference, kind, options)
+    columns = {}
+    for title, column in frame.items():
+        field, columns[title] = _as_field(title, column)
         layer.CreateField(field)
-        convert: Any = {ogr.OFTInteger64: int, ogr.OFTInteger: int, ogr.OFTReal: float}.get(
-            field.GetType(), str
-        )
-        columns.append(
-            [None if gone else convert(cell) for cell, gone in zip(column.tolist(), column.isna())]
-        )
-    definition = layer.GetLayerDefn()
-    layer.StartTransaction()
-    for position, cells in enumerate(zip(*columns)):
-        feature = ogr.Feature(definition)
-        for index, cell in enumerate(cells):
-            if cell is not None:
-                feature.SetField(index, cell)
-        if geometries and geometries[position]:
-            feature.SetGeometry(ogr.ForceTo(geometries[position], kind))
-        layer.CreateFeature(feature)
-        if position % 4096 == 0:
+    dataset = layer = None
+    with contextlib.closing(sqlite3.connect(path)) as database:
+        if kind != ogr.wkbNone:
+            head = struct.pack(
+                "<2sBBi", b"GP", 0, 1, *database.execute("SELECT srs_id FROM gpkg_contents").fetchone()
+            )
+            blobs = [one and head + ogr.ForceTo(one, kind).ExportToIsoWkb(ogr.wkbNDR) for one in geometries]
+            columns[shape] = pd.Series(blobs, dtype=object)
+        slots = ", ".join("?" * len(columns))
+        insert = f"INSERT INTO {_quoted(name)} ({', '.join(map(_quoted, columns))}) VALUES ({slots})"  # noqa: S608 # nosec
+        for start in range(0, len(frame), _BATCH):
+            parts = [
+                column.iloc[start : start + _BATCH].to_numpy(object, na_value=None)
+                for column in columns.values()
+            ]
+            database.executemany(insert, zip(*(part.tolist() for part in parts)))
             feedback.check_cancelled()
-    layer.CommitTransaction()
-    layer.SyncToDisk()
+        database.commit()
+    if kind != ogr.wkbNone:
+        dataset = ogr.Open(str(path), 1)
+        dataset.GetLayer(0).GetExtent()  # which stores it
+        literal = _quoted(name, "'")
+        index = f"SELECT CreateSpatialIndex({literal}, '{shape}')"
+        dataset.ReleaseResultSet(dataset.ExecuteSQL(index))
+
+
+def _quoted(name: str, mark: str = '"') -> str:
+    return mark + name.replace(mark, mark * 2) + mark
+
+
+def _as_field(name: str, column: pd.Series) -> tuple[Any, pd.Series]:
+    if column.dtype.kind == "M":
+        if (column.dropna() == column.dropna().dt.normalize()).all():
+            return ogr.FieldDefn(name, ogr.OFTDate), column.dt.strftime("%Y-%m-%d")
+        return ogr.FieldDefn(name, ogr.OFTDateTime), column.dt.strftime("%Y-%m-%dT%H:%M:%S.%f").str[:-3]
+    field = ogr.FieldDefn(name, _FIELD_TYPES.get(column.dtype.kind, ogr.OFTString))
+    if column.dtype.kind == "b":
+        field.SetSubType(ogr.OFSTBoolean)
+    return field, column.astype("string") if field.GetType() == ogr.OFTString else column

@@ -10,14 +10,13 @@ import numpy as np
 from ...common.errors import InputError, listing
 from ...common.inputs import Training
 from .. import feedback
-from ..field.plots import Dropped, Footprints, typical_area
+from ..field.plots import SMALLEST_STAND, Dropped, Footprints, typical_area
 from ..field.target import Target
 from ..kriging.space import Space, sites
 from ..models.encoding import Classes, as_values, find_classes
 from ..predictors.recipe import Recipes
 
 FEWEST_PLOTS = 10
-_SMALLEST_STAND = 2500.0  # m²; field plots are usually smaller
 
 
 @dataclass
@@ -53,7 +52,7 @@ class Sample:
 
     @property
     def is_stands(self) -> bool:
-        return self.target.per_stand or typical_area(self.areas) > _SMALLEST_STAND
+        return self.target.per_stand or typical_area(self.areas) > SMALLEST_STAND
 
 
 def gather(

@@ -62,7 +62,7 @@ def krige(
         bands[0][wanted] = surface.estimate(cells).clip(-np.inf if target.unit == "other" else 0)
         if variance:
             bands[1][wanted] = surface.variance(cells)
-        is_here = ((hits >= window[:2]) & (hits < np.add(window[:2], window[2:]))).all(axis=1)
+        is_here = window.holds(hits)
         cols, rows = (hits[is_here] - window[:2]).T
         bands[:, rows, cols] *= 0
         bands[0, rows, cols] += exact[is_here]

@@ -68,7 +68,7 @@ def mapstock(
     )
     with feedback.step(0.1, 0.5):
         fitted, result = train_and_report(sample, dropped, training, inputs, deliverables, domain)
-    with feedback.step(0.5, 1, "Mapping"):
+    with feedback.step(0.5, 1):
         cell_size = extraction.recipes.cell_size
         result["looks"]["output"] = write_map(output, fitted, catalogue, {}, map_area, cell_size, uncertainty)
     return result

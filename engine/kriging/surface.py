@@ -77,6 +77,10 @@ class _System:
     def __init__(self, places: np.ndarray, values: np.ndarray, variogram: Variogram) -> None:
         self._variogram, self._family = variogram, FAMILIES.index(variogram.family)
         self._share = variogram.partial_sill / (variogram.sill or 1)
+        order = np.argsort(
+            places[:, 1], kind="stable"
+        )  # so that those in range of a row of cells lie together
+        places, values = places[order], values[order]
         self._origin = places.mean(axis=0)
         self._axes = self._in_ranges(places)
         solved = cho_solve((self._factor(), True), np.column_stack([values, np.ones(len(values))]))
@@ -99,7 +103,10 @@ class _System:
 
     def _inverse_factor(self) -> np.ndarray:
         factor = self._factor()
-        return np.ascontiguousarray(solve_triangular(factor, np.eye(len(factor)), lower=True))
+        inverse = solve_triangular(factor, np.eye(len(factor)), lower=True)
+        inverse[np.abs(inverse) < 1e-15] = 0  # their products would be subnormal, which is slow
+        # Single precision is twice as fast, and loses under 1e-5 of the sill in a well-conditioned system.
+        return np.ascontiguousarray(inverse, np.float32 if np.abs(inverse).max() < 20 else float)
 
     @cached_property
     def _kept_inverse_factor(self) -> np.ndarray:
@@ -111,13 +118,24 @@ class _System:
         inverse = self._kept_inverse_factor if count > _NEIGHBOURHOOD else self._inverse_factor()
         axes, shares = self._in_ranges(places), np.empty(len(places))
         for start in range(0, len(places), _CHUNK):
-            near = _correlations(self._axes, axes[:, start : start + _CHUNK].copy(), self._family)
-            left = 1 + (1 - self._share * (self._of_ones @ near)) ** 2 / self._of_ones.sum()
-            for row in range(0, count, 128):  # in bands, which skips the triangle of zeros
-                whitened = inverse[row : row + 128, : row + 128] @ near[: row + 128]
+            cells = axes[:, start : start + _CHUNK].copy()
+            first, last = _in_range(self._axes[1], cells[1], self._family)
+            near = _correlations(self._axes[:, first:last].copy(), cells, self._family)
+            left = 1 + (1 - self._share * (self._of_ones[first:last] @ near)) ** 2 / self._of_ones.sum()
+            near = near.astype(inverse.dtype, copy=False)
+            for row in range(first, count, 128):  # in bands, which skips the triangle of zeros
+                whitened = inverse[row : row + 128, first : min(row + 128, last)] @ near[: row + 128 - first]
                 left -= self._share**2 * np.einsum("ij,ij->j", whitened, whitened)
             shares[start : start + _CHUNK] = left
         return np.maximum(shares, 0) * self._variogram.sill
+
+
+@fused_kernel
+def _in_range(points: np.ndarray, cells: np.ndarray, family: int) -> tuple[int, int]:
+    """By one coordinate, in which the points are sorted. Only the spherical family falls to zero."""
+    if family:
+        return 0, len(points)
+    return int(np.searchsorted(points, cells.min() - 1)), int(np.searchsorted(points, cells.max() + 1))
 
 
 @fused_kernel
@@ -145,7 +163,8 @@ def _weighted_sums(points: np.ndarray, cells: np.ndarray, family: int, weights: 
     for start in range(0, len(sums), len(scratch)):
         totals = sums[start : start + len(scratch)]
         correlations = scratch[: len(totals)]
-        for point in range(len(weights)):
+        first, last = _in_range(points[1], cells[1, start : start + len(totals)], family)
+        for point in range(first, last):
             _correlate_with(points, point, cells, start, family, correlations)
             weight = weights[point]
             for cell in range(len(totals)):

@@ -13,8 +13,10 @@ import pandas as pd
 from ...common.errors import InputError, listing
 from ...common.inputs import Candidates, Sources
 from .. import feedback, geo
+from ..field.plots import SMALLEST_STAND
 from ..field.reading import read_table
 from ..field.table import Table, find_name
+from ..lidar.names import lidar_predictors
 from ..raster.grid import Grid
 from ..raster.polygons import Polygons
 from ..raster.reader import BandInfo, Raster
@@ -27,7 +29,7 @@ from .source import BandSource, Source
 from .terrain import Dem, TerrainSource
 
 _LARGEST_DEFAULT_CELL = 25.0  # metres
-_POLYGON_CELL = 20.0
+_USUAL_CELL = 20.0
 
 
 class Catalogue:
@@ -38,8 +40,15 @@ class Catalogue:
         self.class_rasters = [Raster(source) for source in sources.class_rasters]
         self._others = [*map(Raster, sources.rasters), *self.class_rasters]
         self.polygons = read_table(sources.polygons) if sources.polygons else Table("", pd.DataFrame())
-        if not (self.rasters or self.polygons):
-            raise InputError("There are no predictors. Give at least one of IMAGE, DEM, RASTERS or POLYGONS.")
+        self.cloud = None
+        if sources.clouds.point_clouds or sources.clouds.point_cloud_layers:
+            from ..lidar.cloud import Cloud  # laspy is loaded only for those who need it
+
+            self.cloud = Cloud(sources.clouds)
+        if not (self.rasters or self.polygons or self.cloud):
+            raise InputError(
+                "There are no predictors. Give at least one of IMAGE, DEM, POINT_CLOUDS, RASTERS or POLYGONS."
+            )
         self.bands: dict[str, tuple[Raster, BandInfo]] = {}
         offered = [(self.image.raster, band) for band in self.image.bands] if self.image else []
         offered += [(raster, band) for raster in self._others for band in raster.bands]
@@ -73,6 +82,9 @@ class Catalogue:
             )
             for raster in self.rasters
         ]
+        if self.cloud:
+            points = sum(file.header.point_count for file in self.cloud.files)
+            rows.append((self.cloud.name, f"{points:,} points, {geo.crs_name(self.cloud.crs)}"))
         return rows + ([(self.polygons.name, f"{len(self.polygons):,} polygons")] if self.polygons else [])
 
     def candidates(self, settings: Candidates) -> list[Predictor]:
@@ -84,6 +96,11 @@ class Catalogue:
             raise InputError("This PREDICTOR_SET is computed from an IMAGE. Give one.")
         offered = sets.from_image(self.image, settings) if self.image else []
         offered += sets.from_dem(self.dem, settings) if self.dem else []
+        if self.cloud:
+            as_paper = (
+                {"intensity": True, "tree_metrics": True} if settings.predictor_set == "paper_001" else {}
+            )
+            offered += lidar_predictors(replace(settings.metrics, **as_paper))
         offered += [
             Predictor(band.name, raster.name, "band", band.is_classes or raster in self.class_rasters)
             for raster in self._others
@@ -112,12 +129,14 @@ class Catalogue:
         """The grid that the map follows."""
         grids = [raster.grid for raster in self.rasters]
         needed = [grid for grid in grids if any(grid is getattr(source, "grid", None) for source in used)]
+        if self.cloud and not self.image:
+            return self.cloud.grid(_USUAL_CELL)
         if grids:
             return grids[0] if self.image else (needed or grids)[0]
         crs = self.polygons.required_crs()
         west, _, _, north = bounds = Polygons(self.polygons, crs).bounds
         step = 1e-4 if geo.spatial_reference(crs).IsGeographic() else 1.0
-        return Grid(crs, (west, step, 0, north, 0, -step), 1, 1).covering(bounds, _POLYGON_CELL)
+        return Grid(crs, (west, step, 0, north, 0, -step), 1, 1).covering(bounds, _USUAL_CELL)
 
     def _image_for(self, bands: Sequence[Predictor], names: Mapping[str, str]) -> Imagery | None:
         """The image, even if it was given among the other rasters."""
@@ -134,13 +153,15 @@ class Catalogue:
         image = self._image_for(underlying, names)
         by_raster: dict[Raster, list[tuple[BandInfo, Predictor]]] = defaultdict(list)
         by_field: dict[str, Predictor] = {}
-        from_image, from_dem, missing = [], [], []
+        from_image, from_dem, from_cloud, missing = [], [], [], []
         for predictor in predictors:
             name = names[predictor.name]
             band, field = find_name(name, self.bands), find_name(name, self.polygons.fields)
             is_computed = name == predictor.name
             if predictor.kind in derived.KINDS and image and is_computed:
                 from_image.append(predictor)
+            elif self.cloud and predictor.kind == "lidar" and is_computed:
+                from_cloud.append(predictor)
             elif (
                 self.dem
                 and is_computed
@@ -164,6 +185,10 @@ class Catalogue:
             sources.append(TerrainSource(self.dem, from_dem))
         if image and from_image:
             sources.append(derived.DerivedSource(image, from_image, names))
+        if self.cloud and from_cloud:
+            from .lidar import LidarSource
+
+            sources.append(LidarSource(self.cloud, from_cloud))
         if by_field:
             crs = self.reference(sources).crs
             sources.append(FieldSource(self.polygons, list(by_field), list(by_field.values()), crs))
@@ -174,6 +199,8 @@ class Catalogue:
         advice = "Add the raster or polygons, or pair the names in BAND_MAP."
         if kinds & {"terrain", *derived.KINDS}:
             advice = f"Give the {'DEM' if 'terrain' in kinds else 'IMAGE'} to compute them from."
+        elif "lidar" in kinds:
+            advice = "Give the POINT_CLOUDS to compute them from."
         elif "column" in kinds:
             advice += " If Extract predictors computed them, train again with its RECIPES."
         return InputError(
@@ -208,3 +235,9 @@ def default_cell_size(pixel: float, plot_area: float) -> float:
     """The pixel, unless plots span many: a model of plot means says little about a single tree crown."""
     pixels_across = math.floor(min(math.sqrt(plot_area), _LARGEST_DEFAULT_CELL) / pixel + 0.05)
     return round(pixel * pixels_across, 9) if pixels_across >= 3 else pixel
+
+
+def lidar_cell_size(pixel: float, plot_area: float) -> float:
+    """Whole pixels with about a plot's area, since LiDAR metrics depend on the area that they describe."""
+    side = math.sqrt(plot_area) if plot_area <= SMALLEST_STAND else _USUAL_CELL
+    return round(pixel * max(round(side / pixel), 1), 9)

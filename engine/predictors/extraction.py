@@ -14,7 +14,7 @@ from ...common.inputs import Candidates
 from .. import feedback, geo
 from ..field.plots import AREA_FIELD, Dropped, Footprints, typical_area
 from ..field.table import Table
-from .catalogue import Catalogue, default_cell_size
+from .catalogue import Catalogue, default_cell_size, lidar_cell_size
 from .recipe import Predictor, Recipes
 from .source import Source
 
@@ -40,7 +40,13 @@ def extract_at(
     """Plots that the sources do not cover are added to `dropped`."""
     sources = catalogue.sources(predictors, {})
     reference = catalogue.reference(sources)
-    cell_size = settings.resolution or default_cell_size(reference.cell_size, typical_area(footprints.areas))
+    area = typical_area(footprints.areas)
+    if any(predictor.kind == "lidar" for predictor in predictors):
+        cell_size = settings.resolution or lidar_cell_size(
+            reference.cell_size if catalogue.image else 1, area
+        )
+    else:
+        cell_size = settings.resolution or default_cell_size(reference.cell_size, area)
     recipes = Recipes(list(predictors), cell_size)
     grid = reference.covering(reference.bounds, cell_size)
     rows = dropped.kept

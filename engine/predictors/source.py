@@ -29,6 +29,9 @@ class Source:
     layers = 1  # about how many values per cell it holds while it computes
     is_measured = True  # a plot where it has no value is unobserved, not merely undefined
 
+    def prepare(self, grid: Grid) -> None:
+        """Slow work that `on_cells` needs done first."""
+
     def on_cells(self, grid: Grid, window: Window) -> np.ndarray:
         """Float32, shaped (predictor, row, column). Called from several threads."""
         raise NotImplementedError

@@ -10,6 +10,7 @@ from typing import Any
 from ...common.choices import TERRAIN
 from ...common.errors import InputError
 from .. import staging
+from ..lidar.names import check_lidar_recipe
 from .derived import check_recipe
 from .recipe import Predictor, Recipes
 
@@ -20,7 +21,9 @@ def recipes_from(data: dict[str, Any]) -> Recipes:
     recipes = Recipes([Predictor(**entry) for entry in data["predictors"]], data["cell_size"])
     for item in recipes.predictors:
         is_plain = item.kind in ("field", "column") or (item.kind == "terrain" and item.name in TERRAIN)
-        if item.recipe or not is_plain:
+        if item.kind == "lidar":
+            check_lidar_recipe(item)
+        elif item.recipe or not is_plain:
             check_recipe(item)
     return recipes
 

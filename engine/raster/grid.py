@@ -38,6 +38,10 @@ class Window(NamedTuple):
     def shape(self) -> tuple[int, int]:
         return self.height, self.width
 
+    def holds(self, cells: np.ndarray) -> np.ndarray:
+        """For cells given as column and row."""
+        return np.asarray(((cells >= self[:2]) & (cells < np.add(self[:2], self[2:]))).all(axis=1))
+
     def grown(self, halo: int) -> Window:
         return Window(self.col - halo, self.row - halo, self.width + 2 * halo, self.height + 2 * halo)
 

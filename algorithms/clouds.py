@@ -1,0 +1,85 @@
+"""Parameters of point clouds."""
+
+from __future__ import annotations
+
+from functools import partial
+
+from ..common import choices, inputs
+from ..processing_provider.layers import CloudLayers
+from ..processing_provider.parameters import Choice, Crs, Files, Group, Number, Parameter, Switch
+
+CLOUD_FILES = "LAZ (*.laz);;LAS (*.las)"
+_amount = partial(Number, advanced=True, decimals=2)
+
+_DENSIFICATION = Group(
+    "DENSIFICATION",
+    inputs.Densification,
+    [
+        _amount(
+            "SEED_CELL",
+            "Ground: seed cell (m)",
+            "Wider than the largest roof or closed crown.",
+            low=2,
+            high=100,
+        ),
+        _amount("MAX_ANGLE", "Ground: greatest angle (°)", "Raise it for rugged ground.", low=1, high=45),
+        _amount(
+            "MAX_DISTANCE",
+            "Ground: greatest step (m)",
+            "From a point to the TIN under it.",
+            low=0.05,
+            high=10,
+        ),
+    ],
+)
+_Z_VALUES = Choice(
+    "Z_VALUES",
+    "LiDAR: what Z is",
+    "Elevations are turned into heights above the ground.",
+    options=choices.Z_VALUES,
+    advanced=True,
+)
+
+
+def clouds(is_ground: bool = False) -> Group:
+    members: list[Parameter | Group] = [
+        Files("POINT_CLOUDS", "LiDAR files or folders", "LAS, LAZ or COPC; tiles are treated as one cloud."),
+        CloudLayers("POINT_CLOUD_LAYERS", "LiDAR layers", "Point clouds that are loaded in QGIS."),
+        Crs("CLOUD_CRS", "LiDAR: CRS", "For files that have none, or a wrong one.", advanced=True),
+        Choice(
+            "Z_UNIT", "LiDAR: unit of Z", "Results are in metres.", options=choices.Z_UNITS, advanced=True
+        ),
+        Switch(
+            "RECLASSIFY",
+            "LiDAR: find the ground anew",
+            "By default, ground classes in the files are used.",
+            advanced=not is_ground,
+        ),
+    ]
+    return Group("CLOUDS", inputs.Clouds, [*members, _DENSIFICATION if is_ground else _Z_VALUES])
+
+
+def metrics(is_extra: bool) -> Group:
+    switch = partial(Switch, advanced=is_extra)
+    height = partial(Number, high=100, decimals=2, advanced=is_extra)
+    pulses = switch("PULSE_DENSITY", "LiDAR: add pulse density", "First returns per m².")
+    return Group(
+        "METRICS",
+        inputs.Metrics,
+        [
+            height("MIN_HEIGHT", "LiDAR: height cut-off (m)", "Lower returns count only towards cover."),
+            height("COVER_HEIGHT", "LiDAR: cover height (m)", "Cover is the percentage of returns above it."),
+            switch(
+                "INTENSITY",
+                "LiDAR: add intensity metrics",
+                "They differ between flights.",
+                default=not is_extra,
+            ),
+            switch(
+                "TREE_METRICS",
+                "LiDAR: add tree metrics",
+                "Mean height, mean crown width and trees per hectare.",
+            ),
+            *[pulses] * (not is_extra),
+        ],
+    )

@@ -1,0 +1,21 @@
+from __future__ import annotations
+
+from dataclasses import replace
+from typing import Any
+
+from ...common.inputs import Clouds
+from .. import feedback, staging
+from ..lidar.cloud import Cloud
+from ..lidar.writing import check_writable, write_cloud
+
+
+@staging.transaction()
+def lidarground(clouds: Clouds, output: str) -> dict[str, Any]:
+    staging.claim(output)
+    cloud = Cloud(replace(clouds, z_values="elevations", remove_outliers=True))
+    check_writable(cloud, output)
+    with feedback.step(0, 0.7):
+        cloud.prepare()
+    with feedback.step(0.7, 1, "Writing points"):
+        write_cloud(cloud, output, as_heights=False)
+    return {}

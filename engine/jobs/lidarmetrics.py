@@ -1,0 +1,46 @@
+from __future__ import annotations
+
+from dataclasses import replace
+from typing import Any
+
+from ...common.errors import listing
+from ...common.inputs import Clouds, Extent, Look, Metrics, RasterInput
+from .. import feedback, staging
+from ..lidar.cloud import Cloud
+from ..lidar.names import HEIGHT, lidar_predictors
+from ..predictors.lidar import LidarSource
+from ..predictors.writing import write_predictors
+from ..raster.area import common_bounds, extent_limit
+from ..raster.reader import Raster
+from ..raster.tiles import check_raster_path
+
+_USUAL_CELL = 20.0
+
+
+@staging.transaction()
+def lidarmetrics(
+    clouds: Clouds,
+    metrics: Metrics,
+    output: str,
+    resolution: float | None = None,
+    template: RasterInput | None = None,
+    extent: Extent | None = None,
+) -> dict[str, Any]:
+    check_raster_path(output)
+    staging.claim(output)
+    cloud = Cloud(clouds)
+    grid = Raster(template).grid if template else cloud.grid(resolution or _USUAL_CELL)
+    limits = [*extent_limit(extent, grid.crs), ("The grid", grid.bounds, grid.crs)]
+    common_bounds([*limits, (cloud.name, cloud.bounds, cloud.crs)], grid.crs)
+    if extent or (template and resolution):
+        grid = grid.covering(common_bounds(limits, grid.crs), resolution if template else None)
+    with feedback.step(0, 0.7):
+        LidarSource(cloud, lidar_predictors(replace(metrics, intensity=False))).prepare(grid)
+    if metrics.intensity and cloud.without_intensity:
+        feedback.warn(
+            f"There is no intensity in {listing(cloud.without_intensity)}, so its metrics are left out."
+        )
+        metrics = replace(metrics, intensity=False)
+    with feedback.step(0.7, 1, "Computing metrics"):
+        write_predictors(output, grid, [LidarSource(cloud, lidar_predictors(metrics))])
+    return {"looks": {"output": Look(f"{cloud.name}: metrics", is_grey=True, band=HEIGHT.index("h_p95") + 1)}}

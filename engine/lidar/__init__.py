@@ -1,0 +1,1 @@
+"""Point clouds. Inside this package, lengths are metres whatever the CRS's unit."""

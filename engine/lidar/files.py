@@ -1,0 +1,129 @@
+"""LAS, LAZ and COPC files: their CRS, their units and their points."""
+
+from __future__ import annotations
+
+import contextlib
+import struct
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any
+
+import laspy
+import lazrs
+import numpy as np
+
+from ...common.errors import InputError
+from ...common.inputs import Clouds
+from .. import geo, staging
+from ..geo import osr
+
+SUFFIXES = (".las", ".laz")
+_CHUNK = 1_000_000
+_PROJECTED_KEY, _LINEAR_UNIT_KEY, _VERTICAL_KEY, _VERTICAL_UNIT_KEY = 3072, 3076, 4096, 4099  # of GeoTIFF
+_UNITS = {9001: 1.0, 9002: 0.3048, 9003: 1200 / 3937}  # by EPSG code
+_DAMAGE = (laspy.LaspyException, lazrs.LazrsError, ValueError, struct.error, OverflowError, EOFError)
+
+
+class CloudFile:
+    def __init__(self, path: Path, crs: str, z_unit: str) -> None:
+        self.path = path
+        with self._opened() as reader:
+            self.header = header = reader.header
+        own, metres_up = _stated_crs(header)
+        if not (crs or own):
+            raise InputError(f"“{path.name}” has no CRS that can be read. Give it in CLOUD_CRS.")
+        reference = geo.spatial_reference(crs or own).Clone()
+        if reference.IsCompound():
+            metres_up = reference.GetTargetLinearUnits("VERT_CS")
+            reference.StripVertical()
+        if reference.IsGeographic() or reference.IsGeocentric():
+            raise InputError(f"“{path.name}” is not in a projected CRS. Reproject it, or set CLOUD_CRS.")
+        self.crs, self.unit = geo.wkt_of(reference), reference.GetLinearUnits()
+        self.z_unit = {"metres": 1.0, "feet": 0.3048}.get(z_unit) or metres_up or self.unit
+        self.bounds = np.append(header.mins[:2], header.maxs[:2]) * self.unit
+        if not np.abs(self.bounds).max() < 1e8:
+            raise self.damaged("its header has impossible bounds")
+
+    def damaged(self, cause: object) -> InputError:
+        return InputError(f"“{self.path}” is truncated or damaged ({cause}). Copy or download it again.")
+
+    @contextlib.contextmanager
+    def _opened(self, fields: Any = None) -> Iterator[Any]:
+        try:
+            with laspy.open(
+                self.path, decompression_selection=fields or laspy.DecompressionSelection.all()
+            ) as reader:
+                yield reader
+        except _DAMAGE as error:
+            raise self.damaged(error) from error
+
+    def chunks(self, is_whole: bool = False) -> Iterator[Any]:
+        """Unless `is_whole`, LAZ 1.4 skips what we do not use, such as colours and times."""
+        kinds = laspy.DecompressionSelection
+        used = kinds.base() | kinds.Z | kinds.CLASSIFICATION | kinds.FLAGS | kinds.INTENSITY
+        left = self.header.point_count
+        with self._opened(None if is_whole else used) as reader:
+            while left:
+                chunk = reader.read_points(_CHUNK)
+                if len(chunk) < min(left, _CHUNK):
+                    raise self.damaged("it has fewer points than its header says")
+                left -= len(chunk)
+                yield chunk
+
+
+def chunks_of(files: list[CloudFile], is_whole: bool = False) -> Iterator[tuple[CloudFile, Any]]:
+    return ((file, chunk) for file in files for chunk in file.chunks(is_whole))
+
+
+def _stated_crs(header: Any) -> tuple[str, float | None]:
+    """The CRS, and the metres in a unit of height where GeoTIFF keys give that."""
+    records = [*header.vlrs, *(header.evlrs or [])]
+    reference = osr.SpatialReference()
+    for text in (
+        record.string for record in records if isinstance(record, laspy.vlrs.known.WktCoordinateSystemVlr)
+    ):
+        with contextlib.suppress(RuntimeError):
+            if not reference.ImportFromWkt(text):
+                return geo.wkt_of(reference), None
+    keys = {key.id: key.value_offset for record in records for key in getattr(record, "geo_keys", [])}
+    metres_up = _UNITS.get(keys.get(_VERTICAL_UNIT_KEY, 0))
+    with contextlib.suppress(RuntimeError, KeyError):
+        reference.ImportFromEPSG(keys[_VERTICAL_KEY])
+        metres_up = metres_up or reference.GetTargetLinearUnits("VERT_CS")
+    try:
+        reference.ImportFromEPSG(keys[_PROJECTED_KEY])
+    except (RuntimeError, KeyError):
+        return "", metres_up
+    unit = _UNITS.get(keys.get(_LINEAR_UNIT_KEY, 0))
+    if unit and abs(unit - reference.GetLinearUnits()) > 0.01:
+        reference.SetLinearUnitsAndUpdateParameters("metre" if unit == 1 else "foot", unit)
+    return geo.wkt_of(reference), metres_up
+
+
+def open_files(settings: Clouds) -> list[CloudFile]:
+    crs_of: dict[Path, str] = {}
+    for text, crs in [*((text, "") for text in settings.point_clouds), *settings.point_cloud_layers]:
+        path = Path(text).resolve()
+        found = (
+            [file for file in path.glob("*") if file.suffix.lower() in SUFFIXES] if path.is_dir() else [path]
+        )
+        if not found or not path.exists():
+            raise InputError(f"There is no LAS or LAZ file at “{text}”.")
+        crs_of.update(dict.fromkeys(found, crs))
+    # QGIS leaves a COPC copy beside each file that it loads.
+    copies = {path.with_suffix(".copc.laz") for path in crs_of}
+    paths = sorted(set(crs_of) - copies)
+    if not paths:
+        raise InputError("Give POINT_CLOUDS or POINT_CLOUD_LAYERS.")
+    staging.protect(*map(str, paths))
+    opened = (CloudFile(path, settings.cloud_crs or crs_of[path], settings.z_unit) for path in paths)
+    files = [file for file in opened if file.header.point_count]
+    if not files:
+        raise InputError(f"“{paths[0].name}” has no points.")
+    for file in files:
+        if not geo.same_crs(file.crs, files[0].crs):
+            raise InputError(
+                f"“{file.path.name}” is in {geo.crs_name(file.crs)} and “{files[0].path.name}” in "
+                f"{geo.crs_name(files[0].crs)}. Reproject one or, if they are the same, set CLOUD_CRS."
+            )
+    return files
