@@ -1,6 +1,7 @@
 RUN := scripts/in-env
+SHIPPED := __init__.py plugin.py algorithms common engine processing_provider ui
 
-.PHONY: demo test lint qgis zip bench
+.PHONY: demo test test-stock lint qgis zip bench
 
 demo:
 	$(RUN) python scripts/demo.py
@@ -9,11 +10,18 @@ test: lint
 	command -v xvfb-run >/dev/null || scripts/apt-install xvfb xauth
 	QT_QPA_PLATFORM=offscreen $(RUN) pytest tests
 
+# Debian's own QGIS, with nothing of the development environment.
+test-stock:
+	scripts/apt-install qgis python3-qgis qgis-providers python3-pip xvfb xauth
+	$(RUN) python scripts/try_stock.py
+
 lint:
 	$(RUN) ruff check .
 	$(RUN) ruff format --check .
 	$(RUN) mypy -p foreststock
 	$(RUN) lint-imports
+	$(RUN) flake8 --select QGS $(SHIPPED)
+	$(RUN) bandit -q -r $(SHIPPED)
 
 qgis: build/demo/demo.qgz
 	$(RUN) python scripts/profiles.py $<

@@ -9,7 +9,7 @@ def classFactory(iface: Any) -> Any:
     """QGIS's entry point."""
     from .plugin import Plugin
 
-    return Plugin()
+    return Plugin(iface)
 
 
 def register() -> None:

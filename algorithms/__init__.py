@@ -23,6 +23,11 @@ from .predictors.stack import Stack
 from .predictors.tasseledcap import TasseledCap
 from .predictors.terrain import Terrain
 from .predictors.texture import Texture
+from .sensors.fillgaps import FillGaps
+from .sensors.growth import Growth
+from .setup.checkenvironment import CheckEnvironment
+from .setup.installpackages import InstallPackages
+from .setup.sampledata import SampleData
 
 ALGORITHMS = [
     MapStock,
@@ -48,4 +53,9 @@ ALGORITHMS = [
     LidarTrees,
     Allometry,
     BiomassCarbon,
+    FillGaps,
+    Growth,
+    SampleData,
+    InstallPackages,
+    CheckEnvironment,
 ]

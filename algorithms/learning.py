@@ -130,7 +130,8 @@ _TUNING = Group(
             options=choices.NORMALISATIONS,
         ),
         _count("HIDDEN_LAYERS", "Network: hidden layers", "By default 2.", high=8),
-        _count("NEURONS", "Network: neurons per layer", "By default 50.", high=1000),
+        _count("NEURONS", "Network: neurons per layer", "By default 50, and 32 in an LSTM.", high=1000),
+        _count("STEPS", "LSTM: training steps", "At most; by default 450.", low=30, high=100_000),
         _amount(
             "PENALTY",
             "Network: weight penalty",
@@ -141,7 +142,7 @@ _TUNING = Group(
         _amount(
             "LEARNING_RATE",
             "Network and boosting: learning rate",
-            "By default 0.01 and 0.025.",
+            "By default 0.01; in boosting, 5 over the number of trees.",
             low=1e-6,
             high=1,
         ),
@@ -246,6 +247,9 @@ def deliverables(needs_model: bool) -> Group:
                 "VALIDATED",
                 "Validated plots",
                 "Each with its held-out prediction and residual, for Stand totals.",
+            ),
+            TableOut(
+                "LAGS", "Variogram of the residuals", "Measured and fitted, by distance.", on_request=True
             ),
         ],
     )

@@ -142,6 +142,13 @@ SOURCES = Group(
         ),
         clouds.clouds(),
         Raster(
+            "SERIES",
+            "Images of several dates",
+            "With the same bands; in order, or with dates in their names. Cloud gaps are masked.",
+            several=True,
+            advanced=True,
+        ),
+        Raster(
             "CLASS_RASTERS",
             "Class rasters",
             "Soil or forest type: resampled by majority, and modelled as classes.",

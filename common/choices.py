@@ -14,6 +14,8 @@ METHODS = {
     "pio_svr": "Support vector regression with pigeon-inspired search",
     "ann": "Neural network",
     "gaussian_process": "Gaussian process",
+    "cnn_lstm_attention": "CNN-LSTM-Attention (needs PyTorch)",
+    "lstm": "LSTM (needs PyTorch)",
 }
 PRESETS = {
     "none": "None",
@@ -153,5 +155,15 @@ BIOMASS_EQUATIONS = {
     **{row["name"]: row["title"] for row in _EQUATIONS if row["gives"] == "biomass"},
 }
 FOREST_TYPES = {row["name"]: row["title"] for row in resource_table("ipcc")}
+
+FILL_METHODS = {
+    "auto": "The best blend for each channel",
+    "linear": "Linear interpolation",
+    "knn": "Nearest neighbours",
+    "boosting": "Gradient boosting",
+    "lrtc_tnn": "LRTC-TNN",
+    "l2": "L²",
+}
+DATE_ORDERS = {"auto": "Tell from the dates", "dmy": "Day first", "mdy": "Month first", "ymd": "Year first"}
 
 MOST_WINDOW, MOST_LEVELS, MOST_SHIFT = 101, 256, 50

@@ -100,6 +100,7 @@ class Sources:
     image: RasterInput | None = None
     dem: RasterInput | None = None
     rasters: list[RasterInput] = field(default_factory=list)
+    series: list[RasterInput] = field(default_factory=list)
     class_rasters: list[RasterInput] = field(default_factory=list)
     polygons: TableInput | None = None
     clouds: Clouds = field(default_factory=Clouds)
@@ -239,6 +240,7 @@ class Tuning:
     hidden_layers: int | None = None
     neurons: int | None = None
     penalty: float | None = None
+    steps: int | None = None
 
 
 @dataclass
@@ -276,6 +278,7 @@ class Deliverables:
     model: str | None = None
     report: str | None = None
     validated: TableOutput | None = None
+    lags: TableOutput | None = None
 
 
 @dataclass
@@ -363,6 +366,38 @@ class Factors:
     expansion: float | None = None
     root_shoot: float | None = None
     carbon_fraction: float = 0.47
+
+
+@dataclass
+class Logger:
+    input: TableInput
+    time_field: list[str] = field(default_factory=list)
+    date_order: str = "auto"
+    channels: list[str] = field(default_factory=list)
+    station_field: str = ""
+
+
+@dataclass
+class Filling:
+    method: str = "auto"
+    truncation: float = 0.1
+    lrtc: bool = True
+    convolutions: int = 2
+    lstm_layers: int = 2
+    attention: bool = True
+    seed: int = 0
+
+
+@dataclass
+class Growing:
+    horizon: float = 24.0
+    lookback: float = 72.0
+    concurrent: bool = False
+    jump: float | None = None
+    lstm_layers: int = 2
+    feature_attention: bool = True
+    temporal_attention: bool = True
+    seed: int = 0
 
 
 @dataclass

@@ -25,7 +25,9 @@ from .validation.plan import NEVER, Domain, plan_validation
 
 
 def claim_deliverables(outputs: Deliverables) -> None:
-    staging.claim(outputs.model, outputs.report, outputs.validated.path if outputs.validated else None)
+    staging.claim(
+        outputs.model, outputs.report, *(table.path for table in (outputs.validated, outputs.lags) if table)
+    )
 
 
 def train_and_report(
@@ -68,6 +70,8 @@ def train_and_report(
         write_model_report(outputs.report, fit, sample, validation, dropped, settings, inputs)
     if outputs.validated:
         write_table(_validated_plots(dropped.table, sample, validation), outputs.validated)
+    if outputs.lags:
+        write_table(_variogram_table(fit), outputs.lags)
     looks = {"validated": Look(f"{dropped.table.name}: validated")}
     return model, {"rmse": scores["rmse"], "r2": scores["r2"], "looks": looks}
 
@@ -79,6 +83,15 @@ def _applicability(fit: Fit, sample: Sample, validation: Validation) -> Applicab
     if (folds == NEVER).any():
         folds = inner_folds(validation.plan.groups, 0)
     return Applicability.fit(fit.preparation.cases(sample, 0).features, importance, folds)
+
+
+def _variogram_table(fit: Fit) -> Table:
+    columns: Any = np.empty((4, 0))
+    if fit.kriging:
+        columns = [*fit.kriging.lags, fit.kriging.kriged.surface.variogram.at(fit.kriging.lags.distance)]
+    return Table(
+        "variogram", pd.DataFrame(dict(zip(["pairs", "distance_m", "semivariance", "fitted"], columns)))
+    )
 
 
 def _validated_plots(table: Table, sample: Sample, validation: Validation) -> Table:

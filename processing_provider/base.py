@@ -12,6 +12,7 @@ from qgis.core import (
     QgsProcessingException,
     QgsProcessingFeedback,
     QgsProcessingOutputNumber,
+    QgsProcessingOutputString,
 )
 from qgis.PyQt.QtGui import QIcon
 
@@ -41,6 +42,7 @@ class Algorithm(QgsProcessingAlgorithm):
     inputs: ClassVar[Sequence[Parameter | Group]]
     first: ClassVar[tuple[str, ...]] = ()  # parameters that head the dialog
     figures: ClassVar[dict[str, str]] = {}
+    texts: ClassVar[dict[str, str]] = {}
 
     def name(self) -> str:
         return type(self).__name__.lower()
@@ -78,6 +80,8 @@ class Algorithm(QgsProcessingAlgorithm):
             self.addParameter(parameter.definition())
         for name, label in self.figures.items():
             self.addOutput(QgsProcessingOutputNumber(name, tr(label)))
+        for name, label in self.texts.items():
+            self.addOutput(QgsProcessingOutputString(name, tr(label)))
 
     def validateInputCrs(self, parameters: dict[str, Any], context: QgsProcessingContext) -> bool:
         return True  # layers may be in any CRS
@@ -120,7 +124,7 @@ class Algorithm(QgsProcessingAlgorithm):
             self._arguments.update(read_all([item for item in self.inputs if _is_output(item)], call))
             for export in call.exports:
                 export(feedback)
-            result = run_job(self.name(), self._arguments, feedback)
+            result = self.execute(self._arguments, feedback)
             self._looks = result.pop("looks", {})
             outputs = {name.upper(): value for name, value in result.items()}
             outputs.update({name: deliver() for name, deliver in call.deliveries.items()})
@@ -132,6 +136,9 @@ class Algorithm(QgsProcessingAlgorithm):
             call.close()
         self._outputs = outputs
         return outputs
+
+    def execute(self, arguments: dict[str, Any], feedback: QgsProcessingFeedback) -> dict[str, Any]:
+        return run_job(self.name(), arguments, feedback)
 
     def postProcessAlgorithm(
         self, context: QgsProcessingContext, feedback: QgsProcessingFeedback

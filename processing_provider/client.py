@@ -4,21 +4,20 @@ from __future__ import annotations
 
 import atexit
 import contextlib
-import os
 import queue
 import shutil
-import subprocess
+import subprocess  # nosec B404 - for its constants
 import threading
 import time
 from collections import deque
 from pathlib import Path
 from typing import Any
 
-from qgis.core import QgsApplication, QgsProcessingFeedback
+from qgis.core import QgsProcessingFeedback
 
 from ..common import ROOT, wire
 from ..common.errors import Cancelled, InputError
-from .interpreter import find_python
+from .interpreter import start_python
 
 _POLL_SECONDS = 0.05
 _CANCEL_GRACE_SECONDS = 1.0  # a job that has not stopped by then is killed
@@ -26,15 +25,8 @@ _CANCEL_GRACE_SECONDS = 1.0  # a job that has not stopped by then is killed
 
 class Worker:
     def __init__(self) -> None:
-        cache = Path(QgsApplication.qgisSettingsDirPath()) / "foreststock" / "numba-cache"
-        self.process = subprocess.Popen(  # noqa: S603 - our own script, and no shell
-            [str(find_python()), "-X", "utf8", str(ROOT / "engine" / "__main__.py")],
-            stdin=subprocess.PIPE,
-            stdout=subprocess.PIPE,
-            stderr=subprocess.PIPE,
-            env={"NUMBA_CACHE_DIR": str(cache), **os.environ},
-            creationflags=getattr(subprocess, "CREATE_NO_WINDOW", 0),
-        )
+        pipes = dict.fromkeys(["stdin", "stdout", "stderr"], subprocess.PIPE)
+        self.process = start_python([ROOT / "engine" / "__main__.py"], None, **pipes)
         self._messages: queue.SimpleQueue[bytes] = queue.SimpleQueue()
         self._last_words: deque[bytes] = deque(maxlen=20)
         self._readers = [
@@ -93,7 +85,7 @@ class Worker:
         self.process.kill()
         self.process.wait()
         with contextlib.suppress(OSError):
-            self.process.stdin.close()  # type: ignore[union-attr]
+            self.process.stdin.close()
 
     def _send(self, message: dict[str, Any]) -> None:
         pipe: Any = self.process.stdin
@@ -140,9 +132,15 @@ def run_job(job: str, arguments: dict[str, Any], feedback: QgsProcessingFeedback
                 worker.stop()
 
 
+def stop_idle_workers() -> None:
+    with _lock:
+        while _idle:
+            _idle.pop().stop()
+
+
 @atexit.register
 def stop_workers() -> None:
+    stop_idle_workers()
     with _lock:
-        for worker in [*_idle, *_busy]:
+        for worker in _busy:
             worker.stop()
-        _idle.clear()

@@ -16,6 +16,7 @@ from qgis.core import (
     QgsProcessingParameterDefinition,
     QgsProcessingParameterFeatureSink,
     QgsProcessingParameterFileDestination,
+    QgsProcessingParameterFolderDestination,
     QgsProcessingParameterRasterDestination,
     QgsProcessingUtils,
     QgsVectorFileWriter,
@@ -68,6 +69,11 @@ class FileOut(Output):
 
     def read(self, call: Call) -> str:
         return self.announce(call, call.convert("FileOutput", self.name))
+
+
+class FolderOut(FileOut):
+    def create(self) -> QgsProcessingParameterDefinition:
+        return QgsProcessingParameterFolderDestination(self.name)
 
 
 class TableOut(Output):

@@ -285,6 +285,11 @@ class File(Parameter):
         return call.values[self.name]
 
 
+class Folder(File):
+    def create(self) -> QgsProcessingParameterDefinition:
+        return QgsProcessingParameterFile(self.name, behavior=QgsProcessingParameterFile.Behavior.Folder)
+
+
 class Files(Parameter):
     def create(self) -> QgsProcessingParameterDefinition:
         return QgsProcessingParameterMultipleLayers(self.name, "", QgsProcessing.SourceType.TypeFile)

@@ -2,9 +2,10 @@
 
 from __future__ import annotations
 
-from qgis.core import QgsProcessingProvider
+from qgis.core import QgsApplication, QgsProcessingModelAlgorithm, QgsProcessingProvider
 from qgis.PyQt.QtGui import QIcon
 
+from ..common import RESOURCES
 from .base import ICON, Algorithm
 
 PROVIDER_ID = "foreststock"
@@ -30,6 +31,16 @@ class Provider(QgsProcessingProvider):
     def loadAlgorithms(self) -> None:
         for algorithm in self._kinds:
             self.addAlgorithm(algorithm())
+        if QgsApplication.processingRegistry().providerById(PROVIDER_ID):
+            self.add_chains()
+
+    def add_chains(self) -> None:
+        """They look their steps up in the registry, so they come once we are in it."""
+        for file in sorted((RESOURCES / "models").glob("*.model3")):
+            chain = QgsProcessingModelAlgorithm()
+            chain.fromFile(str(file))
+            self.addAlgorithm(chain)
+        self.algorithmsLoaded.emit()
 
     def supportedOutputRasterLayerExtensions(self) -> list[str]:
         return ["tif", "tiff"]

@@ -58,7 +58,10 @@ class _Dresser(QgsProcessingLayerPostProcessorInterface):
                 _STRETCH, QgsRasterMinMaxOrigin.Limits.CumulativeCut, sampleSize=100_000
             )
         if self.look.status_band and context.project():
-            context.project().addMapLayer(_status_layer(layer, self.look.status_band))
+            node = context.project().layerTreeRoot().findLayer(layer.id())
+            status = context.project().addMapLayer(_status_layer(layer, self.look.status_band), node is None)
+            if node is not None:
+                node.parent().insertLayer(node.parent().children().index(node) + 1, status)
         layer.triggerRepaint()
         if self in _waiting:
             _waiting.remove(self)

@@ -1,28 +1,36 @@
 """Runs algorithms in the desktop and through `qgis_process`, in a profile of their own."""
 
 import json
+import os
 import subprocess
 from pathlib import Path
 
 from profiles import QGIS_PROCESS, desktop, environment
 
 
-def in_desktop(home, jobs):
-    """Leaves screenshots in `home`."""
-    (home / "jobs.json").write_text(json.dumps(jobs, default=str))
-    command = desktop(home, "--code", Path(__file__).with_name("desktop_session.py"))
-    settings = {**environment(home), "SESSION_FOLDER": str(home), "QT_QPA_PLATFORM": "xcb"}
+def in_desktop(home, script, orders, settings=None):
+    """Runs one of this folder's `…_session` scripts, which leaves screenshots in `home`."""
+    here = Path(__file__).parent
+    (home / "orders.json").write_text(json.dumps(orders, default=str))
+    settings = {**(settings or environment(home)), "SESSION_FOLDER": str(home), "QT_QPA_PLATFORM": "xcb"}
+    settings["PYTHONPATH"] = os.pathsep.join(filter(None, [settings.get("PYTHONPATH"), str(here)]))
     settings["GDAL_PAM_ENABLED"] = "NO"  # or QGIS leaves statistics beside the inputs that it loads
-    subprocess.run(
-        ["xvfb-run", "-a", "-s", "-screen 0 1366x768x24", *command],
-        env=settings,
-        cwd=home,
-        timeout=400,
-        check=True,
-    )
+    command = [
+        "xvfb-run",
+        "-a",
+        "-s",
+        "-screen 0 1366x768x24",
+        *desktop(home, "--code", here / f"{script}.py"),
+    ]
+    subprocess.run(command, env=settings, cwd=home, timeout=800, check=True)
     seen = json.loads((home / "seen.json").read_text())
-    assert isinstance(seen, list), seen
+    assert not isinstance(seen, str), seen
     return seen
+
+
+def real_plots(data):
+    plots = (data / "bartlett/plots.csv").as_uri() + "?type=csv&xField=x&yField=y&crs=EPSG:5070"
+    return {"plots": plots, "image": data / "bartlett/predictors_30m.tif"}
 
 
 def in_qgis_process(home, name, parameters):

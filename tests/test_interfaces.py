@@ -73,7 +73,11 @@ def real_jobs(data, tmp_path):
 
 
 def test_real_maps_arrive_styled_in_the_desktop(home, real_jobs):
-    seen = in_desktop(home, [(name, {**parameters, "TREES": 20}) for name, parameters in real_jobs])
+    seen = in_desktop(
+        home,
+        "dialog_session",
+        [(name, {**parameters, "METHOD": 1, "TREES": 20}) for name, parameters in real_jobs],
+    )
     assert all(job["ok"] for job in seen), [job["log"] for job in seen]
     assert seen[0]["layers"] == {
         "agb02_t_ha (t/ha)": {"renderer": "singlebandpseudocolor", "suffix": [" t/ha"]},
@@ -210,6 +214,5 @@ def test_the_steps_chain_in_the_modeler(forest, tmp_path):
 def test_the_demo_leaves_its_files(tmp_path):
     subprocess.run([sys.executable, ROOT / "scripts/demo.py", tmp_path], check=True)
     assert all(
-        (tmp_path / name).stat().st_size > 5000
-        for name in ["synthetic_volume.tif", "map.png", "report.html", "demo.qgz"]
+        (tmp_path / name).stat().st_size > 5000 for name in ["map.tif", "map.png", "report.html", "demo.qgz"]
     )

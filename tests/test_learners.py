@@ -26,7 +26,15 @@ from foreststock.engine.models.network import Network
 from foreststock.engine.models.scaling import standard_scaling
 from foreststock.engine.models.trees import Trees
 
-QUICK = {"TREES": 40, "ITERATIONS": 4, "PIGEONS": 4, "FOLDS": 2, "REPORT": None, "VALIDATED": None}
+QUICK = {
+    "TREES": 40,
+    "ITERATIONS": 4,
+    "PIGEONS": 4,
+    "STEPS": 90,
+    "FOLDS": 2,
+    "REPORT": None,
+    "VALIDATED": None,
+}
 
 
 def cases_of(plots, features, seed=0, is_weighted=False):
@@ -135,6 +143,8 @@ def plots(tmp_path_factory):
 
 @pytest.mark.parametrize("method", METHODS)
 def test_every_method_maps_the_same_each_time_and_never_below_zero(plots, method, tmp_path):
+    if "lstm" in method:
+        pytest.importorskip("torch")
     height = np.array([[-20, 10, 20, 20, np.nan]])
     raster = make_raster(
         tmp_path / "r.tif", [height, height * 0 + 15, [[2, 2, 2, 5, 2]]], ["height", "noise", "soil"]

@@ -11,7 +11,7 @@ from helpers import Log, run
 from qgis.core import QgsProcessingException
 from qgis.PyQt.QtCore import Qt
 
-from foreststock.processing_provider import client
+from foreststock.processing_provider import client, interpreter
 from foreststock.processing_provider.interpreter import find_python
 
 
@@ -113,11 +113,11 @@ def test_the_worker_ends_and_tidies_up_when_qgis_is_killed(forest, tmp_path):
 
 def test_missing_packages_are_named(forest, tmp_path, monkeypatch):
     subprocess.run([sys.executable, "-m", "venv", "--without-pip", tmp_path / "bare"], check=True)
-    monkeypatch.setattr(client, "find_python", lambda: tmp_path / "bare/bin/python")
+    monkeypatch.setattr(interpreter, "find_python", lambda: tmp_path / "bare/bin/python")
     monkeypatch.delenv("PYTHONPATH")
     client.stop_workers()
     with pytest.raises(
-        QgsProcessingException, match=r"(?s)not installed: .*numba, scikit-learn.*pip install"
+        QgsProcessingException, match=r"(?s)not installed: .*numba, scikit-learn.*installpackages"
     ):
         run("mapstock", **job(forest, tmp_path))
     client.stop_workers()
@@ -127,7 +127,8 @@ def test_missing_packages_are_named(forest, tmp_path, monkeypatch):
     ("host", "prefix", "python"),
     [
         ("bin/qgis-ltr-bin.exe", "apps/Python312", "apps/Python312/python.exe"),
-        ("MacOS/QGIS", "Resources", "MacOS/bin/python3"),
+        ("Contents/MacOS/QGIS", "Contents/Resources", "Contents/MacOS/bin/python3"),
+        ("Contents/MacOS/QGIS", "Contents/Frameworks", "Contents/MacOS/python"),
     ],
 )
 def test_the_interpreter_is_found_when_the_executable_is_qgis(tmp_path, host, prefix, python):

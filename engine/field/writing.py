@@ -81,7 +81,7 @@ def _write_geopackage(path: Path, name: str, frame: pd.DataFrame, geometries: li
             blobs = [one and head + ogr.ForceTo(one, kind).ExportToIsoWkb(ogr.wkbNDR) for one in geometries]
             columns[shape] = pd.Series(blobs, dtype=object)
         slots = ", ".join("?" * len(columns))
-        insert = f"INSERT INTO {_quoted(name)} ({', '.join(map(_quoted, columns))}) VALUES ({slots})"  # noqa: S608 # nosec
+        insert = f"INSERT INTO {_quoted(name)} ({', '.join(map(_quoted, columns))}) VALUES ({slots})"  # noqa: S608 # nosec B608 - names are quoted
         for start in range(0, len(frame), _BATCH):
             parts = [
                 column.iloc[start : start + _BATCH].to_numpy(object, na_value=None)

@@ -2,12 +2,13 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
 
 from ...common.inputs import Screening
-from ..models.encoding import as_features
+from ..models.encoding import as_features, feature_names
 from .sample import Sample
 from .screening import Screened, screen_predictors
 
@@ -19,6 +20,7 @@ class Cases:
     weights: np.ndarray
     groups: np.ndarray
     seed: int
+    names: Sequence[str] = ()
 
     def __len__(self) -> int:
         return len(self.observed)
@@ -31,6 +33,7 @@ class Cases:
             weights / weights.mean(),
             self.groups[chosen],
             self.seed,
+            self.names,
         )
 
     def at_most(self, count: int) -> Cases:
@@ -71,4 +74,7 @@ class Preparation:
     def cases(self, sample: Sample, seed: int) -> Cases:
         ready = self.apply(sample)
         features = as_features(ready.values, ready.recipes.predictors, ready.classes)
-        return Cases(features, ready.observed, ready.weights / ready.weights.mean(), ready.groups, seed)
+        names = feature_names(ready.recipes.predictors, ready.classes)
+        return Cases(
+            features, ready.observed, ready.weights / ready.weights.mean(), ready.groups, seed, names
+        )

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field, fields, replace
+from functools import partial
 from typing import Any, TypeVar
 
 from ...common.inputs import Training, Tuning
@@ -25,6 +26,14 @@ class Method:
     is_forest: bool = False  # a fifth of its trees is enough to judge it
 
 
+def _recurrent(cases: Cases, tuning: Tuning, is_full: bool) -> Learner:
+    from ..deep.stock import recurrent  # torch is optional
+
+    return recurrent(cases, tuning, is_full)
+
+
+_LSTM = {"neurons": 32, "learning_rate": 0.01, "steps": 450}
+_LSTM_SPACE: dict[str, list[float]] = {"neurons": [16, 48], "learning_rate": [0.003, 0.01]}
 _FOREST_SPACE: dict[str, list[float]] = {"min_leaf": [1, 3, 5, 10, 20], "split_share": [0.15, 1 / 3, 0.7]}
 METHODS = {
     "linear": Method(linear),
@@ -64,6 +73,8 @@ METHODS = {
         {"penalty": [0.3, 1.5, 5.0, 15.0], "neurons": [15, 50]},
     ),
     "gaussian_process": Method(gaussian_process),
+    "cnn_lstm_attention": Method(partial(_recurrent, is_full=True), _LSTM, _LSTM_SPACE),
+    "lstm": Method(partial(_recurrent, is_full=False), _LSTM, _LSTM_SPACE),
     "log_linear": Method(smooth.log_linear, {"penalty": 0.15}),
 }
 ENSEMBLE = {"gaussian_process": {}, "extra_trees": {"trees": 150}, "log_linear": {}}

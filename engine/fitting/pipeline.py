@@ -17,7 +17,7 @@ from .residuals import ResidualKriging, krige_residuals
 from .sample import Sample
 from .search import Tuned, tune
 
-_PULL_TO_EQUAL = 30.0  # in plots: weights from a few dozen residuals are mostly noise
+_PULL_TO_EQUAL = 80.0  # in plots: weights from a few dozen residuals are mostly noise
 _LEAST_WEIGHT = 0.03  # a member with less is not worth its time in mapping
 
 

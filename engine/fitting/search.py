@@ -31,7 +31,7 @@ class Tuned:
 
     def build(self, cases: Cases, is_trial: bool = False) -> Learner:
         method, trees = METHODS[self.method], self.tuning.trees or 0
-        fewer = {"trees": min(trees, max(trees // 5, 30))} if is_trial and method.is_forest else {}
+        fewer = {"trees": min(trees, max(trees // 5, 50))} if is_trial and method.is_forest else {}
         return method.build(cases, replace(self.tuning, **fewer))  # type: ignore[arg-type]
 
 

@@ -31,11 +31,12 @@ from .learner import require, require_array
 from .model import KrigedResiduals, Member, Model
 from .network import Network
 from .radial import Neighbours, Radial
+from .recurrent import Recurrent
 from .trees import Trees
 
 FORMAT = 1
 MOST_BYTES = 2 << 30
-_LEARNERS: dict[str, Any] = {kind.kind: kind for kind in (Trees, Radial, Neighbours, Network)}
+_LEARNERS: dict[str, Any] = {kind.kind: kind for kind in (Trees, Radial, Neighbours, Network, Recurrent)}
 _DAMAGE = (
     OSError,
     EOFError,

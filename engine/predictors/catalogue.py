@@ -20,7 +20,7 @@ from ..lidar.names import lidar_predictors
 from ..raster.grid import Grid
 from ..raster.polygons import Polygons
 from ..raster.reader import BandInfo, Raster
-from . import derived, sets
+from . import derived, series, sets
 from .angles import AngleSource
 from .fields import FieldSource
 from .imagery import Imagery
@@ -40,6 +40,7 @@ class Catalogue:
         self.class_rasters = [Raster(source) for source in sources.class_rasters]
         self._others = [*map(Raster, sources.rasters), *self.class_rasters]
         self.polygons = read_table(sources.polygons) if sources.polygons else Table("", pd.DataFrame())
+        self.series = series.in_order([Raster(source) for source in sources.series])
         self.cloud = None
         if sources.clouds.point_clouds or sources.clouds.point_cloud_layers:
             from ..lidar.cloud import Cloud  # laspy is loaded only for those who need it
@@ -69,6 +70,7 @@ class Catalogue:
         )
         return [
             *([self.image.raster] if self.image else []),
+            *self.series,
             *others,
             *([self.dem.raster] if self.dem else []),
         ]
@@ -96,6 +98,7 @@ class Catalogue:
             raise InputError("This PREDICTOR_SET is computed from an IMAGE. Give one.")
         offered = sets.from_image(self.image, settings) if self.image else []
         offered += sets.from_dem(self.dem, settings) if self.dem else []
+        offered += series.series_predictors(self.series)
         if self.cloud:
             as_paper = (
                 {"intensity": True, "tree_metrics": True} if settings.predictor_set == "paper_001" else {}
@@ -153,7 +156,7 @@ class Catalogue:
         image = self._image_for(underlying, names)
         by_raster: dict[Raster, list[tuple[BandInfo, Predictor]]] = defaultdict(list)
         by_field: dict[str, Predictor] = {}
-        from_image, from_dem, from_cloud, missing = [], [], [], []
+        from_image, from_dem, from_cloud, from_series, missing = [], [], [], [], []
         for predictor in predictors:
             name = names[predictor.name]
             band, field = find_name(name, self.bands), find_name(name, self.polygons.fields)
@@ -162,6 +165,8 @@ class Catalogue:
                 from_image.append(predictor)
             elif self.cloud and predictor.kind == "lidar" and is_computed:
                 from_cloud.append(predictor)
+            elif self.series and predictor.kind == "series" and is_computed:
+                from_series.append(predictor)
             elif (
                 self.dem
                 and is_computed
@@ -189,6 +194,8 @@ class Catalogue:
             from .lidar import LidarSource
 
             sources.append(LidarSource(self.cloud, from_cloud))
+        if from_series:
+            sources.append(series.SeriesSource(self.series, from_series))
         if by_field:
             crs = self.reference(sources).crs
             sources.append(FieldSource(self.polygons, list(by_field), list(by_field.values()), crs))
@@ -199,8 +206,8 @@ class Catalogue:
         advice = "Add the raster or polygons, or pair the names in BAND_MAP."
         if kinds & {"terrain", *derived.KINDS}:
             advice = f"Give the {'DEM' if 'terrain' in kinds else 'IMAGE'} to compute them from."
-        elif "lidar" in kinds:
-            advice = "Give the POINT_CLOUDS to compute them from."
+        elif kinds & {"lidar", "series"}:
+            advice = f"Give the {'POINT_CLOUDS' if 'lidar' in kinds else 'SERIES'} to compute them from."
         elif "column" in kinds:
             advice += " If Extract predictors computed them, train again with its RECIPES."
         return InputError(

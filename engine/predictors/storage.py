@@ -13,6 +13,7 @@ from .. import staging
 from ..lidar.names import check_lidar_recipe
 from .derived import check_recipe
 from .recipe import Predictor, Recipes
+from .series import check_series_recipe
 
 _FORMAT = 1
 
@@ -23,6 +24,8 @@ def recipes_from(data: dict[str, Any]) -> Recipes:
         is_plain = item.kind in ("field", "column") or (item.kind == "terrain" and item.name in TERRAIN)
         if item.kind == "lidar":
             check_lidar_recipe(item)
+        elif item.kind == "series":
+            check_series_recipe(item)
         elif item.recipe or not is_plain:
             check_recipe(item)
     return recipes

@@ -94,6 +94,15 @@ def convergence(errors: Sequence[float], unit: str) -> Figure:
     return figure
 
 
+def loss_curve(history: np.ndarray) -> Figure:
+    figure, axes = new_chart("Training step", "Squared error, as a share of the variance", height=3.2)
+    axes.plot(*history[:, [0, 1]].T, color=GREEN, label="Training plots")
+    axes.plot(*history[:, [0, 2]].T, color=BROWN, label="Stopping plots")
+    axes.set_ylim(0)
+    axes.legend()
+    return figure
+
+
 def heat_map(names: Sequence[str], correlations: np.ndarray) -> Figure:
     side = 3.2 + 0.26 * len(names)
     figure, axes = new_chart("", "", side + 0.8, side)
@@ -138,7 +147,7 @@ def beeswarm(names: Sequence[str], effects: np.ndarray, shades: np.ndarray, labe
     return figure
 
 
-def dependence(name: str, values: Sequence[Any], effects: np.ndarray, label: str) -> Figure:
+def dependence(name: str, values: Any, effects: np.ndarray, label: str) -> Figure:
     figure, axes = new_chart(shortened(name), label, height=3)
     axes.axhline(0, color=GREY, linewidth=0.7)
     axes.scatter(values, effects, 12, GREEN, alpha=0.6, linewidths=0)

@@ -6,12 +6,15 @@ from typing import Any
 
 from ...common.choices import CORRELATIONS, METHODS
 from ...common.inputs import Screening, Training
+from ..fitting.cases import Cases
 from ..fitting.least_squares import coefficients
 from ..fitting.methods import METHODS as DEFINITIONS
 from ..fitting.pipeline import Fit
 from ..fitting.sample import Sample
 from ..fitting.search import Tuned
 from ..models.encoding import feature_names
+from ..models.recurrent import Recurrent
+from ..predictors.series import split_name
 from ..validation.crossvalidation import Validation
 from . import charts
 from .accuracy import SCORE_NAMES, score_row
@@ -68,8 +71,25 @@ def add_learners(report: Report, fit: Fit, sample: Sample, settings: Training) -
     report.table(["Method", "Weight (%)", "Inner RMSE", "Settings"], rows)
     if history := fit.tuned[0].convergence:
         report.figures((charts.convergence(history, sample.target.unit_label), "The pigeon-inspired search."))
+    if isinstance(network := fit.model.members[0].learner, Recurrent):
+        _add_network(report, network, fit.preparation.cases(sample, 0).at_most(1000))
     if settings.method == "linear":
         _add_coefficients(report, fit, sample)
+
+
+def _add_network(report: Report, network: Recurrent, cases: Cases) -> None:
+    figures = [(charts.loss_curve(network.history), "The weights with the least stopping loss were kept.")]
+    if len(network.filters):
+        names = [[cases.names[index] for index in step if index >= 0] for step in network.layout]
+        dates = [next(filter(None, map(split_name, step)), ("", 0))[1] for step in names]
+        is_dated = len(set(dates) - {0}) > 1
+        spans = [(f"t{date}",) * 2 if is_dated else (step[0], step[-1]) for date, step in zip(dates, names)]
+        labels = [f"{spans[at][0]} – {spans[at : at + 2][-1][1]}" for at in range(0, len(spans), 2)]
+        weights = network.attend(cases.features)[1].mean(axis=1)
+        figures.append(
+            (charts.ranking(labels, weights, "Mean attention"), "Over the sequence's steps, in pairs.")
+        )
+    report.figures(*figures)
 
 
 def _add_coefficients(report: Report, fit: Fit, sample: Sample) -> None:

@@ -1,0 +1,73 @@
+from __future__ import annotations
+
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from ...common.errors import InputError, listing
+from ...common.inputs import Filling, Logger, Look, TableOutput
+from .. import feedback, staging
+from ..field.table import Table
+from ..field.writing import write_table
+from ..sensors.filling import repair
+from ..sensors.series import Series, as_times, read_series
+
+_FEWEST_VALUES = 10
+
+
+@staging.transaction()
+def fillgaps(
+    logger: Logger, filling: Filling, output: TableOutput, report: str | None = None
+) -> dict[str, Any]:
+    staging.claim(output.path, report)
+    series = read_series(logger)
+    is_used = np.isfinite(series.values).sum(axis=0) >= _FEWEST_VALUES
+    if not is_used.any():
+        raise InputError(
+            f"No field of “{series.table.name}” has {_FEWEST_VALUES} values to fill from. Check CHANNELS."
+        )
+    if not is_used.all():
+        feedback.warn(f"Too few values to fill from: {listing(np.array(series.names)[~is_used])}.")
+    is_gap = (np.isnan(series.values) & series.is_running.repeat(len(series.fields), axis=1))[:, is_used]
+    with feedback.step(0, 0.9):
+        done = repair(series.values[:, is_used], is_gap, series.period, filling, bool(report))
+    feedback.info(f"Filled {is_gap.sum():,} values, {done.is_long.sum():,} of them in long gaps.")
+    values = series.values.copy()
+    values[:, is_used] = done.values
+    write_table(_filled_table(series, values, logger.station_field), output)
+    if report:
+        from ..report.sensors import write_gaps_report  # matplotlib is slow to load
+
+        write_gaps_report(report, series, is_used, is_gap, done, filling)
+    return {"filled": int(is_gap.sum()), "looks": {"output": Look(f"{series.table.name}, filled")}}
+
+
+def _filled_table(series: Series, values: np.ndarray, station_field: str) -> Table:
+    """All of the user's rows, and one for each time that had none, in order of station and time."""
+    is_absent = series.is_running
+    is_absent[series.slots, series.station_of] = False
+    slots, stations = (
+        np.append(*pair) for pair in zip((series.slots, series.station_of), np.nonzero(is_absent))
+    )
+    rows = len(series.table)
+    times = np.append(as_times(series.seconds), series.times(slots[rows:]))
+    frame = series.table.typed().frame.reset_index(drop=True).reindex(range(len(slots)))
+    readings = np.pad(series.readings, [(0, len(slots) - rows), (0, 0)], constant_values=np.nan)
+    fills = values.reshape(len(values), len(series.stations), -1)[slots, stations]
+    flags = {}
+    for name, reading, fill in zip(series.fields, readings.T, fills.T):
+        frame[name] = np.where(np.isnan(reading), fill, reading)
+        flags[f"{name}_filled"] = (np.isnan(reading) & ~np.isnan(fill)).astype(int)
+    if station_field:
+        name = series.table.find(station_field)
+        frame[name] = frame[name].take(np.unique(series.station_of, return_index=True)[1][stations]).array
+    timed = series.time_fields
+    if len(timed) == 1:
+        frame[timed[0]] = times
+    columns = {**({"time": times} if len(timed) > 1 else {}), **flags}
+    table = replace(series.table, frame=pd.DataFrame(frame), wkb=None, is_text=False).with_columns(
+        columns, "_input"
+    )
+    return table.take(np.lexsort((times, stations)))

@@ -1,0 +1,1 @@
+"""Logger tables: their gaps, and what drives a stem's growth."""

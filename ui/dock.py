@@ -1,0 +1,217 @@
+"""The dock: from the layers on the canvas to a map."""
+
+from __future__ import annotations
+
+import datetime
+from collections.abc import Callable
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+from qgis.core import QgsCoordinateTransform, QgsProcessingUtils, QgsProject
+from qgis.gui import QgsDockWidget, QgsScrollArea
+from qgis.PyQt.QtCore import QUrl
+from qgis.PyQt.QtGui import QDesktopServices
+from qgis.PyQt.QtWidgets import (
+    QApplication,
+    QFrame,
+    QHBoxLayout,
+    QMenu,
+    QPushButton,
+    QTabWidget,
+    QVBoxLayout,
+    QWidget,
+)
+
+from ..processing_provider.call import tr
+from ..processing_provider.interpreter import own_folder
+from ..processing_provider.parameters import wkt
+from . import problems, workflow
+from .fields import PAGES
+from .findings import Findings, load_layers
+from .form import Form
+from .layout import make_layout
+from .runner import Results, Runner, Step
+from .sample import load_sample
+from .status import Status
+
+_ACTIONS = {
+    "Predictors": {"screen": "Screen predictors"},
+    "Model": {"validate": "Validate", "compare": "Compare methods"},
+    "Map": {"preview": "Preview the current view"},
+    "Sensors": {"fill": "Fill gaps", "growth": "Explain growth"},
+}
+
+
+class Dock(QgsDockWidget):
+    def __init__(self, iface: Any) -> None:
+        super().__init__("Forest Stock")
+        self.setObjectName("ForestStockDock")
+        self._iface, canvas = iface, iface.mapCanvas()
+        self.form, self.findings, self.runner = Form(self, canvas), Findings(self, canvas), Runner(self)
+        self.tabs, self.status = QTabWidget(), Status(self.runner)
+        self.buttons: dict[str, QPushButton] = {}
+        self._attempted, self._map_id = "", ""
+        self._columns = {name: self._add_page(name) for name in PAGES}
+        self._unbuilt = set(PAGES)
+        self._reports = QMenu(self)
+        self.setWidget(QWidget())
+        column = QVBoxLayout(self.widget())
+        column.setContentsMargins(4, 4, 4, 4)
+        column.addWidget(self.tabs)
+        column.addWidget(self.status)
+        column.addLayout(
+            self._row(sample=("Load sample project", self.load_sample), script=("Copy as Python", self._copy))
+        )
+        run = ("Run", partial(self.run, "map"))
+        column.addLayout(
+            self._row(report=("Report", self._open_report), layout=("Print layout", self._print), map=run)
+        )
+        self.buttons["map"].setStyleSheet("font-weight: bold")
+        self.tabs.currentChanged.connect(self._build_page)
+        self.form.changed.connect(self._show_problems)
+        self.runner.busy.connect(self._enable)
+        QgsProject.instance().cleared.connect(self._forget)
+        self._forget()
+        self._build_page(0)
+
+    def _add_page(self, name: str) -> QVBoxLayout:
+        area = QgsScrollArea()
+        area.setWidgetResizable(True)
+        area.setFrameShape(QFrame.Shape.NoFrame)
+        area.setWidget(QWidget())
+        self.tabs.addTab(area, tr(name))
+        column = QVBoxLayout(area.widget())
+        column.addLayout(QVBoxLayout())  # for the fields
+        actions = _ACTIONS.get(name, {})
+        column.addLayout(
+            self._row(**{key: (label, partial(self.run, key)) for key, label in actions.items()})
+        )
+        for widget in self.findings.by_page.get(name, []):
+            column.addWidget(widget)
+        column.addStretch()
+        return column.itemAt(0)
+
+    def _build_page(self, index: int) -> None:
+        if (name := list(PAGES)[index]) in self._unbuilt:
+            self._unbuilt.remove(name)
+            self.form.add_groups(self._columns[name], PAGES[name])
+            self._show_problems()
+
+    def _row(self, **buttons: tuple[str, Callable[[], None]]) -> QHBoxLayout:
+        row = QHBoxLayout()
+        for key, (label, act) in buttons.items():
+            self.buttons[key] = QPushButton(tr(label))
+            self.buttons[key].clicked.connect(lambda _, act=act: act())
+            row.addWidget(self.buttons[key])
+        return row
+
+    def _enable(self, is_busy: bool) -> None:
+        has = {"report": bool(self._report_paths), "layout": bool(self._map_id)}
+        for key, button in self.buttons.items():
+            button.setEnabled(has.get(key, not is_busy or key == "script"))
+
+    def _forget(self) -> None:
+        """Another project has been opened."""
+        self.runner.cancel()
+        self._report_paths: dict[str, str] = {}
+        self._attempted = self._map_id = ""
+        self.findings.clear()
+        self.status.note.say("")
+        self._enable(self.runner.is_busy)
+
+    def _show_problems(self) -> dict[str, str]:
+        values = self.form.values
+        found = {} if self._attempted in _ACTIONS["Sensors"] else problems.conflicts(values)
+        found.update(problems.lacking(values, self._attempted) if self._attempted else {})
+        for name, note in self.form.notes.items():
+            note.say(found.get(name, ""), is_problem=True)
+        return found
+
+    def _steps(self, action: str) -> list[Step]:
+        self._attempted = action
+        if found := self._show_problems():
+            first = next(iter(found))
+            has_it = [any(first in names for names in page.values()) for page in PAGES.values()]
+            self.tabs.setCurrentIndex(has_it.index(True))
+            self.form.reveal(first)
+            return []
+        canvas, home = self._iface.mapCanvas(), QgsProject.instance().homePath()
+        box, crs = canvas.extent(), canvas.mapSettings().destinationCrs()
+        view = f"{box.xMinimum()},{box.xMaximum()},{box.yMinimum()},{box.yMaximum()} [{crs.authid() or 'WKT:' + wkt(crs)}]"
+        usual = (
+            Path(home) / "foreststock" if home and action != "preview" else QgsProcessingUtils.tempFolder()
+        )
+        stamp = datetime.datetime.now().strftime("%Y-%m-%d_%H%M%S_%f")[:-3]
+        return workflow.steps_for(
+            action, self.form.values, view, Path(self.form.values.get("FOLDER", usual)) / stamp
+        )
+
+    def run(self, action: str) -> None:
+        if steps := self._steps(action):
+            self.runner.start(steps, partial(self._show_results, action))
+
+    def _show_results(self, action: str, results: Results) -> None:
+        title = tr("Forest Stock preview") if action == "preview" else "Forest Stock"
+        layers = load_layers(self.runner.contexts, f"{title} {datetime.datetime.now():%H:%M}")
+        said = [self.findings.show(results, layers), *self.runner.feedback.warnings]
+        self._report_paths = {
+            Step(name, {}).algorithm.displayName(): made["REPORT"]
+            for name, made in results.items()
+            if "REPORT" in made
+        }
+        if made := results.get("mapstock") or results.get("predict"):
+            estimate, canvas = layers[made["OUTPUT"]], self._iface.mapCanvas()
+            self._map_id = estimate.id()
+            if action == "map" and "CANVAS" not in self.form.values:
+                move = QgsCoordinateTransform(
+                    estimate.crs(), QgsProject.instance().crs(), QgsProject.instance()
+                )
+                canvas.zoomToFeatureExtent(move.transformBoundingBox(estimate.extent()))
+            if action == "map" and made["OUTPUT"].startswith(QgsProcessingUtils.tempFolder()):
+                said.append(
+                    tr(
+                        "These files are temporary. To keep them, save the project or set “Save in”, and run again."
+                    )
+                )
+        self.status.note.say(" ".join(said))
+        self._enable(False)
+
+    def load_sample(self) -> None:
+        folder = own_folder() / "sample"
+
+        def loaded(_: Any = None) -> None:
+            self.form.update(load_sample(folder))
+            self.run("map")
+
+        if (folder / "synthetic_plots.gpkg").exists():
+            loaded()
+        elif not self.runner.is_busy:
+            self.runner.start([Step("sampledata", {"OUTPUT": str(folder)})], loaded)
+
+    def _copy(self) -> None:
+        is_sensors = list(PAGES)[self.tabs.currentIndex()] == "Sensors"
+        if steps := self._steps(
+            ("growth" if self._attempted == "growth" else "fill") if is_sensors else "map"
+        ):
+            QApplication.clipboard().setText(workflow.as_script(steps))
+            self.status.note.say(tr("Copied. Paste it into the Python console's editor."))
+
+    def _open_report(self) -> None:
+        self._reports.clear()
+        for title, path in self._report_paths.items():
+            self._reports.addAction(title, partial(QDesktopServices.openUrl, QUrl.fromLocalFile(path)))
+        if len(self._report_paths) == 1:
+            self._reports.actions()[0].trigger()
+        else:
+            self._reports.popup(
+                self.buttons["report"].mapToGlobal(self.buttons["report"].rect().bottomLeft())
+            )
+
+    def _print(self) -> None:
+        node = QgsProject.instance().layerTreeRoot().findLayer(self._map_id)
+        if node is None:
+            self.status.note.say(tr("The map is no longer in the project. Run again."), is_problem=True)
+            return
+        shown = [other.layer() for other in node.parent().findLayers() if other.itemVisibilityChecked()]
+        self._iface.openLayoutDesigner(make_layout(node.layer(), shown, node.name()))

@@ -1,0 +1,106 @@
+"""The dock's fields: parameters of the algorithms, under names of the dock's own where two would clash."""
+
+from __future__ import annotations
+
+import copy
+from typing import Any
+
+from ..algorithms import ALGORITHMS
+from ..processing_provider.parameters import Choice, Folder, Parameter, Switch, flatten
+
+_OFFERED = {kind.__name__.lower(): {one.name: one for one in flatten(kind.inputs)} for kind in ALGORITHMS}
+FIELDS: dict[str, Parameter] = {}
+
+
+def _own(parameter: Parameter) -> str:
+    FIELDS[parameter.name] = parameter
+    return parameter.name
+
+
+def _of(algorithm: str, names: str, prefix: str = "", **labels: str) -> list[str]:
+    added = []
+    for name in names.split():
+        parameter: Any = copy.copy(_OFFERED[algorithm][name])
+        parameter.name, parameter.label, parameter.required = (
+            prefix + name,
+            labels.get(name, parameter.label),
+            False,
+        )
+        if getattr(parameter, "parent", "") == "INPUT":
+            parameter.parent = prefix + "INPUT"
+        added.append(_own(parameter))
+    return added
+
+
+TREE, SENSOR = "TREE_", "SENSOR_"
+_STOCK = {"volume_m3_ha": "Volume", "agb_t_ha": "Above-ground biomass"}
+_TREE_FIELDS = "INPUT PLOT_FIELD SPECIES_FIELD DBH_FIELD DBH_UNIT HEIGHT_FIELD HEIGHT_UNIT PLOT_AREA YEAR"
+
+# Each page's groups. One with a title starts folded.
+PAGES: dict[str, dict[str, list[str]]] = {
+    "Data": {
+        "": _of(
+            "mapstock",
+            "PLOTS TARGET UNIT RADIUS IMAGE DEM POINT_CLOUDS",
+            POINT_CLOUDS="LiDAR",
+            RADIUS="Plot radius (m)",
+        ),
+        "Where to map": [
+            _own(
+                Switch(
+                    "CANVAS", "Only the canvas extent", "By default, all the ground that the sources share."
+                )
+            ),
+            *_of("mapstock", "MASK_POLYGONS MASK_RASTER MASK_CLASSES", MASK_RASTER="Land cover"),
+        ],
+        "Stock from a tree list": [
+            *_of(
+                "allometry",
+                f"{_TREE_FIELDS} VOLUME_EQUATION BIOMASS_EQUATION SPECIES_TABLE PLOTS_FIELD EMPTY_PLOTS",
+                TREE,
+                SPECIES_TABLE="Your species",
+                PLOTS_FIELD="The plots' id",
+                EMPTY_PLOTS="Plots without trees are empty",
+            ),
+            _own(
+                Choice(
+                    "STOCK", "Map", "In place of the field to model.", default="volume_m3_ha", options=_STOCK
+                )
+            ),
+        ],
+        "Plots in a plain table": _of("mapstock", "X_FIELD Y_FIELD PLOTS_CRS ENCODING"),
+    },
+    "Predictors": {
+        "": _of(
+            "mapstock",
+            "PREDICTOR_SET SENSOR RASTERS TREE_METRICS MIN_R MAX_MUTUAL_R",
+            PREDICTOR_SET="Groups",
+            MIN_R="Least |r|",
+            MAX_MUTUAL_R="Greatest mutual |r|",
+        )
+    },
+    "Model": {"": _of("mapstock", "METHOD VALIDATION KRIGING", KRIGING="Kriging")},
+    "Map": {
+        "": [
+            *_of("mapstock", "UNCERTAINTY RESOLUTION"),
+            *_of(
+                "standtotals", "STANDS GROUP_FIELD DESIGN", STANDS="Stands for totals", DESIGN="Plot design"
+            ),
+            _own(
+                Folder(
+                    "FOLDER", "Save in", "Each run gets a folder there. By default beside the saved project."
+                )
+            ),
+        ]
+    },
+    "Sensors": {
+        "": [
+            *_of("fillgaps", "INPUT TIME_FIELD DATE_ORDER STATION_FIELD METHOD", SENSOR, METHOD="Fill with"),
+            *_of("growth", "TARGET HORIZON", SENSOR, TARGET="Stem size"),
+        ]
+    },
+}
+
+
+def parameters_for(algorithm: str, values: dict[str, Any], prefix: str = "") -> dict[str, Any]:
+    return {name: values[prefix + name] for name in _OFFERED[algorithm] if prefix + name in values}
