@@ -18,6 +18,7 @@ from ..processing_provider.parameters import (
     Pairs,
     Parameter,
     Switch,
+    Text,
 )
 from . import clouds, imagery
 
@@ -51,6 +52,12 @@ UNCERTAINTY = Switch(
     "UNCERTAINTY",
     "Add uncertainty bands",
     "The 90% prediction interval (lower, upper), and where the plots vouch for the model (applicable).",
+)
+SCHEDULER = Text(
+    "SCHEDULER",
+    "Dask scheduler",
+    "Its address, to compute on several machines. Use only one that you trust: it can run code here.",
+    advanced=True,
 )
 ADD_RESIDUALS = Switch(
     "ADD_RESIDUALS",
@@ -96,6 +103,7 @@ PLOTS = Group(
             "Plot radius (m)",
             "Turns points into circles. Without it, a point takes its pixel's value.",
             high=1000,
+            decimals=2,
         ),
         Field(
             "RADIUS_FIELD",

@@ -11,7 +11,7 @@ from foreststock.engine.synthetic.forest import Forest
 
 def main(folder):
     header("Raster", "Peak memory (MB)", "Time (s)")
-    for size in (3163, 10_000):
+    for size in (3163, 10_980):
         files = write_forest(folder, Forest(size))
         job = partial(
             run,

@@ -311,6 +311,17 @@ class MapArea:
 
 
 @dataclass
+class Applying:
+    """How to apply a model."""
+
+    map_area: MapArea = field(default_factory=MapArea)
+    uncertainty: bool = False
+    scheduler: str = ""
+    band_map: dict[str, str] = field(default_factory=dict)
+    resolution: float | None = None
+
+
+@dataclass
 class TreeList:
     input: TableInput
     dbh_field: str

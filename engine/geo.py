@@ -36,6 +36,11 @@ def spatial_reference(crs: str) -> Any:
     return known[crs]
 
 
+def memory_dataset() -> Any:
+    """For vector layers. GDAL 3.11 renamed the driver."""
+    return (ogr.GetDriverByName("MEM") or ogr.GetDriverByName("Memory")).CreateDataSource("")
+
+
 def wkt_of(reference: Any) -> str:
     """Empty where there is no CRS, which GeoPackage spells as an "Undefined" one."""
     if reference is None or (reference.GetName() or "").lower().startswith("undefined"):

@@ -3,20 +3,25 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Mapping
+from dataclasses import replace
+from functools import partial
 
 import numpy as np
 
 from ..common.errors import InputError, listing
-from ..common.inputs import MAPPED, NON_FOREST, STATUS_BAND, UNOBSERVED, Look, MapArea
-from . import feedback
+from ..common.inputs import MAPPED, NON_FOREST, STATUS_BAND, UNOBSERVED, Applying, Look, MapArea, Sources
+from . import feedback, staging
+from .fingerprint import fingerprint
 from .kriging.space import Space
+from .models.file import load_model, model_bytes
 from .models.model import Model
 from .predictors.catalogue import Catalogue
 from .predictors.source import Source
+from .raster import resume
 from .raster.area import Area, common_bounds
+from .raster.cluster import on_cluster
 from .raster.grid import Grid, Window
-from .raster.tiles import Band, write_raster
+from .raster.tiles import Band, Compute, locally, write_raster
 
 
 def map_grid(reference: Grid, sources: list[Source], area: Area, cell_size: float | None) -> Grid:
@@ -38,43 +43,39 @@ def mapped_places(catalogue: Catalogue, sources: list[Source], settings: MapArea
     return space.places(centres[is_mapped] if is_mapped.sum() > 30 else centres.reshape(-1, 2), coarse.crs)
 
 
-def write_map(
-    path: str,
-    model: Model,
-    catalogue: Catalogue,
-    band_map: Mapping[str, str],
-    settings: MapArea,
-    resolution: float | None,
-    uncertainty: bool,
-) -> Look:
-    sources = catalogue.sources(model.recipes.predictors, band_map)
-    reference = catalogue.reference(sources)
-    cell_size = model.recipes.cell_size
-    if cell_size and 0.87 < cell_size / reference.cell_size < 1.15:
-        cell_size = None  # resampling for so little would only blur
-    area = Area(settings, reference.crs)
-    grid = map_grid(reference, sources, area, resolution or cell_size)
+def write_map(path: str, model: Model, catalogue: Catalogue, settings: Applying) -> Look:
+    mapper, uncertainty = _Mapper(model, catalogue, settings), settings.uncertainty
+    grid, area, target = mapper.grid, mapper.area, model.target
     feedback.info(f"Mapping {grid.width:,} × {grid.height:,} cells of {grid.cell_size:.4g} m.")
     if model.validation.get("is_stands"):
         feedback.warn(
             "The model was trained on stands. Its errors and intervals are those of a stand's mean; "
             "a single cell's are larger."
         )
-    with feedback.step(0, 0.5 * bool(catalogue.cloud)):
-        for source in sources:
-            source.prepare(grid)
-    mapper = _Mapper(model, sources, area, grid, uncertainty)
-    target = model.target
     bands = [Band(target.name, target.unit_label)]
     if uncertainty:
         bands += [Band("lower", target.unit_label), Band("upper", target.unit_label), Band("applicable")]
     bands += [Band(STATUS_BAND)] * area.has_mask
     metadata = {"TARGET": target.name, "UNIT": target.unit, "METHOD": model.method}
-    layers = sum(source.layers for source in sources) + 6 * bool(model.kriged)
-    with feedback.step(0.5 * bool(catalogue.cloud), 1, "Mapping"):
-        estimate, *others = write_raster(
-            path, grid, bands, mapper.compute, layers=layers, metadata=metadata, compress=True
+    layers = sum(source.layers for source in mapper.sources) + 6 * bool(model.kriged)
+    supply, reading = locally(mapper.compute), 0.5 * bool(catalogue.cloud and not settings.scheduler)
+    shared = staging.stage(path).with_name("model.fsmodel")
+    if settings.scheduler:
+        shared.write_bytes(model_bytes(model))
+        supply = on_cluster(
+            settings.scheduler, partial(_open_mapper, str(shared), catalogue.settings, settings)
         )
+    else:
+        with feedback.step(0, reading):
+            mapper.prepare(grid)
+    inputs = catalogue.settings, replace(settings, scheduler="")
+    supply = resume.resumable(supply, path, lambda: fingerprint(model_bytes(model), *inputs))
+    with feedback.step(reading, 1, "Mapping"):
+        estimate, *others = write_raster(
+            path, grid, bands, mapper.compute, layers=layers, metadata=metadata, compress=True, supply=supply
+        )
+    shared.unlink(missing_ok=True)
+    resume.forget(path)
     if uncertainty and others[2].count:
         feedback.info(f"{others[2].mean:.1%} of the mapped cells lie inside the area of applicability.")
     for name, labels in mapper.unseen.items():
@@ -90,13 +91,32 @@ def write_map(
     return Look(target.label, target.unit_label, estimate.round_range, len(bands) if area.has_mask else None)
 
 
+def _open_mapper(model: str, sources: Sources, settings: Applying) -> Compute:
+    """On another machine, which readies only the tiles that it is given."""
+    mapper = _Mapper(load_model(model), Catalogue(sources), settings)
+
+    def compute(window: Window) -> np.ndarray:
+        mapper.prepare(mapper.grid.part(window))
+        return mapper.compute(window)
+
+    return compute
+
+
 class _Mapper:
-    def __init__(
-        self, model: Model, sources: list[Source], area: Area, grid: Grid, uncertainty: bool
-    ) -> None:
-        self.model, self.sources, self.area, self.grid = model, sources, area, grid
-        self.uncertainty = uncertainty
+    def __init__(self, model: Model, catalogue: Catalogue, settings: Applying) -> None:
+        self.model, self.uncertainty = model, settings.uncertainty
+        self.sources = catalogue.sources(model.recipes.predictors, settings.band_map)
+        reference = catalogue.reference(self.sources)
+        cell_size = model.recipes.cell_size
+        if cell_size and 0.87 < cell_size / reference.cell_size < 1.15:
+            cell_size = None  # resampling for so little would only blur
+        self.area = Area(settings.map_area, reference.crs)
+        self.grid = map_grid(reference, self.sources, self.area, settings.resolution or cell_size)
         self.unseen: dict[str, set[str]] = {name: set() for name in model.classes}
+
+    def prepare(self, grid: Grid) -> None:
+        for source in self.sources:
+            source.prepare(grid)
 
     def compute(self, window: Window) -> np.ndarray:
         inside = self.area.inside(self.grid, window)

@@ -110,7 +110,7 @@ def _check_apart(outputs: Iterable[Path], inputs: list[Path]) -> None:
 def _check_replaceable(destination: Path) -> None:
     if not destination.exists():
         return
-    if not destination.is_file() or not os.access(destination, os.W_OK):
+    if not (destination.is_file() and os.access(destination, os.W_OK) and destination.stat().st_mode & 0o222):
         raise InputError(
             f"“{destination}” is read-only or is not a file. Choose another name for the output."
         )

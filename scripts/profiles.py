@@ -21,6 +21,7 @@ def make_profile(folder, plugin="foreststock"):
             f"[PythonPlugins]\n{plugin}=true\nprocessing=true\n"
             # The welcome page would go online.
             "[qgis]\ncheckVersion=false\n[core]\nNewsFeed\\httpsfeedqgisorg\\disabled=true\n"
+            "[fonts]\ndownloadMissingFonts=false\n"
             "[app]\nnews-feed\\items\\httpsfeedqgisorg\\disabled=true\n"
         )
     (profile / "python" / "plugins").mkdir(parents=True, exist_ok=True)

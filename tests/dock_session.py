@@ -9,7 +9,7 @@ from qgis.core import QgsApplication, QgsProject, QgsRasterLayer, QgsVectorLayer
 from qgis.gui import QgsCollapsibleGroupBoxBasic
 from qgis.PyQt.QtCore import Qt
 from qgis.PyQt.QtTest import QTest
-from qgis.PyQt.QtWidgets import QApplication
+from qgis.PyQt.QtWidgets import QApplication, QComboBox
 from qgis.utils import iface
 
 PROJECT = QgsProject.instance()
@@ -24,7 +24,9 @@ def open_dock():
 
 def choose(dock, name, choice):
     widget = dock.form.wrappers[name].wrappedWidget()
-    widget.setField(choice) if isinstance(choice, str) else widget.setLayer(choice)
+    box = widget if isinstance(widget, QComboBox) else widget.findChild(QComboBox)
+    box.setCurrentIndex(box.findText(choice, Qt.MatchFlag.MatchStartsWith))
+    box.activated.emit(box.currentIndex())
 
 
 def press(dock, button, is_awaited=True):
@@ -42,15 +44,16 @@ def results():
 
 
 def map_real_plots(dock, plots, image):
-    plots = PROJECT.addMapLayer(QgsVectorLayer(plots, "plots", "delimitedtext"))
+    PROJECT.addMapLayer(QgsVectorLayer(plots, "plots", "delimitedtext"))
     image = PROJECT.addMapLayer(QgsRasterLayer(image, "image"))
+    PROJECT.addMapLayer(QgsRasterLayer(image.source(), "another"))
     wait(0.5)
     press(dock, "map")
     assert "Choose the field plots" in dock.form.notes["PLOTS"].text() and not dock.runner.is_busy
     shoot(iface.mainWindow(), "empty")
-    for name, choice in [("PLOTS", plots), ("TARGET", "agb02_t_ha"), ("IMAGE", image)]:
+    for name, choice in [("PLOTS", "plots"), ("TARGET", "agb02_t_ha"), ("IMAGE", "image")]:
         choose(dock, name, choice)
-    assert not any(note.text() for note in dock.form.notes.values())
+    assert not any(note.text() for note in dock.form.notes.values()), dock.form.values
 
     press(dock, "map", is_awaited=False)
     wait(100, lambda: dock.status.bar.value() >= 10)
@@ -91,7 +94,7 @@ def tour_the_sample(dock):
     show_page(dock, 0)
     shoot(iface.mainWindow(), "data")
     press(dock, "layout")
-    shoot(iface.openLayoutDesigners()[0].window(), "layout")
+    assert len(PROJECT.layoutManager().layouts()) == 1
     iface.openLayoutDesigners()[0].close()
     dock.form.update({**dock.form.values, "METHOD": "linear"})
     for page, button, words in [

@@ -9,7 +9,7 @@ from helpers import NORTH, WEST, box, first_band, frame_of, make_layer, make_ras
 from osgeo import gdal
 from qgis.core import QgsProcessingException
 
-from foreststock.common.inputs import MapArea, RasterInput, Sources
+from foreststock.common.inputs import Applying, RasterInput, Sources
 from foreststock.engine.jobs.predict import predict
 from foreststock.engine.raster import tiles
 
@@ -63,7 +63,7 @@ def test_the_map_does_not_depend_on_the_tile_size(forest, mapped, tmp_path, monk
     predict(
         mapped["MODEL"],
         Sources(RasterInput(forest["image"]), RasterInput(forest["dem"])),
-        MapArea(),
+        Applying(),
         str(tmp_path / "map.tif"),
     )
     np.testing.assert_array_equal(first_band(tmp_path / "map.tif"), first_band(mapped["OUTPUT"]))

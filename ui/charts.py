@@ -121,7 +121,7 @@ class Bars(_Chart):
             short = self.fontMetrics().elidedText(name, Qt.TextElideMode.ElideMiddle, int(left) - 6)
             painter.drawText(QRectF(0, top, left - 6, line), _RIGHT, short)
             painter.fillRect(QRectF(left, top + 2, length, line - 3), _GREEN if is_strong else faint)
-            figure = f"{value:.2g}".replace("-", "−")
+            figure = f"{value:#.2g}".replace("-", "−")
             painter.drawText(
                 QRectF(left + length + 4, top, 4.5 * line, line), Qt.AlignmentFlag.AlignVCenter, figure
             )

@@ -50,6 +50,7 @@ class Dock(QgsDockWidget):
         self._iface, canvas = iface, iface.mapCanvas()
         self.form, self.findings, self.runner = Form(self, canvas), Findings(self, canvas), Runner(self)
         self.tabs, self.status = QTabWidget(), Status(self.runner)
+        self.tabs.setUsesScrollButtons(False)
         self.buttons: dict[str, QPushButton] = {}
         self._attempted, self._map_id = "", ""
         self._columns = {name: self._add_page(name) for name in PAGES}
@@ -174,7 +175,7 @@ class Dock(QgsDockWidget):
                         "These files are temporary. To keep them, save the project or set “Save in”, and run again."
                     )
                 )
-        self.status.note.say(" ".join(said))
+        self.status.note.say("\n".join(filter(None, said)))
         self._enable(False)
 
     def load_sample(self) -> None:

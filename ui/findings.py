@@ -117,7 +117,7 @@ class Findings(QObject):
             self._show_validation(made, layers[made["VALIDATED"]])
             said.append(tr("On unseen plots: RMSE {:.4g}, R² {:.2f}.").format(made["RMSE"], made["R2"]))
         if made := results.get("standtotals"):
-            said.append(tr("Total: {:,.0f}.").format(made["TOTAL"]))
+            said.append(tr("Total: {TOTAL:,.0f} {TOTAL_UNIT}.").format(**made))
         if made := results.get("fillgaps"):
             said.append(tr("{:,} values were filled.").format(made["FILLED"]))
         if made := results.get("growth"):

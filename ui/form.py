@@ -27,6 +27,7 @@ from ..processing_provider.call import is_empty, tr
 from ..processing_provider.layers import Table
 from ..processing_provider.parameters import Choice, Switch
 from .fields import FIELDS
+from .problems import layer_of
 from .runner import new_context
 from .status import Note
 
@@ -60,6 +61,7 @@ class Form(QObject):
         self.load()
         QgsProject.instance().readProject.connect(self.load)
         QgsProject.instance().cleared.connect(self.load)
+        QgsProject.instance().layersWillBeRemoved.connect(self._drop_layers)
 
     def load(self, *_: Any) -> None:
         document = QDomDocument()
@@ -68,6 +70,18 @@ class Form(QObject):
         self.values = {name: value for name, value in (stored or {}).items() if name in FIELDS}
         self._show(list(self.wrappers))
         self.changed.emit()
+
+    def _drop_layers(self, removed: list[Any]) -> None:
+        """Or a list would move on to the next layer, which the user never chose."""
+        if not QgsProject.instance().readEntry(*_ENTRY)[
+            1
+        ]:  # the project is closing, and must not be written to
+            self.load()
+        gone = {layer.id() if isinstance(layer, QgsMapLayer) else layer for layer in removed}
+        if stale := [
+            name for name in self.values if getattr(layer_of(self.values, name), "id", str)() in gone
+        ]:
+            self.update({name: value for name, value in self.values.items() if name not in stale})
 
     def update(self, values: dict[str, Any]) -> None:
         self.values = dict(values)

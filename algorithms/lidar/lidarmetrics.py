@@ -2,7 +2,7 @@ from ...processing_provider.base import Algorithm
 from ...processing_provider.layers import Raster
 from ...processing_provider.outputs import RasterOut
 from ...processing_provider.parameters import Box, Number
-from .. import clouds
+from .. import clouds, shared
 
 
 class LidarMetrics(Algorithm):
@@ -26,5 +26,6 @@ class LidarMetrics(Algorithm):
         Raster("TEMPLATE", "Template", "A raster whose grid the output follows."),
         clouds.metrics(is_extra=False),
         Box("EXTENT", "Extent", "By default the whole cloud, or the template.", advanced=True),
+        shared.SCHEDULER,
         RasterOut("OUTPUT", "Metrics", "Bands such as h_p95, h_mean, cover and i_mean.", required=True),
     ]

@@ -1,7 +1,7 @@
 from ...processing_provider.base import Algorithm
 from ...processing_provider.outputs import FileOut, RasterOut
 from ...processing_provider.parameters import Number
-from .. import clouds
+from .. import clouds, shared
 
 
 class LidarSurfaces(Algorithm):
@@ -17,6 +17,7 @@ class LidarSurfaces(Algorithm):
         Number(
             "RESOLUTION", "Cell size (m)", "About the spacing of the pulses.", default=1.0, low=0.1, high=100
         ),
+        shared.SCHEDULER,
         RasterOut("TERRAIN", "Terrain", "A TIN of the ground points."),
         RasterOut("SURFACE", "Surface", "Terrain plus canopy height."),
         RasterOut("CANOPY", "Canopy height", "Above the terrain."),

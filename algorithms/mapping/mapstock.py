@@ -1,6 +1,7 @@
+from ...common.inputs import Applying
 from ...processing_provider.base import Algorithm
 from ...processing_provider.outputs import RasterOut
-from ...processing_provider.parameters import Names
+from ...processing_provider.parameters import Group, Names
 from .. import learning, shared
 
 
@@ -25,9 +26,8 @@ class MapStock(Algorithm):
             "By default, all that the sources offer.",
             advanced=True,
         ),
-        shared.MAP_AREA,
         learning.training("PLOTS"),
-        shared.UNCERTAINTY,
+        Group("APPLYING", Applying, [shared.UNCERTAINTY, shared.MAP_AREA, shared.SCHEDULER]),
         shared.ENCODING,
         RasterOut("OUTPUT", "Map", "Band 1 is the estimate.", required=True),
         learning.deliverables(needs_model=False),

@@ -1,6 +1,7 @@
+from ...common.inputs import Applying
 from ...processing_provider.base import Algorithm
 from ...processing_provider.outputs import RasterOut
-from ...processing_provider.parameters import Number
+from ...processing_provider.parameters import Group, Number
 from .. import shared
 
 
@@ -16,13 +17,25 @@ class Predict(Algorithm):
     inputs = [
         shared.MODEL,
         shared.SOURCES,
-        shared.UNCERTAINTY,
-        shared.ADD_RESIDUALS,
-        shared.BAND_MAP,
-        Number(
-            "RESOLUTION", "Cell size (m)", "By default the model's.", low=0.01, high=100_000, advanced=True
+        Group(
+            "APPLYING",
+            Applying,
+            [
+                shared.UNCERTAINTY,
+                shared.BAND_MAP,
+                Number(
+                    "RESOLUTION",
+                    "Cell size (m)",
+                    "By default the model's.",
+                    low=0.01,
+                    high=100_000,
+                    advanced=True,
+                ),
+                shared.MAP_AREA,
+                shared.SCHEDULER,
+            ],
         ),
-        shared.MAP_AREA,
+        shared.ADD_RESIDUALS,
         shared.ENCODING,
         RasterOut("OUTPUT", "Map", "Band 1 is the estimate.", required=True),
     ]

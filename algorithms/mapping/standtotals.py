@@ -27,6 +27,7 @@ class StandTotals(Algorithm):
         "LOWER": "Lower end of its 95% interval",
         "UPPER": "Upper end of its 95% interval",
     }
+    texts = {"TOTAL_UNIT": "Their unit"}
     inputs = [
         Raster("INPUT", "Map", "Band 1 holds an amount per area.", required=True),
         Choice(

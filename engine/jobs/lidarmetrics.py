@@ -1,7 +1,10 @@
 from __future__ import annotations
 
 from dataclasses import replace
+from functools import partial
 from typing import Any
+
+import numpy as np
 
 from ...common.errors import listing
 from ...common.inputs import Clouds, Extent, Look, Metrics, RasterInput
@@ -11,8 +14,10 @@ from ..lidar.names import HEIGHT, lidar_predictors
 from ..predictors.lidar import LidarSource
 from ..predictors.writing import write_predictors
 from ..raster.area import common_bounds, extent_limit
+from ..raster.cluster import on_cluster
+from ..raster.grid import Grid, Window
 from ..raster.reader import Raster
-from ..raster.tiles import check_raster_path
+from ..raster.tiles import Compute, check_raster_path
 
 _USUAL_CELL = 20.0
 
@@ -25,6 +30,7 @@ def lidarmetrics(
     resolution: float | None = None,
     template: RasterInput | None = None,
     extent: Extent | None = None,
+    scheduler: str = "",
 ) -> dict[str, Any]:
     check_raster_path(output)
     staging.claim(output)
@@ -34,13 +40,26 @@ def lidarmetrics(
     common_bounds([*limits, (cloud.name, cloud.bounds, cloud.crs)], grid.crs)
     if extent or (template and resolution):
         grid = grid.covering(common_bounds(limits, grid.crs), resolution if template else None)
-    with feedback.step(0, 0.7):
-        LidarSource(cloud, lidar_predictors(replace(metrics, intensity=False))).prepare(grid)
+    reading = 0 if scheduler else 0.7
+    if not scheduler:
+        with feedback.step(0, reading):
+            LidarSource(cloud, lidar_predictors(replace(metrics, intensity=False))).prepare(grid)
     if metrics.intensity and cloud.without_intensity:
         feedback.warn(
             f"There is no intensity in {listing(cloud.without_intensity)}, so its metrics are left out."
         )
         metrics = replace(metrics, intensity=False)
-    with feedback.step(0.7, 1, "Computing metrics"):
-        write_predictors(output, grid, [LidarSource(cloud, lidar_predictors(metrics))])
+    supply = on_cluster(scheduler, partial(_open, clouds, metrics, grid)) if scheduler else None
+    with feedback.step(reading, 1, "Computing metrics"):
+        write_predictors(output, grid, [LidarSource(cloud, lidar_predictors(metrics))], supply=supply)
     return {"looks": {"output": Look(f"{cloud.name}: metrics", is_grey=True, band=HEIGHT.index("h_p95") + 1)}}
+
+
+def _open(clouds: Clouds, metrics: Metrics, grid: Grid) -> Compute:
+    source = LidarSource(Cloud(clouds), lidar_predictors(metrics))
+
+    def compute(window: Window) -> np.ndarray:
+        source.prepare(grid.part(window))
+        return source.on_cells(grid, window)
+
+    return compute

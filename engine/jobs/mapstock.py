@@ -6,7 +6,7 @@ from functools import partial
 from typing import Any
 
 from ...common.errors import InputError, listing
-from ...common.inputs import Candidates, Deliverables, MapArea, Plots, Sources, Training
+from ...common.inputs import Applying, Candidates, Deliverables, Plots, Sources, Training
 from .. import feedback, staging
 from ..field.plots import read_plots
 from ..field.table import find_name
@@ -17,6 +17,7 @@ from ..mapping import mapped_places, write_map
 from ..predictors.catalogue import Catalogue, pick
 from ..predictors.extraction import extract_at
 from ..raster.area import Area
+from ..raster.cluster import connected
 from ..raster.tiles import check_raster_path
 from ..report.inputs import describe_area, describe_plots
 from ..training import claim_deliverables, train_and_report
@@ -28,16 +29,18 @@ def mapstock(
     sources: Sources,
     candidates: Candidates,
     training: Training,
-    map_area: MapArea,
+    applying: Applying,
     deliverables: Deliverables,
     output: str,
     predictors: Sequence[str] = (),
-    uncertainty: bool = False,
 ) -> dict[str, Any]:
     check_raster_path(output)
     staging.claim(output)
     claim_deliverables(deliverables)
-    training = with_preset(training)
+    training, map_area = with_preset(training), applying.map_area
+    if applying.scheduler:
+        with connected(applying.scheduler):  # a wrong address should not wait until after training
+            feedback.info(f"The scheduler at {applying.scheduler} answers.")
     dropped, footprints = read_plots(plots)
     stated = footprints
     if area_field := training.quantity.area_field:
@@ -69,6 +72,6 @@ def mapstock(
     with feedback.step(0.1, 0.5):
         fitted, result = train_and_report(sample, dropped, training, inputs, deliverables, domain)
     with feedback.step(0.5, 1):
-        cell_size = extraction.recipes.cell_size
-        result["looks"]["output"] = write_map(output, fitted, catalogue, {}, map_area, cell_size, uncertainty)
+        applying = replace(applying, resolution=extraction.recipes.cell_size)
+        result["looks"]["output"] = write_map(output, fitted, catalogue, applying)
     return result

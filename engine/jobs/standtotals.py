@@ -88,6 +88,7 @@ def standtotals(
     if report:
         write_totals_report(report, target, table.name, group_field, overview, columns, design.design)
     return {
+        "total_unit": target.unit_label.partition("/")[0],
         **result,
         "looks": {"output": Look(f"Totals of {target.name}"), "summary": Look("Summary of totals")},
     }

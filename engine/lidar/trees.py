@@ -13,7 +13,7 @@ from skimage.segmentation import watershed
 
 from ...common.inputs import TreeSearch
 from ..compute import kernel
-from ..geo import gdal, ogr
+from ..geo import gdal, memory_dataset, ogr
 from ..raster.grid import Grid, Window
 from .cloud import Cloud
 from .surfaces import Patch
@@ -104,11 +104,10 @@ def _crowns(
 
 def _outlines(crowns: np.ndarray, wanted: np.ndarray, grid: Grid, window: Window) -> list[Any]:
     raster = gdal.GetDriverByName("MEM").Create("", window.width, window.height, 1, gdal.GDT_Int32)
-    west, _, _, north = grid.bounds_of(window)
-    raster.SetGeoTransform((west, grid.transform[1], 0, north, 0, grid.transform[5]))
+    raster.SetGeoTransform(grid.part(window).transform)
     band = raster.GetRasterBand(1)
     band.WriteArray(crowns * np.isin(crowns, wanted))
-    dataset = ogr.GetDriverByName("Memory").CreateDataSource("")
+    dataset = memory_dataset()
     layer = dataset.CreateLayer("crowns")
     layer.CreateField(ogr.FieldDefn("tree", ogr.OFTInteger))
     gdal.Polygonize(band, band, layer, 0)

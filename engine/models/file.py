@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import io
 import json
 import math
 import tokenize
@@ -45,6 +46,7 @@ _DAMAGE = (
     TypeError,
     AttributeError,
     RuntimeError,
+    OverflowError,
     MemoryError,  # an array's header may claim any size
     SyntaxError,
     tokenize.TokenError,
@@ -54,6 +56,10 @@ _DAMAGE = (
 
 
 def save_model(model: Model, path: str) -> None:
+    staging.stage(path).write_bytes(model_bytes(model))
+
+
+def model_bytes(model: Model) -> bytes:
     description = {
         "format": FORMAT,
         "written_by": f"Forest Stock {plugin_version()}",
@@ -79,13 +85,15 @@ def save_model(model: Model, path: str) -> None:
         }
         folders["residuals"] = {"places": kriged.surface.places, "values": kriged.surface.values}
         folders["kriged_intervals"] = kriged.intervals.arrays()
-    with zipfile.ZipFile(staging.stage(path), "w", zipfile.ZIP_DEFLATED, compresslevel=1) as archive:
+    packed = io.BytesIO()
+    with zipfile.ZipFile(packed, "w", zipfile.ZIP_DEFLATED, compresslevel=1) as archive:
         with archive.open("model.json", "w") as entry:
             entry.write(json.dumps(description, indent=1, ensure_ascii=False).encode())
         for folder, arrays in folders.items():
             for name, array in arrays.items():
                 with archive.open(f"{folder}/{name}.npy", "w") as entry:
                     np.save(entry, array, allow_pickle=False)
+    return packed.getvalue()
 
 
 def load_model(path: str) -> Model:

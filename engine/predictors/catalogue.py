@@ -34,7 +34,7 @@ _USUAL_CELL = 20.0
 
 class Catalogue:
     def __init__(self, sources: Sources) -> None:
-        self._imaging = sources.imaging
+        self.settings = sources
         self.image = Imagery(Raster(sources.image), sources.imaging) if sources.image else None
         self.dem = Dem(Raster(sources.dem), sources.height_unit) if sources.dem else None
         self.class_rasters = [Raster(source) for source in sources.class_rasters]
@@ -147,7 +147,7 @@ class Catalogue:
             return self.image
         found = (find_name(names[band.name], self.bands) for band in bands if band.recipe)
         name = next(filter(None, found), None)
-        return Imagery(self.bands[name][0], self._imaging) if name else None
+        return Imagery(self.bands[name][0], self.settings.imaging) if name else None
 
     def sources(self, predictors: Sequence[Predictor], band_map: Mapping[str, str]) -> list[Source]:
         """Sources that give exactly these predictors."""

@@ -8,7 +8,7 @@ import numpy as np
 
 from ...common.errors import InputError
 from ..raster.grid import Grid, Window
-from ..raster.tiles import Band, write_raster
+from ..raster.tiles import Band, Supply, write_raster
 from .source import Source
 
 
@@ -20,6 +20,7 @@ def write_predictors(
     order: Sequence[str] = (),
     units: Mapping[str, str] | None = None,
     metadata: dict[str, str] | None = None,
+    supply: Supply | None = None,
 ) -> None:
     predictors = [predictor for source in sources for predictor in source.predictors]
     names = [predictor.name for predictor in predictors]
@@ -36,5 +37,11 @@ def write_predictors(
         return parts[0] if len(parts) == 1 else np.concatenate(parts)[places]
 
     write_raster(
-        path, grid, bands, compute, layers=sum(source.layers for source in sources), metadata=metadata
+        path,
+        grid,
+        bands,
+        compute,
+        layers=sum(source.layers for source in sources),
+        metadata=metadata,
+        supply=supply,
     )

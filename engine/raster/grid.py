@@ -119,6 +119,10 @@ class Grid:
         """`cell_metres` as users know it: a 30 m grid is 30, not 30.012."""
         return round(self._nominal_size if self.is_true_to_scale else self.cell_metres, 9)
 
+    def part(self, window: Window) -> Grid:
+        x, y = self.to_world(np.array(window[:2])).tolist()
+        return Grid(self.crs, (x, *self.transform[1:3], y, *self.transform[4:]), window.width, window.height)
+
     def window_over(self, bounds: geo.Bounds) -> Window:
         corners = np.stack(np.meshgrid(bounds[::2], bounds[1::2]), axis=-1)
         return Window.around(geo.bounds_of(self.to_cells(corners)), -_SLACK)

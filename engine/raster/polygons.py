@@ -3,14 +3,13 @@
 from __future__ import annotations
 
 import threading
-from typing import Any
 
 import numpy as np
 
 from ...common.errors import InputError
 from .. import geo, shapes
 from ..field.table import Table
-from ..geo import gdal, ogr
+from ..geo import gdal, memory_dataset, ogr
 from .grid import Grid, Window
 
 
@@ -48,9 +47,8 @@ class Polygons:
         """The row of the polygon at each cell's centre, or -1. Of overlapping polygons, the last counts."""
         with self._lock:  # GDAL's in-memory layers are not promised to be thread-safe
             canvas = gdal.GetDriverByName("MEM").Create("", window.width, window.height, 1, gdal.GDT_Int32)
-            x, y = grid.to_world(np.array(window[:2])).tolist()
-            canvas.SetGeoTransform((x, *grid.transform[1:3], y, *grid.transform[4:]))
-            store: Any = (ogr.GetDriverByName("MEM") or ogr.GetDriverByName("Memory")).CreateDataSource("")
+            canvas.SetGeoTransform(grid.part(window).transform)
+            store = memory_dataset()
             reference = geo.spatial_reference(grid.crs)
             canvas.SetSpatialRef(reference)
             layer = store.CreateLayer("polygons", reference)

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import contextlib
 import math
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -13,13 +13,16 @@ import numba
 import numpy as np
 
 from ...common.errors import InputError
-from .. import staging
+from .. import feedback, staging
 from ..compute import in_threads
 from ..geo import gdal, spatial_reference
 from .grid import Grid, Window
 
 BLOCK = 256
 MOST_CELLS = 10**10
+
+Compute = Callable[[Window], np.ndarray]
+Supply = Callable[[list[Window]], Iterator[np.ndarray]]  # the windows' values, in order
 
 
 @dataclass(frozen=True)
@@ -55,20 +58,26 @@ def check_raster_path(path: str) -> None:
         raise InputError(f"Rasters are written as GeoTIFF. End the name “{path}” with .tif.")
 
 
+def locally(compute: Compute) -> Supply:
+    return lambda windows: in_threads(compute, windows, report=False)
+
+
 @staging.transaction()
 def write_raster(
     path: str,
     grid: Grid,
     bands: Sequence[Band],
-    compute: Callable[[Window], np.ndarray],
+    compute: Compute,
     *,
     layers: int = 0,
     metadata: dict[str, str] | None = None,
     compress: bool = False,
+    supply: Supply | None = None,
 ) -> list[Statistics]:
     """Writes a float32 GeoTIFF with NaN as nodata.
 
-    `compute` is called from several threads. `layers` is how many values per cell it reads.
+    `compute` is called from several threads. `layers` is how many values per cell it reads. A `supply` takes
+    its place where tiles come from elsewhere.
     """
     check_raster_path(path)
     if grid.window.size > MOST_CELLS:
@@ -77,8 +86,8 @@ def write_raster(
             "Choose a coarser cell size or a smaller area."
         )
 
-    def work(window: Window) -> tuple[np.ndarray, np.ndarray]:
-        values = np.ascontiguousarray(compute(window), np.float32)
+    def measured(values: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        values = np.ascontiguousarray(values, np.float32)
         return values, _moments(values.reshape(len(bands), -1))
 
     windows = grid.window.tiles(*tile_shape(layers + len(bands)))
@@ -86,9 +95,12 @@ def write_raster(
     writer = _Writer(path)
     try:
         writer.create(grid, bands, metadata or {}, compress)
-        with contextlib.closing(in_threads(work, windows)) as results:  # type: ignore[type-var]
-            for (values, moments), window in zip(results, windows):
+        tiles: Any = supply(windows) if supply else in_threads(lambda one: measured(compute(one)), windows)
+        with contextlib.closing(tiles):
+            for done, (tile, window) in enumerate(zip(tiles, windows), 1):
+                values, moments = measured(tile) if supply else tile
                 writer.write(window, values)
+                feedback.progress(done / len(windows))
                 totals[:, :3] += moments[:, :3]
                 totals[:, 3] = np.minimum(totals[:, 3], moments[:, 3])
                 totals[:, 4] = np.maximum(totals[:, 4], moments[:, 4])

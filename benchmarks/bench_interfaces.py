@@ -1,0 +1,124 @@
+"""Every algorithm through each interface, in seconds. A size's forest has ten times the area and rows of the last."""
+
+import os
+from functools import partial
+
+import numpy as np
+from helpers import make_raster, read_bands, run
+from interfaces import in_desktop, in_qgis_process
+from measure import DATA, header, row, seconds
+from osgeo import gdal
+from profiles import link_checkout
+from qgis.core import (
+    QgsProcessingModelAlgorithm,
+    QgsProcessingModelChildAlgorithm,
+    QgsProcessingModelChildParameterSource,
+)
+
+from foreststock.common.inputs import TableOutput
+from foreststock.engine.field.writing import write_table
+from foreststock.engine.raster.grid import Window
+from foreststock.engine.synthetic.cloud import write_scan
+from foreststock.engine.synthetic.files import plot_table, write_forest
+from foreststock.engine.synthetic.forest import Forest
+from foreststock.engine.synthetic.sensors import sensor_table
+from foreststock.engine.synthetic.trees import tree_table
+from foreststock.processing_provider.client import stop_workers
+
+# Pixels along a side, plots, pixels along the scan's side, and days of sensors.
+SIZES = {"small": (100, 30, 8, 20), "usual": (1000, 200, 50, 120), "large": (3163, 2000, 158, 1200)}
+
+
+def jobs_in(folder, side, plots, scanned, days):
+    folder.mkdir()
+    forest = Forest(side)
+    files = write_forest(folder, forest, plots)
+    for table in tree_table(forest, plot_table(forest, plots)), sensor_table(days):
+        write_table(table, TableOutput(str(folder / f"{table.name}.csv"), "CSV"))
+    sources = {"IMAGE": files["image"], "DEM": files["dem"]}
+    placed, target = {"PLOTS": files["plots"], **sources}, {"TARGET": "volume_m3_ha"}
+    made = run("extract", **placed, OUTPUT=str(folder / "plots.gpkg"), RECIPES=str(folder / "recipes.json"))
+    table = {"INPUT": made["OUTPUT"], "RECIPES": made["RECIPES"], **target}
+    model = {"MODEL": run("train", **table, MODEL=str(folder / "m.fsmodel"))["MODEL"]}
+    image, sensors = {"INPUT": files["image"]}, {"INPUT": str(folder / "synthetic_sensors.csv")}
+    cloud = {
+        "POINT_CLOUDS": [write_scan(folder / "scan.laz", forest, Window(0, 0, scanned, scanned), 4, False)]
+    }
+    trees = {"INPUT": str(folder / "synthetic_trees.csv"), "PLOT_FIELD": "plot_id", "DBH_FIELD": "dbh_cm"}
+    return {
+        "mapstock": {**placed, **target},
+        "extract": placed,
+        **dict.fromkeys(["screen", "train", "compare"], table),
+        "predict": {**model, **sources},
+        **dict.fromkeys(["predicttable", "explain"], {**model, "INPUT": made["OUTPUT"]}),
+        "krige": {"INPUT": files["plots"], "FIELD": "volume_m3_ha", "TEMPLATE": files["truth"]},
+        "standtotals": {"INPUT": files["truth"], "STANDS": files["stands"]},
+        "prepareimagery": {"INPUT": str(next((DATA / "landsat8-c2l2").glob("*MTL.txt")))},
+        **dict.fromkeys(["spectralindices", "principalcomponents"], image),
+        "tasseledcap": {**image, "SENSOR": "sentinel2", "LEVEL": "surface"},
+        "texture": {"INPUT": files["truth"]},
+        "terrain": {"INPUT": files["dem"]},
+        "stack": {"RASTERS": [files["image"], files["dem"]]},
+        **dict.fromkeys(["lidarground", "lidarsurfaces", "lidarmetrics", "lidartrees"], cloud),
+        "allometry": {
+            **trees,
+            "HEIGHT_FIELD": "height_m",
+            "PLOT_AREA": 400,
+            "VOLUME_EQUATION": "form_factor",
+        },
+        "biomasscarbon": {"INPUT": files["truth"]},
+        "fillgaps": sensors,
+        "growth": {**sensors, "TARGET": "stem_mm"},
+    }
+
+
+def in_modeler(name, parameters):
+    import processing
+
+    chain, child = QgsProcessingModelAlgorithm(name), QgsProcessingModelChildAlgorithm(f"foreststock:{name}")
+    for key, value in parameters.items():
+        child.addParameterSources(key, [QgsProcessingModelChildParameterSource.fromStaticValue(value)])
+    chain.addChildAlgorithm(child)
+    processing.run(chain, {})
+
+
+def main(folder):
+    home = folder / "home"
+    link_checkout(home)
+    jobs = {size: jobs_in(folder / size, *amounts) for size, amounts in SIZES.items()}
+    dialogs = in_desktop(home, "dialog_session", list(jobs["small"].items()))
+    header("Algorithm", "First ever", "Cold", "Warm", "Modeler", "Dialog", "`qgis_process`", "Usual", "Large")
+    usual_cache = os.environ["NUMBA_CACHE_DIR"]
+    for (name, small), dialog in zip(jobs["small"].items(), dialogs):
+        assert dialog["ok"], dialog["log"]
+        times = []
+        for cache in (str(folder / f"cache_{name}"), usual_cache):
+            os.environ["NUMBA_CACHE_DIR"] = cache
+            stop_workers()
+            times.append(seconds(partial(run, name, **small)))
+        times += [
+            seconds(partial(run, name, **small)),
+            seconds(partial(in_modeler, name, small)),
+            dialog["seconds"],
+        ]
+        times.append(seconds(partial(in_qgis_process, home, name, small)))
+        times += [seconds(partial(run, name, **jobs[size][name])) for size in ("usual", "large")]
+        row(name, *(f"{time:.2f}" for time in times))
+    print()
+    header("`predict` on the large image, saved as", "Time (s)")
+    job = jobs["large"]["predict"]
+    bands = read_bands(job["IMAGE"])
+    counts = [(band * 10_000).clip(0).astype("uint16") for band in np.nan_to_num(list(bands.values()))]
+    source = make_raster(folder / "counts.tif", counts, list(bands), origin=(5e5, 52e5), nodata=0)
+    forms = {
+        "tiled.tif": ["TILED=YES"],
+        "striped.tif": [],
+        "striped_deflate.tif": ["COMPRESS=DEFLATE"],
+        "tiled_deflate.tif": ["COMPRESS=DEFLATE", "TILED=YES"],
+        "virtual.vrt": [],
+        "lossless.jp2": ["REVERSIBLE=YES", "QUALITY=100"],
+    }
+    for file, options in forms.items():
+        driver = {"format": "JP2OpenJPEG"} if file.endswith("jp2") else {}
+        gdal.Translate(str(folder / file), source, creationOptions=options, **driver)
+        row(file, seconds(partial(run, "predict", **{**job, "IMAGE": folder / file}, SCALE=0.0001)))
