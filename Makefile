@@ -1,7 +1,7 @@
 RUN := scripts/in-env
 SHIPPED := __init__.py plugin.py algorithms common engine processing_provider ui
 
-.PHONY: demo test test-stock lint qgis zip bench
+.PHONY: demo test test-stock lint qgis zip bench docs
 
 demo:
 	$(RUN) python scripts/demo.py
@@ -35,3 +35,6 @@ zip:
 # ONLY=name runs some of them.
 bench:
 	$(RUN) python benchmarks/run.py $(ONLY)
+
+docs:
+	$(RUN) python scripts/make_docs.py screenshots

@@ -50,7 +50,7 @@ def jobs_in(folder, side, plots, scanned, days):
         "extract": placed,
         **dict.fromkeys(["screen", "train", "compare"], table),
         "predict": {**model, **sources},
-        **dict.fromkeys(["predicttable", "explain"], {**model, "INPUT": made["OUTPUT"]}),
+        **{name: {**model, "INPUT": made["OUTPUT"]} for name in ("predicttable", "explain")},
         "krige": {"INPUT": files["plots"], "FIELD": "volume_m3_ha", "TEMPLATE": files["truth"]},
         "standtotals": {"INPUT": files["truth"], "STANDS": files["stands"]},
         "prepareimagery": {"INPUT": str(next((DATA / "landsat8-c2l2").glob("*MTL.txt")))},

@@ -1,4 +1,4 @@
-"""The R² reported for a pure-noise target, 60 plots and 200 predictors: means of five seeds."""
+"""The R² reported for a pure-noise target, 60 plots and 200 predictors: means of three seeds."""
 
 import numpy as np
 from helpers import run, table_of
@@ -18,7 +18,7 @@ def main(folder):
     header("Method", "All predictors", "Screened at p < 0.05")
     for method in METHODS:
         means = [
-            np.mean([reported(folder, seed, METHOD=method, MAX_P=limit) for seed in range(5)])
+            np.mean([reported(folder, seed, METHOD=method, MAX_P=limit) for seed in range(3)])
             for limit in (None, 0.05)
         ]
         row(method, *(f"{mean:.2f}" for mean in means))

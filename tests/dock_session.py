@@ -43,11 +43,7 @@ def results():
     return {node.name(): node.layer() for node in PROJECT.layerTreeRoot().findGroups()[0].findLayers()}
 
 
-def map_real_plots(dock, plots, image):
-    PROJECT.addMapLayer(QgsVectorLayer(plots, "plots", "delimitedtext"))
-    image = PROJECT.addMapLayer(QgsRasterLayer(image, "image"))
-    PROJECT.addMapLayer(QgsRasterLayer(image.source(), "another"))
-    wait(0.5)
+def map_real_plots(dock):
     press(dock, "map")
     assert "Choose the field plots" in dock.form.notes["PLOTS"].text() and not dock.runner.is_busy
     shoot(iface.mainWindow(), "empty")
@@ -63,7 +59,7 @@ def map_real_plots(dock, plots, image):
 
     press(dock, "map", is_awaited=False)
     PROJECT.write(str(FOLDER / "project.qgz"))
-    PROJECT.removeMapLayer(image)
+    PROJECT.removeMapLayer(PROJECT.mapLayersByName("image")[0])
     wait(200, lambda: not dock.runner.is_busy)
     assert "RMSE" in dock.status.note.text(), dock.status.note.text()
     assert results()["agb02_t_ha (t/ha)"].renderer().type() == "singlebandpseudocolor"
@@ -92,6 +88,7 @@ def tour_the_sample(dock):
     assert {"volume_m3_ha (m³/ha)", "Not mapped"} < set(results())
     wait(1)
     show_page(dock, 0)
+    iface.messageBar().clearWidgets()
     shoot(iface.mainWindow(), "data")
     press(dock, "layout")
     assert len(PROJECT.layoutManager().layouts()) == 1
@@ -105,7 +102,7 @@ def tour_the_sample(dock):
     ]:
         show_page(dock, page)
         assert words in press(dock, button) and not dock.runner.feedback.errors, dock.status.note.text()
-        shoot(iface.mainWindow(), button)
+        shoot(dock, button)
 
     show_page(dock, 0)
     trees = QgsVectorLayer(str(next(FOLDER.rglob("synthetic_trees.csv"))), "trees")
@@ -131,11 +128,14 @@ def main():
     given = orders()
     if given.get("theme"):
         QgsApplication.setUITheme(given["theme"])
-    wait(0.5)
+    if "plots" in given:
+        rasters = [QgsRasterLayer(given["image"], name) for name in ("image", "another")]
+        PROJECT.addMapLayers([QgsVectorLayer(given["plots"], "plots", "delimitedtext"), *rasters])
+    wait(1)
     stalls.clear()
     dock = open_dock()
     if "plots" in given:
-        map_real_plots(dock, given["plots"], given["image"])
+        map_real_plots(dock)
         press(dock, "map", is_awaited=False)
         wait(0.5)
     else:

@@ -12,7 +12,7 @@ from qgis.PyQt.QtCore import QEvent, QTimer
 from qgis.utils import iface
 
 FOLDER = Path(os.environ["SESSION_FOLDER"])
-stalls = []
+stalls = []  # seconds, and the line that was waiting
 
 
 def wait(seconds, until=None):
@@ -28,7 +28,7 @@ def wait(seconds, until=None):
 def timed(act):
     start = time.monotonic()
     act()
-    stalls.append((time.monotonic() - start, traceback.extract_stack(limit=4)[0].lineno))
+    stalls.append((time.monotonic() - start, traceback.extract_stack(limit=3)[0].lineno))
 
 
 def shoot(widget, name):

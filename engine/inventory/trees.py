@@ -15,6 +15,7 @@ from ..field.table import Table
 
 _CENTIMETRES = {"cm": 1.0, "mm": 0.1, "m": 100.0, "inches": 2.54}
 _METRES = {"m": 1.0, "feet": 0.3048, "dm": 0.1}
+_STATUS_NAME = re.compile(r"(?i)(?:tree[_ ]?)?(?:status(?:cd)?|dead|a?live)|(?:立木)?状态")
 _YEAR_NAME = re.compile(r"(?i)(?:(?:inv|meas|survey|census)[a-z]*[_ .]?)?(?:year|yr)|(?:调查)?年[份度]")
 
 
@@ -85,6 +86,8 @@ def read_trees(table: Table, settings: TreeList) -> Trees:
 
 def _is_dead(table: Table, settings: TreeList) -> np.ndarray:
     if not (settings.status_field or settings.dead_values):
+        for name in filter(_STATUS_NAME.fullmatch, table.fields):
+            feedback.warn(f"All trees count as alive. If “{name}” marks dead ones, set STATUS_FIELD and DEAD_VALUES.")
         return np.zeros(len(table), bool)
     if not settings.status_field:
         raise InputError("DEAD_VALUES needs STATUS_FIELD: the field that says which trees are dead.")
