@@ -1,4 +1,4 @@
-"""Every algorithm through each interface, in seconds. A size's forest has ten times the area and rows of the last."""
+"""Every algorithm through each interface, in seconds. ALGORITHMS="a b" times only those."""
 
 import os
 from functools import partial
@@ -10,6 +10,7 @@ from measure import DATA, header, row, seconds
 from osgeo import gdal
 from profiles import link_checkout
 from qgis.core import (
+    QgsApplication,
     QgsProcessingModelAlgorithm,
     QgsProcessingModelChildAlgorithm,
     QgsProcessingModelChildParameterSource,
@@ -64,12 +65,18 @@ def jobs_in(folder, side, plots, scanned, days):
             **trees,
             "HEIGHT_FIELD": "height_m",
             "PLOT_AREA": 400,
-            "VOLUME_EQUATION": "form_factor",
+            "VOLUME_EQUATION": 4,
         },
         "biomasscarbon": {"INPUT": files["truth"]},
         "fillgaps": sensors,
         "growth": {**sensors, "TARGET": "stem_mm"},
     }
+
+
+def with_outputs(name, parameters):
+    algorithm = QgsApplication.processingRegistry().algorithmById(f"foreststock:{name}")
+    usual = [one.name() for one in algorithm.destinationParameterDefinitions() if one.createByDefault()]
+    return {**dict.fromkeys(usual, "TEMPORARY_OUTPUT"), **parameters}
 
 
 def in_modeler(name, parameters):
@@ -86,6 +93,8 @@ def main(folder):
     home = folder / "home"
     link_checkout(home)
     jobs = {size: jobs_in(folder / size, *amounts) for size, amounts in SIZES.items()}
+    if only := os.environ.get("ALGORITHMS"):
+        jobs["small"] = {name: jobs["small"][name] for name in only.split()}
     dialogs = in_desktop(home, "dialog_session", list(jobs["small"].items()))
     header("Algorithm", "First ever", "Cold", "Warm", "Modeler", "Dialog", "`qgis_process`", "Usual", "Large")
     usual_cache = os.environ["NUMBA_CACHE_DIR"]
@@ -101,7 +110,7 @@ def main(folder):
             seconds(partial(in_modeler, name, small)),
             dialog["seconds"],
         ]
-        times.append(seconds(partial(in_qgis_process, home, name, small)))
+        times.append(seconds(partial(in_qgis_process, home, name, with_outputs(name, small))))
         times += [seconds(partial(run, name, **jobs[size][name])) for size in ("usual", "large")]
         row(name, *(f"{time:.2f}" for time in times))
     print()

@@ -43,8 +43,5 @@ def main(folder):
         ours, linear = squared_errors(table, gappy, pd.read_csv(folder / "out.csv"), STATIONS["de-tha"][2])
         row(method, took, f"{np.exp(np.log(ours / linear).mean() / 2):.2f}")
     found = run("growth", INPUT=DATA / "loetschental/hourly.csv", TARGET="stem_diameter_mm")
-    print(
-        "\nGrowth a day ahead, RMSE in mm: LSTM {RMSE:.4f}, linear {LINEAR_RMSE:.4f}, persistence {PERSISTENCE_RMSE:.4f}".format(
-            **found
-        )
-    )
+    errors = ", ".join(f"{name} {value:.4f}" for name, value in found.items() if name.endswith("RMSE"))
+    print(f"\nGrowth a day ahead, in mm: {errors}")

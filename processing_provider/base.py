@@ -3,6 +3,8 @@
 from __future__ import annotations
 
 import html
+import sys
+import time
 from collections.abc import Sequence
 from typing import Any, ClassVar
 
@@ -11,6 +13,7 @@ from qgis.core import (
     QgsProcessingContext,
     QgsProcessingException,
     QgsProcessingFeedback,
+    QgsProcessingOutputFile,
     QgsProcessingOutputNumber,
     QgsProcessingOutputString,
 )
@@ -18,13 +21,14 @@ from qgis.PyQt.QtGui import QIcon
 
 from ..common import RESOURCES
 from ..common.errors import Cancelled, InputError
-from .call import Call, tr
+from .call import Call, is_in_model, tr
 from .client import run_job
 from .outputs import Output
 from .parameters import Group, Parameter, flatten, read_all
 from .styling import dress_on_load
 
 ICON = str(RESOURCES / "icons" / "foreststock.svg")
+_REPORT = "REPORT"
 
 
 def _is_output(item: Parameter | Group) -> bool:
@@ -77,7 +81,11 @@ class Algorithm(QgsProcessingAlgorithm):
     def initAlgorithm(self, configuration: Any = None) -> None:
         places = {name: place for place, name in enumerate(self.first)}
         for parameter in sorted(flatten(self.inputs), key=lambda item: places.get(item.name, len(places))):
-            self.addParameter(parameter.definition())
+            # QGIS's batch dialog fails on outputs that are declared as HTML, so `_list_report` shows ours.
+            is_report = parameter.name == _REPORT
+            self.addParameter(parameter.definition(), not is_report)
+            if is_report:
+                self.addOutput(QgsProcessingOutputFile(_REPORT, tr(parameter.label)))
         for name, label in self.figures.items():
             self.addOutput(QgsProcessingOutputNumber(name, tr(label)))
         for name, label in self.texts.items():
@@ -146,4 +154,10 @@ class Algorithm(QgsProcessingAlgorithm):
         for name, look in self._looks.items():
             if name.upper() in self._outputs:
                 dress_on_load(self._outputs[name.upper()], look, context)
+        if _REPORT in self._outputs and not (is_in_model(context) or hasattr(feedback, "offers_reports")):
+            self._list_report(self._outputs[_REPORT])
         return {}
+
+    def _list_report(self, path: str) -> None:
+        if viewer := sys.modules.get("processing.core.ProcessingResults"):
+            viewer.resultsList.addResult(self.icon(), self.displayName(), time.localtime(), path)

@@ -23,6 +23,10 @@ def is_empty(value: Any) -> bool:
     return value is None or (isinstance(value, type(NULL)) and value == NULL)
 
 
+def is_in_model(context: QgsProcessingContext) -> bool:
+    return context.expressionContext().hasVariable("model_name")
+
+
 class Call:
     def __init__(
         self, algorithm: QgsProcessingAlgorithm, parameters: dict[str, Any], context: QgsProcessingContext

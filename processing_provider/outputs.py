@@ -25,7 +25,7 @@ from qgis.core import (
 
 from ..common.errors import InputError
 from ..common.inputs import TableOutput
-from .call import Call, is_empty
+from .call import Call, is_empty, is_in_model
 from .parameters import Parameter
 
 
@@ -133,7 +133,7 @@ class OutputLikeInput(FileOut):
         path = call.convert("FileOutput", self.name)
         if call.sources and path.startswith(QgsProcessingUtils.tempFolder()) and path.endswith(".tif"):
             path = str(Path(path).with_suffix(".gpkg"))
-        if call.context.project() and not call.context.expressionContext().hasVariable("model_name"):
+        if call.context.project() and not is_in_model(call.context):
             details = QgsProcessingContext.LayerDetails(self.label, call.context.project(), self.name)
             call.context.addLayerToLoadOnCompletion(path, details)
         self.announce(call, path)

@@ -39,7 +39,11 @@ def reference():
             rows += [described(parameter)] * (home == name)
             earlier.setdefault(home, []).append(f"`{parameter.name}`")
         lines += ["| Parameter | Meaning | Default |", "|---|---|---|", *rows, ""] * bool(rows)
-        lines += [f"As in [{home}](#{home}): {', '.join(names)}.\n" for home, names in earlier.items() if home != name]
+        lines += [
+            f"As in [{home}](#{home}): {', '.join(names)}.\n"
+            for home, names in earlier.items()
+            if home != name
+        ]
         results = [f"`{key}` ({label})" for key, label in {**kind.figures, **kind.texts}.items()]
         lines += [f"Also returns {', '.join(results)}.\n"] * bool(results)
     return "\n".join(lines)

@@ -80,7 +80,7 @@ def source_of(value, parameter):
 
 
 def build(title, inputs, steps):
-    chain = QgsProcessingModelAlgorithm(title, "Published workflows", "workflows")
+    chain = QgsProcessingModelAlgorithm(title, "Published workflows")
     template = QgsApplication.processingRegistry().algorithmById("foreststock:mapstock")
     for number, name in enumerate(inputs):
         definition, place = template.parameterDefinition(name).clone(), QgsProcessingModelParameter(name)

@@ -4,6 +4,7 @@ import time
 
 import processing
 from driving import drive, orders, shoot, wait
+from processing.core.ProcessingResults import resultsList
 from qgis.core import QgsProject
 from qgis.PyQt.QtWidgets import QTextEdit
 from qgis.utils import iface
@@ -36,7 +37,8 @@ def press_run(number, name, parameters):
             "renderer": node.layer().renderer() and node.layer().renderer().type(),
             "suffix": ramps,
         }
-    return {"ok": finished == [True], "seconds": seconds, "layers": layers, "log": log}
+    reports = [result.name for result in resultsList.getResults()]
+    return {"ok": finished == [True], "seconds": seconds, "layers": layers, "log": log, "reports": reports}
 
 
 drive(lambda: [press_run(number, *job) for number, job in enumerate(orders())])

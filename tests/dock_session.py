@@ -5,6 +5,7 @@ import time
 import processing
 import qgis.utils
 from driving import FOLDER, drive, orders, shoot, stalls, timed, wait
+from processing.core.ProcessingResults import resultsList
 from qgis.core import QgsApplication, QgsProject, QgsRasterLayer, QgsVectorLayer
 from qgis.gui import QgsCollapsibleGroupBoxBasic
 from qgis.PyQt.QtCore import Qt
@@ -86,6 +87,7 @@ def tour_the_sample(dock):
     PROJECT.clear()
     assert "Total" in press(dock, "sample"), dock.status.note.text()
     assert {"volume_m3_ha (m³/ha)", "Not mapped"} < set(results())
+    assert not resultsList.getResults()
     wait(1)
     show_page(dock, 0)
     iface.messageBar().clearWidgets()

@@ -33,7 +33,7 @@ def test_every_algorithm_has_an_icon_and_help():
     assert len(provider.algorithms()) == 32
     for algorithm in provider.algorithms():
         assert algorithm.shortHelpString() and not algorithm.icon().isNull()
-        assert algorithm.groupId() == "workflows" or all(
+        assert algorithm.group() == "Published workflows" or all(
             one.help() for one in algorithm.parameterDefinitions()
         )
 
@@ -46,7 +46,9 @@ def test_each_ready_chain_gives_a_map(start, tmp_path):
         pytest.importorskip("torch")
     provider = QgsApplication.processingRegistry().providerById("foreststock")
     chain = next(
-        one for one in provider.algorithms() if one.groupId() == "workflows" and one.name().startswith(start)
+        one
+        for one in provider.algorithms()
+        if one.group() == "Published workflows" and one.name().startswith(start)
     )
     forest = Forest(150 if start == "Stands" else 40, 2)
     files = write_forest(tmp_path, forest, plots=30 if start != "Aerial" else 12)
@@ -59,7 +61,7 @@ def test_each_ready_chain_gives_a_map(start, tmp_path):
         "TARGET": "volume_m3_ha",
         "RADIUS": 11.28,
     }
-    given.update(IMAGE=image, DEM=files["dem"], SENSOR="sentinel2", LEVEL="surface")
+    given.update(IMAGE=image, DEM=files["dem"], SENSOR=1, LEVEL=1)
     if start == "Aerial":
         given["POINT_CLOUDS"] = [write_scan(tmp_path / "scan.laz", forest, forest.grid.window)]
     outputs = {one.description(): one.name() for one in chain.destinationParameterDefinitions()}

@@ -21,7 +21,9 @@ def test_the_examples_run(tmp_path, monkeypatch):
         exec(example, names)
     assert names["result"]["R2"] > 0.8 and names["totals"]["LOWER"] < names["totals"]["UPPER"]
     link_checkout(tmp_path)
-    _, _, algorithm, _, *pairs = shlex.split(re.search("^qgis_process .*?(?=```)", text, re.S | re.M)[0].replace("\\\n", ""))
+    _, _, algorithm, _, *pairs = shlex.split(
+        re.search("^qgis_process .*?(?=```)", text, re.S | re.M)[0].replace("\\\n", "")
+    )
     made = in_qgis_process(tmp_path, algorithm.partition(":")[2], dict(pair.split("=") for pair in pairs))
     assert (tmp_path / made["OUTPUT"]).is_file()
 

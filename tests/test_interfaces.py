@@ -79,12 +79,24 @@ def test_real_maps_arrive_styled_in_the_desktop(home, real_jobs):
         [(name, {**parameters, "METHOD": 1, "TREES": 20}) for name, parameters in real_jobs],
     )
     assert all(job["ok"] for job in seen), [job["log"] for job in seen]
+    assert seen[-1]["reports"] == ["Map stock", "Map stock", "Train model"]
     assert seen[0]["layers"] == {
         "agb02_t_ha (t/ha)": {"renderer": "singlebandpseudocolor", "suffix": [" t/ha"]},
         "Not mapped": {"renderer": "paletted", "suffix": []},
         "plots: validated": {"renderer": "singleSymbol", "suffix": []},
     }
     assert "volume (m³/ha)" in seen[1]["layers"] and list(seen[3]["layers"]) == ["V_ha (m³/ha)"]
+
+
+def test_the_main_job_runs_in_batch_mode(home, forest, tmp_path):
+    outputs = {"MODEL": "m.fsmodel", "REPORT": "r.html", "VALIDATED": "v.gpkg", "LAGS": "l.csv"}
+    job = {
+        **synthetic_job(forest, tmp_path),
+        "METHOD": 1,
+        **{key: tmp_path / file for key, file in outputs.items()},
+    }
+    (log,) = in_desktop(home, "batch_session", [("mapstock", job)])
+    assert "RMSE" in log and np.nanmean(first_band(job["OUTPUT"])) > 100, log
 
 
 def test_real_maps_through_qgis_process(home, real_jobs):

@@ -122,6 +122,11 @@ def test_stations_fill_each_other_within_their_own_records(fill):
         fill(both.assign(soil_moisture=np.arange(len(both))))
 
 
+def test_wind_turns_through_north(fill):
+    filled = fill({"time": TIMES, "Wind_Dir": (RAMP * 5 + 341) % 360})
+    np.testing.assert_allclose(filled.Wind_Dir, (np.arange(72) * 5 + 341) % 360, atol=0.01)
+
+
 def test_long_gaps_are_told_from_short_ones():
     is_missing = np.array(list("x.xxxxxx.xxxxxxx.xx.xxxxxxxxx"))[:, None] == "x"
     assert "".join(np.where(in_long_gaps(is_missing)[:, 0], "L", ".")) == ".........LLLLLLL....LLLLLLLLL"

@@ -48,6 +48,7 @@ class _Feedback(QgsProcessingFeedback):
     """It is called in the task's thread; signals carry what it hears to the window's."""
 
     stepped, said = pyqtSignal(str), pyqtSignal(str)
+    offers_reports = True  # so they stay out of the Results Viewer
 
     def __init__(self) -> None:
         super().__init__()

@@ -87,7 +87,9 @@ def read_trees(table: Table, settings: TreeList) -> Trees:
 def _is_dead(table: Table, settings: TreeList) -> np.ndarray:
     if not (settings.status_field or settings.dead_values):
         for name in filter(_STATUS_NAME.fullmatch, table.fields):
-            feedback.warn(f"All trees count as alive. If “{name}” marks dead ones, set STATUS_FIELD and DEAD_VALUES.")
+            feedback.warn(
+                f"All trees count as alive. If “{name}” marks dead ones, set STATUS_FIELD and DEAD_VALUES."
+            )
         return np.zeros(len(table), bool)
     if not settings.status_field:
         raise InputError("DEAD_VALUES needs STATUS_FIELD: the field that says which trees are dead.")

@@ -22,7 +22,8 @@ def fillgaps(
     logger: Logger, filling: Filling, output: TableOutput, report: str | None = None
 ) -> dict[str, Any]:
     staging.claim(output.path, report)
-    series = read_series(logger)
+    logged = read_series(logger)
+    series = logged.unrolled()
     is_used = np.isfinite(series.values).sum(axis=0) >= _FEWEST_VALUES
     if not is_used.any():
         raise InputError(
@@ -33,15 +34,17 @@ def fillgaps(
     is_gap = (np.isnan(series.values) & series.is_running.repeat(len(series.fields), axis=1))[:, is_used]
     with feedback.step(0, 0.9):
         done = repair(series.values[:, is_used], is_gap, series.period, filling, bool(report))
-    feedback.info(f"Filled {is_gap.sum():,} values, {done.is_long.sum():,} of them in long gaps.")
     values = series.values.copy()
     values[:, is_used] = done.values
-    write_table(_filled_table(series, values, logger.station_field), output)
+    table = _filled_table(logged, logged.rolled(values), logger.station_field)
+    count = sum(int(table.frame[f"{name}_filled"].sum()) for name in logged.fields)
+    feedback.info(f"Filled {count:,} values.")
+    write_table(table, output)
     if report:
         from ..report.sensors import write_gaps_report  # matplotlib is slow to load
 
         write_gaps_report(report, series, is_used, is_gap, done, filling)
-    return {"filled": int(is_gap.sum()), "looks": {"output": Look(f"{series.table.name}, filled")}}
+    return {"filled": count, "looks": {"output": Look(f"{series.table.name}, filled")}}
 
 
 def _filled_table(series: Series, values: np.ndarray, station_field: str) -> Table:
@@ -55,7 +58,7 @@ def _filled_table(series: Series, values: np.ndarray, station_field: str) -> Tab
     times = np.append(as_times(series.seconds), series.times(slots[rows:]))
     frame = series.table.typed().frame.reset_index(drop=True).reindex(range(len(slots)))
     readings = np.pad(series.readings, [(0, len(slots) - rows), (0, 0)], constant_values=np.nan)
-    fills = values.reshape(len(values), len(series.stations), -1)[slots, stations]
+    fills = values[slots, stations]
     flags = {}
     for name, reading, fill in zip(series.fields, readings.T, fills.T):
         frame[name] = np.where(np.isnan(reading), fill, reading)

@@ -28,7 +28,7 @@ def growth(
     report: str | None = None,
 ) -> dict[str, Any]:
     staging.claim(output.path, importance.path if importance else None, report)
-    series = read_series(logger, also=target)
+    series = read_series(logger, also=target).unrolled()
     cases = stem_cases(series, growing)
     folds = forward_folds(cases)
     with feedback.step(0, 0.75, "Training and validating"):

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import contextlib
 import math
+import shutil
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -84,6 +85,13 @@ def write_raster(
         raise InputError(
             f"The output would be {grid.width:,} × {grid.height:,} cells; the limit is {MOST_CELLS:,}. "
             "Choose a coarser cell size or a smaller area."
+        )
+
+    gigabytes = 4e-9 * grid.window.size * len(bands)
+    if not compress and gigabytes * 1e9 > shutil.disk_usage(staging.stage(path).parent).free:
+        raise InputError(
+            f"“{path}” would take {gigabytes:,.1f} GB for {grid.width:,} × {grid.height:,} cells, which is more than "
+            "its disk has free. Choose another disk, a coarser cell size or a smaller area."
         )
 
     def measured(values: np.ndarray) -> tuple[np.ndarray, np.ndarray]:

@@ -36,7 +36,7 @@ def add_kriging(report: Report, fit: Fit, validation: Validation, settings: Trai
             else "Kriging is not used, since it did not clearly help"
         )
         verdict += (
-            ". Each fold made the same choice from its own training plots, and "
+            ". Each fold chose for itself, from its own training plots, and "
             f"{validation.kriged_share:.0%} of them kept it"
         )
     report.paragraph(f"{verdict}.")

@@ -96,7 +96,7 @@ def write_gaps_report(
             for name, own in zip(done.methods, trial.estimates)
         ]
         if done.weights is not None:
-            header += ["Short gaps (%)", "Long gaps (%)"]
+            header += ["Weight: short (%)", "long (%)"]
             rows = [
                 [*row, *(round(100 * share) for share in own)]
                 for row, own in zip(rows, done.weights[channel].T)

@@ -106,7 +106,9 @@ class Trial:
                 gains = np.bincount(
                     np.unique(self.gaps[rows], return_inverse=True)[1], errors[0] ** 2 - (own @ errors) ** 2
                 )
-                trust = np.clip(gains.sum() / (np.linalg.norm(gains) + 1e-30) - _DOUBT, 0, 1)
+                evidence = gains.sum() / (np.linalg.norm(gains) + 1e-30) - _DOUBT
+                # A few gaps cannot give that evidence, but a method with half the error speaks for itself.
+                trust = np.clip(max(evidence, 2 - 4 / (errors[0] @ errors[0])), 0, 1)
             own *= trust
             own[0] += 1 - trust
         return weights

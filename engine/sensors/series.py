@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import re
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 import pandas as pd
@@ -17,6 +17,7 @@ from .times import read_times, time_fields
 
 MOST_VALUES = 20_000_000
 _SENTINELS = (-99_999, -32_768, -9999, -9999.9, -7999, -6999, -999, -999.9)
+_DIRECTION = re.compile(r"(?i)(?:wd|w(?:ind)?[_ .]?dir(?:ection)?|风向)(?:[^a-z].*)?")
 _NOT_MEASURED = re.compile(
     r"(?i)record|.*(?:\b|_)(?:id|qc|flag|filled)|year|month|day|doy|hour|minute|timestamp.*"
 )
@@ -46,6 +47,31 @@ class Series:
         return [
             f"{station}: {name}" if station else name for station in self.stations for name in self.fields
         ]
+
+    @property
+    def _directions(self) -> list[int]:
+        return [index for index, name in enumerate(self.fields) if _DIRECTION.fullmatch(name)]
+
+    def unrolled(self) -> Series:
+        """With each wind direction as its sine and, after all fields, its cosine: between 359° and 1° lies 0°."""
+        values = self.values.reshape(len(self.values), len(self.stations), -1).copy()
+        angles = np.radians(values[..., self._directions])
+        values[..., self._directions] = np.sin(angles)
+        fields = [
+            f"sin {name}" if index in self._directions else name for index, name in enumerate(self.fields)
+        ]
+        fields += [f"cos {self.fields[index]}" for index in self._directions]
+        return replace(
+            self, fields=fields, values=np.dstack([values, np.cos(angles)]).reshape(len(values), -1)
+        )
+
+    def rolled(self, unrolled: np.ndarray) -> np.ndarray:
+        """The reverse for values, which come back shaped (step, station, field)."""
+        values, cosines = np.dsplit(
+            unrolled.reshape(len(unrolled), len(self.stations), -1).copy(), [len(self.fields)]
+        )
+        values[..., self._directions] = np.degrees(np.arctan2(values[..., self._directions], cosines)) % 360
+        return values
 
     def times(self, slots: np.ndarray) -> np.ndarray:
         return as_times(self.start + slots * self.step)

@@ -1,0 +1,29 @@
+"""Fills in one row of each job's batch dialog, and runs it."""
+
+from driving import drive, orders, shoot, wait
+from processing.gui.BatchAlgorithmDialog import BatchAlgorithmDialog
+from qgis.core import QgsApplication
+from qgis.PyQt.QtWidgets import QTextEdit
+from qgis.utils import iface
+
+
+def run_batch(name, parameters):
+    algorithm = QgsApplication.processingRegistry().createAlgorithmById(f"foreststock:{name}")
+    dialog = BatchAlgorithmDialog(algorithm, iface.mainWindow())
+    dialog.show()
+    panel = dialog.mainWidget()
+    for key, value in parameters.items():
+        column = panel.parameter_to_column[key]
+        if algorithm.parameterDefinition(key).isDestination():
+            panel.tblParameters.cellWidget(1, column).setValue(value)
+        else:
+            panel.wrappers[0][column].setParameterValue(value, dialog.processingContext())
+    shoot(dialog, f"{name}-batch")
+    dialog.runAlgorithm()
+    log = dialog.findChild(QTextEdit, "txtLog")
+    wait(120, lambda: "Batch execution completed" in log.toPlainText())
+    dialog.close()
+    return log.toPlainText()
+
+
+drive(lambda: [run_batch(*job) for job in orders()])
