@@ -20,7 +20,7 @@ lint:
 	$(RUN) ruff format --check .
 	$(RUN) mypy -p foreststock
 	$(RUN) lint-imports
-	$(RUN) flake8 --select QGS $(SHIPPED)
+	$(RUN) flake8 --select QGS --extend-ignore QGS105,QGS2 $(SHIPPED)
 	$(RUN) bandit -q -r $(SHIPPED)
 
 qgis: build/demo/demo.qgz

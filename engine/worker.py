@@ -45,12 +45,12 @@ class _Channel(feedback.Listener):
 def serve() -> None:
     faulthandler.enable()
     channel = _Channel()
-    requests: queue.SimpleQueue[dict[str, Any]] = queue.SimpleQueue()
-    threading.Thread(target=_listen, args=(channel, requests), daemon=True).start()
+    waiting: queue.SimpleQueue[dict[str, Any]] = queue.SimpleQueue()
+    threading.Thread(target=_listen, args=(channel, waiting), daemon=True).start()
     while True:
         channel.scratch.clear()
         channel.idle.set()
-        request = requests.get()
+        request = waiting.get()
         channel.idle.clear()
         try:
             with feedback.listening(channel):
@@ -61,12 +61,12 @@ def serve() -> None:
             channel.send("error", _explain(error))
 
 
-def _listen(channel: _Channel, requests: queue.SimpleQueue[dict[str, Any]]) -> None:
+def _listen(channel: _Channel, waiting: queue.SimpleQueue[dict[str, Any]]) -> None:
     for line in channel.incoming:
         message = wire.decode(line)
         channel.cancelled = "cancel" in message
         if not channel.cancelled:
-            requests.put(message)
+            waiting.put(message)
     # The pipe closes when QGIS ends, even if it was killed.
     channel.cancelled = True
     channel.idle.wait(_ORPHAN_GRACE_SECONDS)

@@ -36,11 +36,8 @@ def main(folder):
     project.viewSettings().setDefaultViewExtent(QgsReferencedRectangle(estimate.extent(), estimate.crs()))
     title = "Stock volume of a synthetic forest (not a real place)"
     layout = make_layout(estimate, project.layerTreeRoot().checkedLayers(), title)
-    settings = QgsLayoutExporter.ImageExportSettings()
-    settings.dpi = 110
-    if QgsLayoutExporter(layout).exportToImage(str(folder / "map.png"), settings) or not project.write(
-        str(folder / "demo.qgz")
-    ):
+    picture = QgsLayoutExporter(layout).renderPageToImage(0, dpi=110)
+    if not (picture.save(str(folder / "map.png")) and project.write(str(folder / "demo.qgz"))):
         sys.exit(f"Could not write in {folder}")
     project.clear()
     print(f"In {folder}: map.tif, map.png, report.html and demo.qgz")

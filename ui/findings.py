@@ -103,7 +103,7 @@ class Findings(QObject):
             rows = _rows(made["OUTPUT"], "predictor r kept")
             self.screening.plot([(name, r, kept) for name, r, kept in rows[:_MOST_BARS]])
             said.append(
-                tr("{} of {} predictors pass. The bars show the strongest r.").format(
+                tr("{} of {} predictors pass. Above: the strongest correlations.").format(
                     sum(row[2] for row in rows), len(rows)
                 )
             )

@@ -15,7 +15,7 @@ from qgis.core import (
     QgsRasterLayer,
     QgsTextFormat,
 )
-from qgis.PyQt.QtCore import QRectF
+from qgis.PyQt.QtCore import QRectF, QSizeF
 
 
 def make_layout(estimate: QgsRasterLayer, layers: list[Any], title: str) -> QgsPrintLayout:
@@ -56,6 +56,8 @@ def make_layout(estimate: QgsRasterLayer, layers: list[Any], title: str) -> QgsP
         if isinstance(layer, QgsRasterLayer):  # without the line that names the band
             nodes = legend.model().layerLegendNodes(node)
             kept = [index for index, one in enumerate(nodes) if type(one).__name__ != "QgsSimpleLegendNode"]
+            if layer.id() == estimate.id():
+                QgsMapLayerLegendUtils.setLegendNodeSymbolSize(node, kept[0], QSizeF(7, 40))
             QgsMapLayerLegendUtils.setLegendNodeOrder(node, kept)
             legend.model().refreshLayerLegend(node)
     bar.setLinkedMap(picture)

@@ -39,10 +39,10 @@ def fit_growth(
     """Both are scaled; windows are shaped (case, step, driver)."""
     network = GrowthNetwork(windows.shape[2], settings)
 
-    def loss_of(chosen: np.ndarray, random: np.random.Generator | None) -> torch.Tensor:
+    def loss_of(chosen: np.ndarray, rng: np.random.Generator | None) -> torch.Tensor:
         inputs = windows[chosen]
-        if random:
-            inputs = inputs + 0.1 * random.standard_normal(inputs.shape, np.float32)
+        if rng:
+            inputs = inputs + 0.1 * rng.standard_normal(inputs.shape, np.float32)
         return nn.functional.huber_loss(network(tensor(inputs)), tensor(changes[chosen]), delta=2)
 
     train(network, loss_of, rows, _STEPS, 128, settings.seed)

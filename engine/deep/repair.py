@@ -42,7 +42,7 @@ def refined(
     values: np.ndarray, period: int, rough: Callable[[np.ndarray], np.ndarray], settings: Filling
 ) -> np.ndarray:
     """It learns from the rough fill's errors on known values that were hidden in gaps like the real ones."""
-    is_missing, random = np.isnan(values), np.random.default_rng(settings.seed)
+    is_missing, rng = np.isnan(values), np.random.default_rng(settings.seed)
     is_long, first = in_long_gaps(is_missing), rough(values)
     width = min(max(2 * period, 24), 96, len(values) // 4) // 2 * 2
     if not is_long.any() or width < 4:
@@ -55,7 +55,7 @@ def refined(
 
     seen, errors = [], []
     for _ in range(_DRAWS):
-        is_hidden = like_the_real(is_long, ~is_missing, period, random)
+        is_hidden = like_the_real(is_long, ~is_missing, period, rng)
         filled = rough(np.where(is_hidden, np.nan, values))
         seen.append(inputs(filled, is_hidden | is_missing))
         errors.append(np.where(is_hidden, (values - filled) / spread, np.nan))

@@ -56,10 +56,10 @@ def recurrent(cases: Cases, tuning: Any, is_full: bool) -> Recurrent:
     # A series is mostly read by the differences between its dates, which noise would drown.
     noise = _NOISE / (3 if (layout[:, -1] >= 0).any() else 1)
 
-    def loss_of(rows: np.ndarray, random: np.random.Generator | None) -> torch.Tensor:
+    def loss_of(rows: np.ndarray, rng: np.random.Generator | None) -> torch.Tensor:
         values = standard[:, rows]
-        if random:
-            values += noise * random.standard_normal(values.shape, np.float32)
+        if rng:
+            values += noise * rng.standard_normal(values.shape, np.float32)
         steps, clear = arrange(values, cases.features[:, rows], layout)
         misses = network(tensor(steps.transpose(2, 0, 1)), tensor(clear.T)) - observed[rows]
         return (weights[rows] * misses**2).mean()

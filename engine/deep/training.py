@@ -19,11 +19,11 @@ def tensor(values: np.ndarray) -> torch.Tensor:
     return torch.from_numpy(np.ascontiguousarray(values, np.float32)).to(DEVICE)
 
 
-def _initialise(network: torch.nn.Module, random: np.random.Generator) -> None:
+def _initialise(network: torch.nn.Module, rng: np.random.Generator) -> None:
     """Not from torch's generator, which threads share."""
     for parameter in network.parameters():
         reach = (2 / parameter[0].numel()) ** 0.5 * (parameter.dim() > 1)
-        parameter.data = tensor(random.uniform(-reach, reach, tuple(parameter.shape)))
+        parameter.data = tensor(rng.uniform(-reach, reach, tuple(parameter.shape)))
 
 
 def train(
@@ -39,11 +39,11 @@ def train(
 
     Leaves the network at its best, and returns each check's step, training loss and stopping loss.
     """
-    random = np.random.default_rng(seed)
-    _initialise(network.to(DEVICE), random)
+    rng = np.random.default_rng(seed)
+    _initialise(network.to(DEVICE), rng)
     network.to(DEVICE)  # lays the LSTM's new weights out again
     optimiser = torch.optim.AdamW(network.parameters(), rate, weight_decay=0.05, foreach=True)
-    learning, stopping = rows[0], random.permutation(rows[1])[: 8 * batch]
+    learning, stopping = rows[0], rng.permutation(rows[1])[: 8 * batch]
     history: list[tuple[int, float, float]] = []
     best: Any = None
     between = max(steps // _CHECKS, 1)
@@ -51,7 +51,7 @@ def train(
         optimiser.param_groups[0]["lr"] = rate * (1 + np.cos(np.pi * check / _CHECKS)) / 2
         total = 0.0
         for _ in range(between):
-            loss = loss_of(random.choice(learning, min(batch, len(learning)), replace=False), random)
+            loss = loss_of(rng.choice(learning, min(batch, len(learning)), replace=False), rng)
             optimiser.zero_grad()
             loss.backward()
             torch.nn.utils.clip_grad_norm_(network.parameters(), 1.0, foreach=True)

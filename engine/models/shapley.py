@@ -23,8 +23,8 @@ def shap_values(
     count, starts = background.shape
 
     def explain(case: int) -> np.ndarray:
-        random, effects = np.random.default_rng([seed, case]), np.zeros(count)
-        orders = random.permuted(np.tile(np.arange(count), (starts, 1)), axis=1).T
+        rng, effects = np.random.default_rng([seed, case]), np.zeros(count)
+        orders = rng.permuted(np.tile(np.arange(count), (starts, 1)), axis=1).T
         for turns in (orders, count - 1 - orders):
             for batch in np.array_split(np.arange(starts), min(count**2 * starts // 2_000_000 + 1, starts)):
                 has_turned = turns[:, batch, None] < np.arange(count + 1)

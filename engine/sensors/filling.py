@@ -138,12 +138,12 @@ def repair(values: np.ndarray, is_gap: np.ndarray, period: int, settings: Fillin
     is_auto = settings.method == "auto"
     methods = BLENDED if is_auto else list(dict.fromkeys(["linear", settings.method]))
     rounds = (_ROUNDS if is_auto else int(is_tried)) * bool(is_gap.any())
-    random, parts = np.random.default_rng(settings.seed), []
+    rng, parts = np.random.default_rng(settings.seed), []
     for number in range(rounds):
         with feedback.step(
             number / (rounds + 1), (number + 1) / (rounds + 1), "Trying the methods on hidden values"
         ):
-            is_hidden = like_the_real(is_gap, ~np.isnan(values), period, random)
+            is_hidden = like_the_real(is_gap, ~np.isnan(values), period, rng)
             gappy = np.where(is_hidden, np.nan, values)
             where = is_hidden.T
             gaps = np.cumsum(~np.isnan(gappy), axis=0) * rounds + number

@@ -26,16 +26,16 @@ def in_long_gaps(is_missing: np.ndarray) -> np.ndarray:
 
 
 def like_the_real(
-    is_gap: np.ndarray, is_known: np.ndarray, period: int, random: np.random.Generator
+    is_gap: np.ndarray, is_known: np.ndarray, period: int, rng: np.random.Generator
 ) -> np.ndarray:
     """Known values to hide: the real gaps moved by whole days, so that those at night or in all channels stay so."""
     length, is_hidden = len(is_gap), np.zeros(is_gap.shape, bool)
     room = _HIDDEN_SHARE * is_known.sum(axis=0)
     gaps = [runs(column) for column in is_gap.T]
     for _ in range(60):
-        shift = int(random.integers(1, length))
+        shift = int(rng.integers(1, length))
         shift -= shift % period * (length > 4 * period)
-        luck = random.random(length)  # by start, so that gaps which go together are chosen together
+        luck = rng.random(length)  # by start, so that gaps which go together are chosen together
         for channel, own in enumerate(gaps):
             longest = int(room[channel] / 2) + 1
             left = room[channel] - is_hidden[:, channel].sum()

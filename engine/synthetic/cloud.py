@@ -34,8 +34,8 @@ def write_scan(
     header.global_encoding.wkt = True
     with laspy.open(path, "w", header=header) as writer:
         for piece in window.tiles(32, 32):
-            random = np.random.default_rng([forest.seed, piece.col, piece.row])
-            cells = random.random((int(piece.size * PIXEL**2 * pulses), 2)) * piece[2:] + piece[:2]
+            rng = np.random.default_rng([forest.seed, piece.col, piece.row])
+            cells = rng.random((int(piece.size * PIXEL**2 * pulses), 2)) * piece[2:] + piece[:2]
             cells = cells[np.lexsort((cells[:, 0], np.round(cells[:, 1] * 10)))]  # in scan lines
             places, canopy = forest.grid.to_world(cells), np.zeros(len(cells))
             if len(trees := trees_in(forest, piece.grown(1))):
@@ -43,18 +43,18 @@ def write_scan(
                 tall = trees.height_m.to_numpy()[nearest]
                 reach = away / (0.8 + 0.1 * tall)
                 canopy = np.where(
-                    reach < 1, tall * (1 - 0.4 * reach - random.exponential(0.02, len(cells))), 0
+                    reach < 1, tall * (1 - 0.4 * reach - rng.exponential(0.02, len(cells))), 0
                 ).clip(0)
-            echoes = np.flatnonzero((canopy > 0) & (random.random(len(cells)) < 1 / 3))
+            echoes = np.flatnonzero((canopy > 0) & (rng.random(len(cells)) < 1 / 3))
             pulse = np.append(np.arange(len(cells)), echoes)
             order = np.argsort(pulse, kind="stable")
             pulse, height = pulse[order], np.append(canopy, np.zeros(len(echoes)))[order]
             points = laspy.ScaleAwarePointRecord.zeros(len(pulse), header=header)
             points.x, points.y = places[pulse].T
-            points.z = true_ground(forest, piece, cells)[pulse] + height + random.normal(0, 0.02, len(pulse))
+            points.z = true_ground(forest, piece, cells)[pulse] + height + rng.normal(0, 0.02, len(pulse))
             points.return_number = 1 + (order >= len(cells))
             points.number_of_returns = np.bincount(pulse)[pulse]
-            points.intensity = random.gamma(8, np.where(height > 0, 12, 20))
+            points.intensity = rng.gamma(8, np.where(height > 0, 12, 20))
             points.classification = 1 + (height == 0) * is_classified
             writer.write_points(points)
     return str(path)

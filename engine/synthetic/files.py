@@ -38,15 +38,15 @@ def _true_means(forest: Forest, table: Table, radius: float = np.nan) -> np.ndar
 
 def plot_table(forest: Forest, count: int, clusters: int = 0, seed: int = 0, noise: float = 0.1) -> Table:
     """Plots at random places, or around a few. `noise` is the relative error of the field measurement."""
-    random = np.random.default_rng([forest.seed, seed, count])
-    places = random.uniform(2, forest.size - 2, (count, 2))
+    rng = np.random.default_rng([forest.seed, seed, count])
+    places = rng.uniform(2, forest.size - 2, (count, 2))
     if clusters:
-        around = places[np.arange(count) % clusters] + random.normal(0, forest.size / 50, (count, 2))
+        around = places[np.arange(count) % clusters] + rng.normal(0, forest.size / 50, (count, 2))
         places = forest.size - 2 - np.abs(forest.size - 4 - np.abs(around - 2))  # mirrored at the edges
     x, y = forest.grid.to_world(places).round(2).T
     frame = pd.DataFrame({"plot_id": [f"S{number + 1:04}" for number in range(count)], "x": x, "y": y})
     table = locate(Table("synthetic_plots", frame), "x", "y", forest.grid.crs)
-    error = np.exp(random.normal(-(noise**2) / 2, noise, count))
+    error = np.exp(rng.normal(-(noise**2) / 2, noise, count))
     frame["volume_m3_ha"] = (_true_means(forest, table, PLOT_RADIUS) * error).round(1)
     frame["radius_m"] = PLOT_RADIUS
     return table

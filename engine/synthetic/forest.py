@@ -60,9 +60,9 @@ class Forest:
 
     def _field(self, name: str, window: Window, pixel: float = PIXEL) -> np.ndarray:
         """A smooth random surface with mean 0 and variance 1: a sum of waves."""
-        random = np.random.default_rng([self.seed, list(_FIELDS).index(name)])
+        rng = np.random.default_rng([self.seed, list(_FIELDS).index(name)])
         lengths = np.geomspace(*_FIELDS[name], _WAVES)
-        heading, phase = random.uniform(0, 2 * np.pi, (2, _WAVES))
+        heading, phase = rng.uniform(0, 2 * np.pi, (2, _WAVES))
         heights = lengths ** (1.0 if name == "relief" else 0.3)
         x = (np.arange(window.width) + window.col + 0.5) * pixel
         y = (np.arange(window.height) + window.row + 0.5) * pixel

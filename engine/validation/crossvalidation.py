@@ -108,12 +108,10 @@ def cross_validate(
     ), final
 
 
-def _shuffling(
-    fit: Fit, training: Sample, test: Sample, draws: int, random: np.random.Generator
-) -> np.ndarray:
+def _shuffling(fit: Fit, training: Sample, test: Sample, draws: int, rng: np.random.Generator) -> np.ndarray:
     """The rise in squared error when a predictor takes other plots' values, which also works for one test plot."""
-    test = fit.preparation.apply(test.take(np.resize(random.permutation(len(test)), draws)))
-    others = fit.preparation.apply(training.take(np.resize(random.permutation(len(training)), draws)))
+    test = fit.preparation.apply(test.take(np.resize(rng.permutation(len(test)), draws)))
+    others = fit.preparation.apply(training.take(np.resize(rng.permutation(len(training)), draws)))
 
     def error(values: np.ndarray) -> float:
         return float(np.mean((fit.model.predict(values) - test.observed) ** 2))

@@ -7,10 +7,10 @@ import numpy as np
 _INNER_FOLDS = 5
 
 
-def deal(groups: np.ndarray, count: int, random: np.random.Generator) -> np.ndarray:
+def deal(groups: np.ndarray, count: int, rng: np.random.Generator) -> np.ndarray:
     """A fold for each plot. In random order, but much larger ones first, groups join the smallest fold."""
     _, members, sizes = np.unique(groups, return_inverse=True, return_counts=True)
-    order = np.argsort(-sizes * random.uniform(0.5, 1, len(sizes)))
+    order = np.argsort(-sizes * rng.uniform(0.5, 1, len(sizes)))
     filled, folds = [0] * count, np.empty(len(sizes), int)
     for group in order.tolist():
         fold = folds[group] = filled.index(min(filled))

@@ -22,9 +22,9 @@ def hull_places(places: np.ndarray) -> np.ndarray:
         along = places[:, np.ptp(places, axis=0).argmax()]
         return np.linspace(places[along.argmin()], places[along.argmax()], 1000)
     areas = np.linalg.norm(np.cross(corners[:, 1] - corners[:, 0], corners[:, 2] - corners[:, 0]), axis=1)
-    random = np.random.default_rng(0)
-    chosen = corners[random.choice(len(areas), 1000, p=areas / areas.sum())]
-    return np.einsum("ij,ijk->ik", random.dirichlet(np.ones(3), 1000), chosen)
+    rng = np.random.default_rng(0)
+    chosen = corners[rng.choice(len(areas), 1000, p=areas / areas.sum())]
+    return np.einsum("ij,ijk->ik", rng.dirichlet(np.ones(3), 1000), chosen)
 
 
 class Distances:

@@ -89,7 +89,7 @@ def _given_folds(labels: np.ndarray, settings: Folding) -> Plan:
 
 
 def _choose(
-    sample: Sample, table: Table, settings: Folding, random: np.random.Generator, domain: Domain | None
+    sample: Sample, table: Table, settings: Folding, rng: np.random.Generator, domain: Domain | None
 ) -> Plan:
     kind, groups, unit = settings.validation, sample.groups, ""
     reason = "" if sample.space else "The plots have no coordinates, so they are taken to be independent."
@@ -123,13 +123,13 @@ def _choose(
     if kind.startswith("holdout"):
         is_three = kind == "holdout_80_10_10"
         share = 20 if is_three else settings.test_share
-        passed = np.array([_shuffled_shares(groups, random) for _ in repeats])
+        passed = np.array([_shuffled_shares(groups, rng) for _ in repeats])
         name = "an 80/10/10" if is_three else f"a {100 - share:g}:{share:g}"
         is_aside = (passed >= 10) & (passed < 20) if is_three else None
         return Plan(
             f"{name} hold-out{unit}{repeated}", groups, np.where(passed < share, 0, NEVER), reason, is_aside
         )
-    rounds = np.array([deal(groups, settings.folds, random) for _ in repeats])
+    rounds = np.array([deal(groups, settings.folds, rng) for _ in repeats])
     return Plan(
         f"{rounds.max() + 1} {'folds' + unit if unit else 'random folds'}{repeated}", groups, rounds, reason
     )
@@ -149,10 +149,10 @@ def _blocks(places: np.ndarray, settings: Folding) -> tuple[float, np.ndarray]:
     return size, np.unique(cells, axis=0, return_inverse=True)[1].ravel()
 
 
-def _shuffled_shares(groups: np.ndarray, random: np.random.Generator) -> np.ndarray:
+def _shuffled_shares(groups: np.ndarray, rng: np.random.Generator) -> np.ndarray:
     """With groups in random order, the percentage of plots that come before the middle of each plot's."""
     _, members, sizes = np.unique(groups, return_inverse=True, return_counts=True)
-    order = random.permutation(len(sizes))
+    order = rng.permutation(len(sizes))
     middles = np.empty(len(sizes))
     middles[order] = np.cumsum(sizes[order]) - sizes[order] / 2
     return 100 * middles[members] / len(groups)
