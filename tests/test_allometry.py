@@ -113,6 +113,11 @@ def test_what_is_unknown_never_becomes_zero(allometry):
     joined = {"PLOTS": plots, "PLOTS_FIELD": "name", "PLOT_AREA": None}
     np.testing.assert_allclose(allometry(**joined).volume_m3_ha, [VOLUMES[1], np.nan, VOLUMES[0]], rtol=0.002)
     assert allometry(**joined, EMPTY_PLOTS=True).volume_m3_ha[1] == 0
+    only_an_id = {"species": ["红松", "红松", None], "d": [10, 30, None], "h": [8, 16, None]}
+    assert (
+        pd.isna(allometry(only_an_id).volume_m3_ha[1])
+        and allometry(only_an_id, EMPTY_PLOTS=True).volume_m3_ha[1] == 0
+    )
     log = Log()
     assert (
         allometry({"d": [None, 30, 20]}, log).volume_m3_ha.isna().tolist() == [True, False]

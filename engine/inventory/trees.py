@@ -13,6 +13,7 @@ from ...common.inputs import TreeList
 from .. import feedback
 from ..field.table import Table
 
+NO_TREE = "no tree"  # a row with only a plot's id, or a footnote
 _CENTIMETRES = {"cm": 1.0, "mm": 0.1, "m": 100.0, "inches": 2.54}
 _METRES = {"m": 1.0, "feet": 0.3048, "dm": 0.1}
 _STATUS_NAME = re.compile(r"(?i)(?:tree[_ ]?)?(?:status(?:cd)?|dead|a?live)|(?:立木)?状态")
@@ -76,9 +77,7 @@ def read_trees(table: Table, settings: TreeList) -> Trees:
     if absent := [name for name in settings.exclude_species if key(name) not in map(key, species.names)]:
         feedback.warn(f"No tree is of {listing(absent)}, which EXCLUDE_SPECIES names. Check the spelling.")
     left_out[_is_dead(table, settings)] = "dead"
-    left_out[np.isnan(dbh) & np.isnan(height) & species.among([""]) & bool(settings.species_field)] = (
-        "no tree"
-    )
+    left_out[np.isnan(dbh) & np.isnan(height) & species.among([""]) & bool(settings.species_field)] = NO_TREE
     for reason, count in pd.Series(left_out[left_out != ""]).value_counts().items():
         feedback.info(f"{count:,} rows are left out: {reason}.")
     return Trees(table, species, dbh, height, left_out)

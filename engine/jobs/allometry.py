@@ -14,7 +14,7 @@ from ..inventory.amounts import tree_amounts
 from ..inventory.heights import filled_heights
 from ..inventory.layout import Joined, join, plot_ids, stems_per_hectare
 from ..inventory.plausibility import check_sizes
-from ..inventory.trees import Trees, read_trees, rows_of_year
+from ..inventory.trees import NO_TREE, Trees, read_trees, rows_of_year
 
 _MOST_BASAL_AREA = 250.0  # m²/ha, on the median plot
 
@@ -76,7 +76,7 @@ def _per_plot(trees: Trees, joined: Joined, per_tree: dict[str, Any], are_visite
             f"These rows of “{trees.table.name}” lack a diameter, or their plot's size or slope, so their plots are "
             f"left blank: {listing(map(trees.table.row_name, lacking[:200]))}. Fill them in, or delete them."
         )
-    is_unlisted = np.bincount(joined.of_tree, minlength=len(plots)) == 0
+    is_unlisted = np.bincount(joined.of_tree, trees.left_out != NO_TREE, len(plots)) == 0
     if is_unlisted.any():
         names = listing(map(plots.row_name, np.flatnonzero(is_unlisted)[:13]), 12).replace(
             " and 1 more", " …"

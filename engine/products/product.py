@@ -8,7 +8,7 @@ import re
 from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
-from xml.etree import ElementTree
+from xml.etree import ElementTree  # nosec B405 - entities are refused before parsing
 
 import numpy as np
 
@@ -115,4 +115,4 @@ def read_xml(path: str) -> ElementTree.Element:
     text = read_bytes(path).decode("utf-8-sig")
     if "<!DOCTYPE" in text:
         raise ValueError("it declares entities")
-    return ElementTree.fromstring(text)  # noqa: S314 - entities are refused above
+    return ElementTree.fromstring(text)  # noqa: S314 # nosec B314 - entities are refused above

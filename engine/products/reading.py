@@ -6,7 +6,7 @@ import datetime
 import posixpath
 import re
 from collections.abc import Sequence
-from xml.etree.ElementTree import ParseError
+from xml.etree.ElementTree import ParseError  # nosec B405 - it parses nothing
 
 from ...common.errors import InputError, listing
 from .. import feedback
