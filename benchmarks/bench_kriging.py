@@ -38,4 +38,7 @@ def main(folder):
     race("500 points, 1 Mpx, estimate", theirs, ours(*points(500), **variogram), 50)
     race("The same, with variance", theirs, ours(*points(500), **variogram, VARIANCE=True), 5)
     np.testing.assert_allclose(first_band(folder / "z.tif"), np.concatenate(strips), atol=2e-3)
+    variogram["VARIOGRAM"] = "exponential"  # which reaches every point, where the spherical skips far ones
+    row("Exponential, estimate", "", ours(*points(500), **variogram), "", "")
+    row("Exponential, with variance", "", ours(*points(500), **variogram, VARIANCE=True), "", "")
     row("20,000 points, 1 Mpx, variogram fitted", "", ours(*points(20_000)), "", "")

@@ -135,7 +135,12 @@ def _in_range(points: np.ndarray, cells: np.ndarray, family: int) -> tuple[int, 
     """By one coordinate, in which the points are sorted. Only the spherical family falls to zero."""
     if family:
         return 0, len(points)
-    return int(np.searchsorted(points, cells.min() - 1)), int(np.searchsorted(points, cells.max() + 1))
+    low, high, first, last = np.inf, -np.inf, 0, 0
+    for cell in cells:
+        low, high = min(low, cell), max(high, cell)
+    for point in points:
+        first, last = first + (point < low - 1), last + (point < high + 1)
+    return first, last
 
 
 @fused_kernel

@@ -1,8 +1,8 @@
 """How much land drains through each cell of a DEM.
 
 Depressions are filled by priority flood; slopes are traced without the queue, which then holds only the
-cells where water might spill (Zhou, Sun and Fu 2016). Flow divides among all lower neighbours in
-proportion to slope times contour length (Quinn and others 1991).
+cells where water might spill. Flow divides among all lower neighbours in
+proportion to slope times contour length.
 """
 
 from __future__ import annotations

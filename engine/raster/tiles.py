@@ -191,5 +191,8 @@ def _moments(values: np.ndarray) -> np.ndarray:
                 known = np.float64(value) if value == value else 0.0
                 total += known
                 squares += known * known
-        moments[band] = np.float64(count), total, squares, np.float64(low.min()), np.float64(high.max())
+        for lane in range(lanes):  # spelt out, since array methods are slow to compile
+            low[0], high[0] = min(low[0], low[lane]), max(high[0], high[lane])
+        own = moments[band]
+        own[0], own[1], own[2], own[3], own[4] = count, total, squares, low[0], high[0]
     return moments
