@@ -246,7 +246,7 @@ def deliverables(needs_model: bool) -> Group:
             TableOut(
                 "VALIDATED",
                 "Validated plots",
-                "Each with its held-out prediction and residual, for Stand totals.",
+                "Each with its held-out prediction and residual, and the final model's fitted value, for Stand totals.",
             ),
             TableOut(
                 "LAGS", "Variogram of the residuals", "Measured and fitted, by distance.", on_request=True

@@ -12,6 +12,7 @@ GROUND = 1 / 0.9996**2  # UTM shrinks areas on its central meridian
 def main(folder):
     forest = Forest(200, 3)
     truth = forest.volume(forest.grid.window)
+    # Clouds that no mask caught give a few large errors, which is the hard case.
     image = np.nan_to_num(forest.image(forest.grid.window), nan=0.2)
     raster = make_raster(folder / "image.tif", image, list(SPECTRA))
     total, hits, errors = truth.sum() / 100 * GROUND, [], []

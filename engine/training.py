@@ -69,7 +69,7 @@ def train_and_report(
     if outputs.report:
         write_model_report(outputs.report, fit, sample, validation, dropped, settings, inputs)
     if outputs.validated:
-        write_table(_validated_plots(dropped.table, sample, validation), outputs.validated)
+        write_table(_validated_plots(dropped.table, sample, validation, fit), outputs.validated)
     if outputs.lags:
         write_table(_variogram_table(fit), outputs.lags)
     looks = {"validated": Look(f"{dropped.table.name}: validated")}
@@ -94,7 +94,7 @@ def _variogram_table(fit: Fit) -> Table:
     )
 
 
-def _validated_plots(table: Table, sample: Sample, validation: Validation) -> Table:
+def _validated_plots(table: Table, sample: Sample, validation: Validation, fit: Fit) -> Table:
     """With the first repeat's predictions: a mean over repeats would be better than any one model."""
     folds, predicted = validation.plan.rounds[0], validation.predicted[0]
     columns = {
@@ -103,6 +103,7 @@ def _validated_plots(table: Table, sample: Sample, validation: Validation) -> Ta
         "lower": validation.lower[0],
         "upper": validation.upper[0],
         "residual": sample.observed - predicted,
+        "fitted": fit.predict(sample),
         "fold": pd.array(np.where(folds == NEVER, np.nan, folds + 1), dtype="Int64"),
     }
     return table.typed().take(sample.rows).with_columns(columns, "_plot")

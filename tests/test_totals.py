@@ -11,6 +11,8 @@ from qgis.core import (
 )
 from scipy import stats
 
+from foreststock.engine.totals.estimator import mean_residual
+
 GROUND = 1 / 0.9996**2  # UTM's grid is smaller than the ground on its central meridian
 
 
@@ -79,7 +81,7 @@ def test_only_forest_counts(stock, tmp_path):
 @pytest.mark.parametrize("design", ["random", "stratified", "clustered", "weights"])
 def test_standard_errors_equal_statsmodels(stock, design):
     random = np.random.default_rng(0)
-    east, residual, weight = random.uniform(0, 400, 40), random.normal(5, 20, 40), random.uniform(1, 5, 40)
+    east, residual, weight = random.uniform(0, 400, 40), random.uniform(-30, 40, 40), random.uniform(2, 4, 40)
     cluster = np.arange(40.0) % 7
     plots = make_layer(
         [point(x, 250) for x in east], residual=residual, observed=east, fold=cluster, w=weight
@@ -102,6 +104,14 @@ def test_standard_errors_equal_statsmodels(stock, design):
     np.testing.assert_allclose(
         [result[name] / GROUND for name in ("ESTIMATE", "STANDARD_ERROR", "UPPER")], expected, rtol=1e-5
     )
+
+
+def test_refitting_and_a_dominant_residual_widen_the_interval():
+    residuals, ones = np.resize([-1.0, 1.0], 100), np.ones(100)
+    assert mean_residual(residuals, residuals / 2, ones, np.arange(100)).variance == pytest.approx(1.25 / 99)
+    residuals[0] = 30
+    freedom = mean_residual(residuals, 0 * ones, ones, np.arange(100)).freedom
+    assert freedom == pytest.approx(200 / (stats.kurtosis(residuals) + 2))
 
 
 def test_from_plots_to_a_total_that_holds_the_truth(forest):

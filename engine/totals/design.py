@@ -45,6 +45,11 @@ class SamplePlots:
                 "Map stock or Train model: a map's errors on its own plots are too small."
             )
         residuals = table.numbers("residual")
+        refits = (
+            table.numbers("fitted") - table.numbers("predicted")
+            if "fitted" in table.fields
+            else 0 * residuals
+        )
         rows = np.flatnonzero(self._is_counted & ~np.isnan(residuals))
         feedback.info(
             f"{len(rows):,} of the {len(table):,} plots were held out and lie in the counted forest."
@@ -69,7 +74,8 @@ class SamplePlots:
                 f"{listing(thin)}. Merge small strata, or check that the plots lie in the forest."
             )
         corrections = [
-            mean_residual(residuals[part], weights[part], clusters[part]) for part in parts.values()
+            mean_residual(residuals[part], refits[part], weights[part], clusters[part])
+            for part in parts.values()
         ]
         return stratified(corrections, np.array([areas.get(label, 1.0) for label in parts]))
 

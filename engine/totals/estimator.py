@@ -14,7 +14,7 @@ class Correction:
 
     shift: float
     variance: float
-    freedom: int
+    freedom: float
 
     @property
     def margin(self) -> float:
@@ -22,14 +22,25 @@ class Correction:
         return float(stats.t.ppf(0.975, self.freedom)) * self.variance**0.5
 
 
-def mean_residual(residuals: np.ndarray, weights: np.ndarray, clusters: np.ndarray) -> Correction:
-    """A ratio mean with its linearised variance; with equal weights and single plots, s²/n. Needs two clusters."""
-    shift = float(np.average(residuals, weights=weights))
-    parts = (
-        np.bincount(np.unique(clusters, return_inverse=True)[1], weights * (residuals - shift))
-        / weights.sum()
+def mean_residual(
+    residuals: np.ndarray, refits: np.ndarray, weights: np.ndarray, clusters: np.ndarray
+) -> Correction:
+    """A ratio mean with its linearised variance; with equal weights and single plots, s²/n. Needs two clusters.
+
+    The residuals are those of the folds' models, and the map is the final one's. `refits` are their differences
+    on the plots, whose variance is added.
+    """
+    members = np.unique(clusters, return_inverse=True)[1]
+    parts, extra = (
+        np.bincount(members, weights * (values - np.average(values, weights=weights))) / weights.sum()
+        for values in (residuals, refits)
     )
-    return Correction(shift, float(parts @ parts) * len(parts) / (len(parts) - 1), len(parts) - 1)
+    count, squares = len(parts), float(parts @ parts)
+    # Satterthwaite: a variance that rests on a few large residuals has few degrees of freedom.
+    unevenness = float(np.sum(parts**4)) / (squares**2 or 1) - 1 / count
+    freedom = min(count - 1, 2 / max(unevenness, 1e-12))
+    variance = (squares + float(extra @ extra)) * count / (count - 1)
+    return Correction(float(np.average(residuals, weights=weights)), variance, freedom)
 
 
 def stratified(corrections: list[Correction], areas: np.ndarray) -> Correction:
