@@ -8,7 +8,7 @@ demo:
 
 test: lint
 	command -v xvfb-run >/dev/null || scripts/apt-install xvfb xauth
-	QT_QPA_PLATFORM=offscreen $(RUN) pytest tests
+	QT_QPA_PLATFORM=offscreen $(RUN) pytest tests -n 2 --dist loadfile
 
 # Debian's own QGIS, with nothing of the development environment.
 test-stock:

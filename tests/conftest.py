@@ -1,3 +1,4 @@
+import gc
 import os
 from pathlib import Path
 
@@ -15,6 +16,8 @@ settings.load_profile("quick")
 @pytest.fixture(scope="session", autouse=True)
 def provider(qgis_processing):
     foreststock.register()
+    yield
+    gc.collect()  # a layer that is freed after QGIS has exited crashes the process
 
 
 @pytest.fixture(scope="session")
