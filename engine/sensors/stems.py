@@ -29,13 +29,14 @@ class StemCases:
     jumps: np.ndarray
 
 
-def _increments(sizes: np.ndarray, limit: float | None) -> tuple[np.ndarray, np.ndarray]:
+def _increments(sizes: np.ndarray, ahead: int, limit: float | None) -> tuple[np.ndarray, np.ndarray]:
     """Each step's change, NaN where it is unknown or a jump; and the steps at which the instrument jumped."""
     known = np.flatnonzero(~np.isnan(sizes))
     changes, spans = np.diff(sizes[known]), np.diff(known)
     moves = np.abs(changes[changes != 0])
     limit = limit or 5 * np.quantile(moves, 0.98)
-    jumps = known[1:][np.abs(changes) > limit + (spans - 1) * moves.mean()]  # a stem also moves during a gap
+    # A stem also moves during a gap; and one longer than the horizon lies within no case.
+    jumps = known[1:][(np.abs(changes) > limit + (spans - 1) * moves.mean()) & (spans <= ahead)]
     increments = np.full(len(sizes), np.nan)
     increments[known[1:][spans == 1]] = changes[spans == 1]
     increments[jumps] = np.nan
@@ -51,7 +52,7 @@ def stem_cases(series: Series, settings: Growing) -> StemCases:
     ahead, behind = (
         max(round(hours * 3600 / series.step), 1) for hours in (settings.horizon, settings.lookback)
     )
-    increments, jumps = _increments(sizes, settings.jump)
+    increments, jumps = _increments(sizes, ahead, settings.jump)
     if len(jumps):
         dates = listing(series.times(jumps).astype("datetime64[m]"), 6)
         feedback.warn(f"{len(jumps):,} jumps of “{name}” are taken for resets, and not for growth: {dates}.")
