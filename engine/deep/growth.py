@@ -12,7 +12,7 @@ from torch import nn
 from ...common.inputs import Growing
 from .training import applied, tensor, train
 
-_WIDTH, _STEPS = 32, 600
+_WIDTH, _STEPS = 32, 300
 
 
 class GrowthNetwork(nn.Module):

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 from sklearn.linear_model import Ridge
@@ -109,11 +109,17 @@ def fit_models(cases: StemCases, end: int, settings: Growing) -> dict[str, Predi
         )
 
     inputs, wanted = scaled(cases.windows[rows]), (cases.changes[rows] - drift) / size
-    # Stretches from all seasons decide when to stop.
-    is_stopping = np.arange(len(rows)) * 30 // len(rows) % 6 == 5
-    network = fit_growth(
-        inputs, wanted, (np.flatnonzero(~is_stopping), np.flatnonzero(is_stopping)), settings
-    )
+    # One network's luck is as large as its skill on a real stem. Each of several stops by other stretches of time.
+    stretches, networks = np.arange(len(rows)) * 30 // len(rows) % 6, []
+    for stretch in (1, 3, 5):
+        parts = np.flatnonzero(stretches != stretch), np.flatnonzero(stretches == stretch)
+        networks.append(
+            fit_growth(inputs, wanted, parts, replace(settings, seed=6 * settings.seed + stretch))
+        )
+
+    def network(windows: np.ndarray) -> np.ndarray:
+        return np.mean([one(windows) for one in networks], axis=0)
+
     linear = Ridge(0.02 * len(rows)).fit(inputs.reshape(len(rows), -1), wanted)
     return {
         "lstm": lambda windows: drift + size * network(scaled(windows)),
