@@ -7,6 +7,8 @@ from pathlib import Path
 
 from profiles import QGIS_PROCESS, desktop, environment
 
+_TIDY = {"GDAL_PAM_ENABLED": "NO"}  # or QGIS leaves statistics beside the inputs that it loads
+
 
 def in_desktop(home, script, orders, settings=None):
     """Runs one of this folder's `…_session` scripts, which leaves screenshots in `home`."""
@@ -14,7 +16,6 @@ def in_desktop(home, script, orders, settings=None):
     (home / "orders.json").write_text(json.dumps(orders, default=str))
     settings = {**(settings or environment(home)), "SESSION_FOLDER": str(home), "QT_QPA_PLATFORM": "xcb"}
     settings["PYTHONPATH"] = os.pathsep.join(filter(None, [settings.get("PYTHONPATH"), str(here)]))
-    settings["GDAL_PAM_ENABLED"] = "NO"  # or QGIS leaves statistics beside the inputs that it loads
     command = [
         "xvfb-run",
         "-a",
@@ -22,7 +23,7 @@ def in_desktop(home, script, orders, settings=None):
         "-screen 0 1366x768x24",
         *desktop(home, "--code", here / f"{script}.py"),
     ]
-    subprocess.run(command, env=settings, cwd=home, timeout=800, check=True)
+    subprocess.run(command, env=settings | _TIDY, cwd=home, timeout=800, check=True)
     seen = json.loads((home / "seen.json").read_text())
     assert not isinstance(seen, str), seen
     return seen
@@ -41,7 +42,7 @@ def in_qgis_process(home, name, parameters):
     ]
     command = [QGIS_PROCESS, "--json", "run", f"foreststock:{name}", "--", *arguments]
     done = subprocess.run(
-        command, env=environment(home), cwd=home, capture_output=True, text=True, timeout=200
+        command, env=environment(home) | _TIDY, cwd=home, capture_output=True, text=True, timeout=200
     )
     assert done.returncode == 0, done.stdout + done.stderr
     return json.loads(done.stdout)["results"]
