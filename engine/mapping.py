@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import math
 from dataclasses import replace
-from functools import partial
+from functools import cache, partial
 
 import numpy as np
 
@@ -59,9 +59,10 @@ def write_map(path: str, model: Model, catalogue: Catalogue, settings: Applying)
     metadata = {"TARGET": target.name, "UNIT": target.unit, "METHOD": model.method}
     layers = sum(source.layers for source in mapper.sources) + 6 * bool(model.kriged)
     supply, reading = locally(mapper.compute), 0.5 * bool(catalogue.cloud and not settings.scheduler)
+    packed = cache(partial(model_bytes, model))
     shared = staging.stage(path).with_name("model.fsmodel")
     if settings.scheduler:
-        shared.write_bytes(model_bytes(model))
+        shared.write_bytes(packed())
         supply = on_cluster(
             settings.scheduler, partial(_open_mapper, str(shared), catalogue.settings, settings)
         )
@@ -69,7 +70,7 @@ def write_map(path: str, model: Model, catalogue: Catalogue, settings: Applying)
         with feedback.step(0, reading):
             mapper.prepare(grid)
     inputs = catalogue.settings, replace(settings, scheduler="")
-    supply = resume.resumable(supply, path, lambda: fingerprint(model_bytes(model), *inputs))
+    supply = resume.resumable(supply, path, lambda: fingerprint(packed(), *inputs))
     with feedback.step(reading, 1, "Mapping"):
         estimate, *others = write_raster(
             path, grid, bands, mapper.compute, layers=layers, metadata=metadata, compress=True, supply=supply

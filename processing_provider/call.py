@@ -23,6 +23,10 @@ def is_empty(value: Any) -> bool:
     return value is None or (isinstance(value, type(NULL)) and value == NULL)
 
 
+def as_list(value: Any) -> list[Any]:
+    return value if isinstance(value, list) else [value]
+
+
 def is_in_model(context: QgsProcessingContext) -> bool:
     return context.expressionContext().hasVariable("model_name")
 

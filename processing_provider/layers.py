@@ -34,7 +34,7 @@ from qgis.PyQt.QtCore import QUrl, QUrlQuery
 
 from ..common.errors import Cancelled, InputError
 from ..common.inputs import SHEET_SUFFIXES, TEXT_SUFFIXES, RasterInput, TableInput
-from .call import Call
+from .call import Call, as_list
 from .parameters import Parameter, Text, wkt
 
 
@@ -67,8 +67,7 @@ class Raster(Parameter):
         return QgsProcessingParameterRasterLayer(self.name)
 
     def _layers(self, call: Call) -> list[Any]:
-        value = call.values[self.name]
-        values = value if isinstance(value, list) else [value]
+        values = as_list(call.values[self.name])
         return [_resolve(item, call, QgsProcessingUtils.LayerHint.Raster) for item in values]
 
     def accepts(self, call: Call) -> bool:
@@ -124,9 +123,8 @@ class CloudLayers(Parameter):
         return QgsProcessingParameterMultipleLayers(self.name, "", QgsProcessing.SourceType.TypePointCloud)
 
     def _layers(self, call: Call) -> list[Any]:
-        value = call.values[self.name]
         hint = QgsProcessingUtils.LayerHint.PointCloud
-        return [_resolve(item, call, hint) for item in (value if isinstance(value, list) else [value])]
+        return [_resolve(item, call, hint) for item in as_list(call.values[self.name])]
 
     def accepts(self, call: Call) -> bool:
         return all(isinstance(layer, (str, QgsPointCloudLayer)) for layer in self._layers(call))

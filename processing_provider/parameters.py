@@ -27,7 +27,7 @@ from qgis.core import (
 
 from ..common.errors import InputError, listing
 from ..common.inputs import Extent
-from .call import Call, is_empty, tr
+from .call import Call, as_list, is_empty, tr
 
 
 @dataclass
@@ -114,8 +114,7 @@ def _split(value: Any) -> list[Any]:
     """A list as scripts give it, or as text with semicolons or commas."""
     if isinstance(value, str):
         value = value.split(";" if ";" in value else ",")
-    items = value if isinstance(value, list) else [value]
-    return [text for item in items if (text := str(item).strip())]
+    return [text for item in as_list(value) if (text := str(item).strip())]
 
 
 @dataclass
@@ -298,8 +297,7 @@ class Files(Parameter):
         return all(isinstance(path, str) for path in self.read(call))
 
     def read(self, call: Call) -> list[str]:
-        value = call.values[self.name]
-        return value if isinstance(value, list) else [value]
+        return as_list(call.values[self.name])
 
 
 def wkt(crs: QgsCoordinateReferenceSystem) -> str:

@@ -10,7 +10,7 @@ from ...common.errors import listing
 from ...common.inputs import Clouds, Extent, Look, Metrics, RasterInput
 from .. import feedback, staging
 from ..lidar.cloud import Cloud
-from ..lidar.names import HEIGHT, lidar_predictors
+from ..lidar.names import HEIGHT, USUAL_CELL, lidar_predictors
 from ..predictors.lidar import LidarSource
 from ..predictors.writing import write_predictors
 from ..raster.area import common_bounds, extent_limit
@@ -18,8 +18,6 @@ from ..raster.cluster import on_cluster
 from ..raster.grid import Grid, Window
 from ..raster.reader import Raster
 from ..raster.tiles import Compute, check_raster_path
-
-_USUAL_CELL = 20.0
 
 
 @staging.transaction()
@@ -35,7 +33,7 @@ def lidarmetrics(
     check_raster_path(output)
     staging.claim(output)
     cloud = Cloud(clouds)
-    grid = Raster(template).grid if template else cloud.grid(resolution or _USUAL_CELL)
+    grid = Raster(template).grid if template else cloud.grid(resolution or USUAL_CELL)
     limits = [*extent_limit(extent, grid.crs), ("The grid", grid.bounds, grid.crs)]
     common_bounds([*limits, (cloud.name, cloud.bounds, cloud.crs)], grid.crs)
     if extent or (template and resolution):

@@ -1,4 +1,4 @@
-"""A Delaunay triangulation that grows a point at a time. Qhull's cannot, and is ten times slower."""
+"""A Delaunay triangulation that grows a point at a time. Densification needs that, and Qhull's is not made for it."""
 
 from __future__ import annotations
 

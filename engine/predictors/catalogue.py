@@ -16,7 +16,7 @@ from .. import feedback, geo
 from ..field.plots import SMALLEST_STAND
 from ..field.reading import read_table
 from ..field.table import Table, find_name
-from ..lidar.names import lidar_predictors
+from ..lidar.names import USUAL_CELL, lidar_predictors
 from ..raster.grid import Grid
 from ..raster.polygons import Polygons
 from ..raster.reader import BandInfo, Raster
@@ -29,7 +29,6 @@ from .source import BandSource, Source
 from .terrain import Dem, TerrainSource
 
 _LARGEST_DEFAULT_CELL = 25.0  # metres
-_USUAL_CELL = 20.0
 
 
 class Catalogue:
@@ -133,13 +132,13 @@ class Catalogue:
         grids = [raster.grid for raster in self.rasters]
         needed = [grid for grid in grids if any(grid is getattr(source, "grid", None) for source in used)]
         if self.cloud and not self.image:
-            return self.cloud.grid(_USUAL_CELL)
+            return self.cloud.grid(USUAL_CELL)
         if grids:
             return grids[0] if self.image else (needed or grids)[0]
         crs = self.polygons.required_crs()
         west, _, _, north = bounds = Polygons(self.polygons, crs).bounds
         step = 1e-4 if geo.spatial_reference(crs).IsGeographic() else 1.0
-        return Grid(crs, (west, step, 0, north, 0, -step), 1, 1).covering(bounds, _USUAL_CELL)
+        return Grid(crs, (west, step, 0, north, 0, -step), 1, 1).covering(bounds, USUAL_CELL)
 
     def _image_for(self, bands: Sequence[Predictor], names: Mapping[str, str]) -> Imagery | None:
         """The image, even if it was given among the other rasters."""
@@ -246,5 +245,5 @@ def default_cell_size(pixel: float, plot_area: float) -> float:
 
 def lidar_cell_size(pixel: float, plot_area: float) -> float:
     """Whole pixels with about a plot's area, since LiDAR metrics depend on the area that they describe."""
-    side = math.sqrt(plot_area) if plot_area <= SMALLEST_STAND else _USUAL_CELL
+    side = math.sqrt(plot_area) if plot_area <= SMALLEST_STAND else USUAL_CELL
     return round(pixel * max(round(side / pixel), 1), 9)

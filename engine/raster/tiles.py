@@ -103,7 +103,11 @@ def write_raster(
     writer = _Writer(path)
     try:
         writer.create(grid, bands, metadata or {}, compress)
-        tiles: Any = supply(windows) if supply else in_threads(lambda one: measured(compute(one)), windows)
+        tiles: Any = (
+            supply(windows)
+            if supply
+            else in_threads(lambda one: measured(compute(one)), windows, report=False)
+        )
         with contextlib.closing(tiles):
             for done, (tile, window) in enumerate(zip(tiles, windows), 1):
                 values, moments = measured(tile) if supply else tile

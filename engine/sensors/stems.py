@@ -26,7 +26,6 @@ class StemCases:
     ahead: int
     windows: np.ndarray  # shaped (case, bin, driver); NaN where nothing was observed
     changes: np.ndarray
-    jumps: np.ndarray
 
 
 def _increments(sizes: np.ndarray, ahead: int, limit: float | None) -> tuple[np.ndarray, np.ndarray]:
@@ -74,7 +73,7 @@ def stem_cases(series: Series, settings: Growing) -> StemCases:
         during[..., 0] = np.nan  # the stem's own change is what is asked
         windows = np.concatenate([windows, during], axis=1)
     names = ["its own recent change", *series.fields[1:]]
-    return StemCases(names, starts, ahead, windows, sizes[starts + ahead] - sizes[starts], jumps)
+    return StemCases(names, starts, ahead, windows, sizes[starts + ahead] - sizes[starts])
 
 
 def _bin_means(columns: np.ndarray, edges: np.ndarray) -> np.ndarray:
