@@ -1,19 +1,39 @@
 RUN := scripts/in-env
 SHIPPED := __init__.py plugin.py algorithms common engine processing_provider ui
+PYTEST := pytest -n 2 --dist loadfile
 
-.PHONY: demo test test-stock lint qgis zip bench docs
+.PHONY: demo test test-engine test-windows test-oldest test-stock screen lint qgis zip bench docs
 
 demo:
 	$(RUN) python scripts/demo.py
 
-test: lint
-	command -v xvfb-run >/dev/null || scripts/apt-install xvfb xauth
-	QT_QPA_PLATFORM=offscreen $(RUN) pytest tests -n 2 --dist loadfile
+test: lint screen
+	$(RUN) $(PYTEST) tests
+
+test-engine:
+	$(RUN) $(PYTEST) tests/engine
+
+# ONLY=telling runs the part of each of these two that CI does.
+# One process: two would each compile every kernel, which is slow under Wine.
+test-windows:
+	set -e; for packages in 2024 newest; do \
+		python=$$(scripts/worker-python windows-$$packages); \
+		FORESTSTOCK_PYTHON=$$python $(RUN) pytest tests/plugin -m "$(ONLY:%=% and) not own_worker and not not_in_wine"; \
+	done
+
+# The engine's tests inside the oldest Python, and the plugin's in Debian's QGIS with that Python as its worker.
+test-oldest: screen
+	set -e; python=$$(scripts/worker-python oldest); \
+	FORESTSTOCK_ENV=oldest $(RUN) $(PYTEST) tests/engine; \
+	FORESTSTOCK_ENV=system FORESTSTOCK_PYTHON=$$python $(RUN) $(PYTEST) tests/plugin -m "$(ONLY:%=% and) not own_worker"
 
 # Debian's own QGIS, with nothing of the development environment.
-test-stock:
-	scripts/apt-install qgis python3-qgis qgis-providers python3-pip xvfb xauth
-	$(RUN) python scripts/try_stock.py
+test-stock: screen
+	scripts/apt-install qgis python3-qgis qgis-providers python3-pip
+	python=$$(scripts/worker-python advised) && $(RUN) python scripts/try_stock.py "$$python"
+
+screen:
+	command -v xvfb-run >/dev/null || scripts/apt-install xvfb xauth
 
 lint:
 	$(RUN) ruff check .

@@ -13,7 +13,6 @@ from .algorithms import ALGORITHMS
 from .processing_provider.base import ICON
 from .processing_provider.call import tr
 from .processing_provider.client import stop_workers
-from .processing_provider.interpreter import missing_packages
 from .processing_provider.provider import PROVIDER_ID, Provider
 
 _MENU = "&Forest Stock"
@@ -48,21 +47,23 @@ class Plugin:
         self.iface.addToolBarIcon(self.actions[0])
 
     def show_dock(self) -> None:
-        if missing_packages():
-            self.show_packages()
-            return
         if self.dock is None:
             from .ui.dock import Dock
 
             self.dock = Dock(self.iface)
             self.iface.addDockWidget(Qt.DockWidgetArea.RightDockWidgetArea, self.dock)
         self.dock.setUserVisible(True)
+        self._packages_dialog().show_if_needed()
 
     def show_packages(self) -> None:
+        self._packages_dialog().show()
+        self.packages.check()
+
+    def _packages_dialog(self) -> Any:
         from .ui.packages import PackagesDialog
 
         self.packages = self.packages or PackagesDialog(self.iface.mainWindow(), self.show_dock)
-        self.packages.show()
+        return self.packages
 
     def unload(self) -> None:
         for window in filter(None, [self.dock, self.packages]):

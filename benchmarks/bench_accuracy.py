@@ -1,11 +1,12 @@
 """`auto` against the reference forest: mean five-fold RMSE over ten random assignments of the folds."""
 
 import numpy as np
-from helpers import run, table_of
 from measure import DATA, header, row
 from sklearn.ensemble import RandomForestRegressor
 from sklearn.model_selection import PredefinedSplit, cross_val_predict
-from test_real_data import baseline_table
+from support.files import table_of
+from support.processing import run
+from support.real import baseline_table
 
 
 def both_errors(folder, table, target, predictors, seed):

@@ -3,8 +3,9 @@
 from functools import partial
 
 import numpy as np
-from helpers import run, table_of
 from measure import header, row, warm_seconds
+from support.files import table_of
+from support.processing import run
 
 
 def main(folder):

@@ -1,8 +1,8 @@
 """What the plugin adds to QGIS's start, and the longest that the window cannot answer, while the dock is used."""
 
-from interfaces import in_desktop, real_plots
 from measure import DATA, header, row
 from profiles import link_checkout
+from support.interfaces import in_desktop, real_plots
 
 
 def main(folder):

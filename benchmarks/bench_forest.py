@@ -1,9 +1,10 @@
 """`predict`, file to file, against scikit-learn's `predict` on all cores with its pixels already in memory."""
 
 import numpy as np
-from helpers import first_band, make_raster, run
 from measure import race, race_header, seconds, warm_seconds
 from sklearn.ensemble import RandomForestRegressor
+from support.files import first_band, make_raster
+from support.processing import run
 
 from foreststock.engine import staging
 from foreststock.engine.field.target import Target

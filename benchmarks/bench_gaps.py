@@ -2,9 +2,10 @@
 
 import numpy as np
 import pandas as pd
-from helpers import run, table_of
 from measure import DATA, header, row
-from sensor_trials import STATIONS, squared_errors, with_gaps
+from support.files import table_of
+from support.processing import run
+from support.sensor_trials import STATIONS, squared_errors, with_gaps
 
 
 def main(folder):

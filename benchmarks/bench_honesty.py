@@ -1,8 +1,9 @@
 """Reported errors against true ones: `mapstock`'s defaults on 30 synthetic forests with 200 plots each."""
 
 import numpy as np
-from helpers import read_bands, run
 from measure import header, row
+from support.files import read_bands
+from support.processing import run
 
 from foreststock.common.inputs import TableOutput
 from foreststock.engine.field.writing import write_table

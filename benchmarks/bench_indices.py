@@ -4,9 +4,9 @@ import sys
 from functools import partial
 
 import numpy as np
-from helpers import run
 from measure import command, race, race_header, row, seconds, warm_seconds
 from osgeo import gdal
+from support.processing import run
 
 from foreststock.engine.raster.tiles import Band, write_raster
 from foreststock.engine.synthetic.forest import SPECTRA, Forest

@@ -4,8 +4,6 @@ import os
 from functools import partial
 
 import numpy as np
-from helpers import make_raster, read_bands, run
-from interfaces import in_desktop, in_qgis_process
 from measure import DATA, header, row, seconds
 from osgeo import gdal
 from profiles import link_checkout
@@ -15,6 +13,9 @@ from qgis.core import (
     QgsProcessingModelChildAlgorithm,
     QgsProcessingModelChildParameterSource,
 )
+from support.files import make_raster, read_bands
+from support.interfaces import in_desktop, in_qgis_process
+from support.processing import run
 
 from foreststock.common.inputs import TableOutput
 from foreststock.engine.field.writing import write_table

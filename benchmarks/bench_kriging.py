@@ -1,9 +1,10 @@
 """`krige`, file to file, against PyKrige with the same variogram."""
 
 import numpy as np
-from helpers import NORTH, WEST, first_band, make_raster, run, table_of
 from measure import race, race_header, row, seconds, warm_seconds
 from pykrige import OrdinaryKriging
+from support.files import NORTH, WEST, first_band, make_raster, table_of
+from support.processing import run
 
 SIDE = 1000
 

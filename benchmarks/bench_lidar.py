@@ -9,8 +9,8 @@ from pathlib import Path
 
 import laspy
 import numpy as np
-from helpers import run
 from measure import DATA, header, peak_megabytes, race, race_header, row, seconds, warm_seconds
+from support.processing import run
 
 
 def lidr(*arguments):

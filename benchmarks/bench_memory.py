@@ -2,8 +2,8 @@
 
 from functools import partial
 
-from helpers import run
 from measure import header, peak_megabytes, row, seconds
+from support.processing import run
 
 from foreststock.engine.synthetic.files import write_forest
 from foreststock.engine.synthetic.forest import Forest

@@ -4,10 +4,11 @@ from functools import partial
 
 import numpy as np
 from bench_training import plots_of, scene
-from helpers import run, table_of
 from measure import DATA, header, row, seconds
-from test_deep import seasons
-from test_real_data import baseline_table
+from support.files import table_of
+from support.processing import run
+from support.real import baseline_table
+from support.series import seasons
 
 METHODS = ["cnn_lstm_attention", "lstm", "auto", "random_forest", "linear"]
 

@@ -1,8 +1,9 @@
 """The R² reported for a pure-noise target, 60 plots and 200 predictors: means of three seeds."""
 
 import numpy as np
-from helpers import run, table_of
 from measure import header, row
+from support.files import table_of
+from support.processing import run
 
 from foreststock.common.choices import METHODS
 

@@ -5,9 +5,10 @@ from unittest.mock import patch
 
 import numpy as np
 import pandas as pd
-from helpers import run, table_of
 from measure import DATA, header, row, seconds
-from sensor_trials import PUBLISHED, STATIONS, hangzhou, mape_and_rmse, squared_errors, with_gaps
+from support.files import table_of
+from support.processing import run
+from support.sensor_trials import PUBLISHED, STATIONS, hangzhou, mape_and_rmse, squared_errors, with_gaps
 
 from foreststock.common.choices import FILL_METHODS
 from foreststock.engine.sensors import tensor

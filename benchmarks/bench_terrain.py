@@ -2,8 +2,9 @@
 
 from functools import partial
 
-from helpers import make_raster, run
 from measure import command, install, race, race_header, row, seconds, warm_seconds
+from support.files import make_raster
+from support.processing import run
 
 from foreststock.engine.synthetic.forest import Forest
 

@@ -1,8 +1,9 @@
 """How often the 95% interval of `standtotals` holds the true total, in 500 simple random samples of 100 plots."""
 
 import numpy as np
-from helpers import make_layer, make_raster, point, run
 from measure import header, row
+from support.files import make_raster, point
+from support.processing import make_layer, run
 
 from foreststock.engine.synthetic.forest import SPECTRA, Forest
 

@@ -3,9 +3,10 @@
 from functools import partial
 
 import numpy as np
-from helpers import NORTH, WEST, make_raster, run, table_of
 from measure import header, row, seconds, warm_seconds
 from sklearn.ensemble import RandomForestRegressor
+from support.files import NORTH, WEST, make_raster, table_of
+from support.processing import run
 
 from foreststock.engine.synthetic.forest import Forest
 

@@ -5,12 +5,13 @@ import time
 from functools import partial
 
 import numpy as np
-from helpers import first_band, frame_of, make_raster, read_bands, run
 from measure import command, header, install, race, race_header, row, warm_seconds
 from osgeo import gdal
 from pykrige import OrdinaryKriging
 from sklearn.decomposition import PCA
 from sklearn.ensemble import RandomForestRegressor
+from support.files import first_band, make_raster, read_bands
+from support.processing import frame_of, run
 
 from foreststock.engine.synthetic.files import write_forest
 from foreststock.engine.synthetic.forest import Forest

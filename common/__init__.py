@@ -1,5 +1,7 @@
 """What QGIS's process and the worker agree on. Standard library only."""
 
+from __future__ import annotations
+
 import csv
 from pathlib import Path
 

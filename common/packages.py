@@ -1,29 +1,50 @@
-"""Which Python packages the engine needs, and which of QGIS's own it must leave alone."""
+"""Which Python packages the engine needs, and where we keep those that we install."""
 
 from __future__ import annotations
 
 import re
 import sys
-from collections.abc import Sequence
 from importlib import metadata
+from pathlib import Path
+from typing import NamedTuple
 
 from . import ROOT
 
-# QGIS's compiled parts are built against its own copies of these.
-HOST_PACKAGES = ("numpy", "scipy", "matplotlib", "gdal")
-OPTIONAL = {"torch": "torch>=2.2", "distributed": "distributed>=2024.1"}
+MIN_PYTHON = "3.9"
+GDAL = "GDAL>=3.6"  # the first that reads layers as Arrow streams. pip has no build of it.
+# GDAL's bindings and QGIS's other compiled parts are built against the copies of these that come with them.
+HOST_PACKAGES = ("numpy", "scipy", "matplotlib", "GDAL")
+OPTIONAL = {"torch": "torch>=2.3", "distributed": "distributed>=2024.1"}
+# For a Python apart from QGIS's. conda-forge has GDAL's driver for Sentinel-2's JPEG 2000 as a package of its own.
+CONDA_PACKAGES = (
+    "python=3.12",
+    "pip",
+    "gdal",
+    "libgdal-jp2openjpeg",
+    "numba",
+    "scikit-learn",
+    "scikit-image",
+    "pandas",
+    "matplotlib-base",
+    "jinja2",
+    "spyndex",
+    "laspy",
+    "lazrs-python",
+)
 HOW_TO_INSTALL = "Use Plugins → Forest Stock → Packages or, without a screen, run foreststock:installpackages"
 
 
-def installed_version(package: str, folders: Sequence[str] = ()) -> str | None:
-    return next(
-        (found.version for found in metadata.distributions(name=package, path=[*folders, *sys.path])), None
-    )
+class Package(NamedTuple):
+    """As the worker's Python finds it."""
+
+    name: str
+    version: str | None
+    fault: str = ""  # why it cannot be used; empty if it can
 
 
-def host_pins() -> list[str]:
-    """Requirements that stop pip from replacing what QGIS ships."""
-    return [f"{name}=={version}" for name in HOST_PACKAGES if (version := installed_version(name))]
+def installed_version(package: str) -> str | None:
+    """In the Python that calls this. The worker's packages are not QGIS's, so QGIS must ask the worker."""
+    return next((found.version for found in metadata.distributions(name=package)), None)
 
 
 def requirements() -> list[str]:
@@ -34,24 +55,27 @@ def name_of(requirement: str) -> str:
     return re.split("[<>=]", requirement)[0]
 
 
-def unmet(wanted: Sequence[str], folders: Sequence[str] = ()) -> list[str]:
-    """The names of those that are absent or too old."""
-
-    def figures(version: str) -> list[int]:
-        return [int(part) for part in re.findall("[0-9]+", version)[:2]]
-
-    return [
-        name_of(one)
-        for one in wanted
-        if figures(installed_version(name_of(one), folders) or "") < figures(one.partition(">=")[2])
-    ]
+def min_version(requirement: str) -> str:
+    return next(iter(re.findall(">=([0-9.]+)", requirement)), "")
 
 
-def advice_on_missing() -> str | None:
-    """What to tell a user who lacks packages; None if they are all there."""
-    if missing := unmet(requirements()):
-        return f"Forest Stock needs Python packages that are not installed: {', '.join(missing)}. {HOW_TO_INSTALL}."
-    return None
+def is_at_least(version: str | None, minimum: str) -> bool:
+    def numbers(text: str) -> list[int]:
+        return [int(part) for part in re.findall("[0-9]+", text)]
+
+    return numbers(version or "") >= numbers(minimum)
+
+
+def installations_home(own_folder: Path) -> Path:
+    """Compiled packages suit one Python and one numpy, so an upgraded QGIS starts afresh."""
+    numpy = ".".join((installed_version("numpy") or "").split(".")[:2])
+    return own_folder / f"python{sys.version_info.major}.{sys.version_info.minor}-numpy{numpy}"
+
+
+def installations(home: Path) -> list[Path]:
+    """A numbered folder for each finished installation, the newest first."""
+    numbered = [folder for folder in home.glob("*") if folder.name.isdecimal()]
+    return sorted(numbered, key=lambda folder: int(folder.name), reverse=True)
 
 
 def plugin_version() -> str:

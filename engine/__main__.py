@@ -1,5 +1,8 @@
-"""Starts the worker. The plugin is imported as `foreststock` whatever its folder is called,
-because numba's cache breaks when one file is imported under two names."""
+"""Starts the worker or a survey of packages: python __main__.py FOLDER worker|survey [ARGUMENTS].
+
+FOLDER holds the packages that we installed. The plugin is imported as `foreststock` whatever its own folder is
+called, because numba's cache breaks when one file is imported under two names.
+"""
 
 import importlib
 import importlib.util
@@ -17,4 +20,11 @@ if __name__ == "__main__":
     spec: Any = importlib.util.spec_from_file_location("foreststock", here.parent / "__init__.py")
     sys.modules["foreststock"] = importlib.util.module_from_spec(spec)
     spec.loader.exec_module(sys.modules["foreststock"])
-    importlib.import_module("foreststock.engine.worker").serve()
+    packages = importlib.import_module("foreststock.common.packages")
+    folder, program, *arguments = sys.argv[1:]
+    home = packages.installations_home(Path(folder).absolute())
+    sys.path[:0] = map(str, packages.installations(home))
+    if program == "worker":
+        importlib.import_module("foreststock.engine.worker").serve()
+    else:
+        importlib.import_module("foreststock.engine.survey").report(home, *arguments)

@@ -6,8 +6,8 @@ Each is written in a hidden folder beside its destination, so that the last step
 from __future__ import annotations
 
 import os
+import secrets
 import shutil
-import tempfile
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from contextvars import ContextVar
@@ -63,19 +63,20 @@ def claim(*paths: str | None) -> None:
     pending = _pending()
     for path in filter(None, paths):
         destination = Path(path).resolve()
-        if destination in pending.folders:
+        if str(destination).casefold() in (str(other).casefold() for other in pending.folders):
             raise InputError(f"Two outputs are both to be written to “{path}”. Give each its own name.")
         _check_apart([destination], pending.inputs)
         _check_replaceable(destination)
+        # Not `mkdtemp`: on Windows its owner-only rights would stay with the outputs, and shut colleagues out.
+        folder = destination.with_name(f".foreststock-{secrets.token_hex(4)}")
         try:
-            destination.parent.mkdir(parents=True, exist_ok=True)
-            folder = tempfile.mkdtemp(prefix=".foreststock-", dir=destination.parent)
+            folder.mkdir(parents=True)
         except OSError as error:
             raise InputError(
                 f"Cannot write in the folder “{destination.parent}” ({error.strerror}). Choose another."
             ) from error
-        pending.folders[destination] = Path(folder)
-        feedback.send("scratch", folder)
+        pending.folders[destination] = folder
+        feedback.send("scratch", str(folder))
 
 
 def stage(path: str) -> Path:

@@ -15,8 +15,9 @@ from typing import Any
 
 from ..common import wire
 from ..common.errors import Cancelled, InputError
-from ..common.packages import advice_on_missing
+from ..common.packages import GDAL, HOW_TO_INSTALL, requirements
 from . import feedback
+from .survey import examine
 
 _ORPHAN_GRACE_SECONDS = 1.0
 
@@ -87,10 +88,13 @@ def _run(request: dict[str, Any]) -> dict[str, Any]:
 def _explain(error: Exception) -> str:
     if isinstance(error, InputError):
         return str(error)
-    if isinstance(error, ImportError) and (advice := advice_on_missing()):
-        return advice
     if isinstance(error, MemoryError):
         return "The computer ran out of memory. Close other programs, or use fewer predictors."
     if isinstance(error, OSError) and error.errno:
         return f"A file could not be read or written: {error}. Check the disk's free space and permissions."
+    if unusable := [package.name for package in map(examine, [GDAL, *requirements()]) if package.fault]:
+        return (
+            "Forest Stock needs Python packages that are too old, broken or not installed: "
+            f"{', '.join(unusable)}. {HOW_TO_INSTALL}."
+        )
     return f"Forest Stock hit a fault of its own. Please report it with this text:\n{traceback.format_exc()}"

@@ -6,10 +6,10 @@ import os
 import shutil
 import tempfile
 from collections.abc import Callable
-from pathlib import Path
+from pathlib import Path, PurePath
 from typing import Any
 
-from qgis.core import NULL, QgsProcessingAlgorithm, QgsProcessingContext, QgsProperty
+from qgis.core import NULL, QgsProcessingAlgorithm, QgsProcessingContext, QgsProcessingUtils, QgsProperty
 from qgis.PyQt.QtCore import QCoreApplication
 
 
@@ -64,3 +64,8 @@ class Call:
         self.deliveries.clear()
         if self._scratch:
             shutil.rmtree(self._scratch, ignore_errors=True)
+
+
+def is_temporary(path: str, flavour: type[PurePath] = PurePath) -> bool:
+    """Whether QGIS will delete it. Qt spells Windows's paths with slashes, and Python with backslashes."""
+    return flavour(path).is_relative_to(QgsProcessingUtils.tempFolder())

@@ -15,18 +15,19 @@ from typing import Any
 
 from qgis.core import QgsProcessingFeedback
 
-from ..common import ROOT, wire
+from ..common import wire
 from ..common.errors import Cancelled, InputError
-from .interpreter import start_python
+from .interpreter import Python, workers_python
 
 _POLL_SECONDS = 0.05
 _CANCEL_GRACE_SECONDS = 1.0  # a job that has not stopped by then is killed
 
 
 class Worker:
-    def __init__(self) -> None:
+    def __init__(self, python: Python) -> None:
         pipes = dict.fromkeys(["stdin", "stdout", "stderr"], subprocess.PIPE)
-        self.process = start_python([ROOT / "engine" / "__main__.py"], None, **pipes)
+        self.python = python
+        self.process = python.start_engine(["worker"], **pipes)
         self._messages: queue.SimpleQueue[bytes] = queue.SimpleQueue()
         self._last_words: deque[bytes] = deque(maxlen=20)
         self._readers = [
@@ -117,9 +118,11 @@ _busy: set[Worker] = set()
 
 def run_job(job: str, arguments: dict[str, Any], feedback: QgsProcessingFeedback) -> dict[str, Any]:
     """Jobs that overlap get a worker each; one is kept afterwards."""
+    python = workers_python()
     with _lock:
-        warm = _idle.pop() if _idle else None
-        worker = warm if warm and warm.alive else Worker()
+        if _idle and not (_idle[0].alive and _idle[0].python == python):
+            _idle.pop().stop()
+        worker = _idle.pop() if _idle else Worker(python)
         _busy.add(worker)
     try:
         return worker.run(job, arguments, feedback)

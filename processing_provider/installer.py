@@ -1,112 +1,106 @@
-"""Installs the missing packages into the profile with pip: all of them, or none."""
+"""Installs the worker's missing packages into the profile: first the required ones, then each optional one.
+
+Each of these groups gets a folder of its own, which counts only once everything in it has been imported.
+"""
 
 from __future__ import annotations
 
 import json
-import re
-import subprocess  # nosec B404 - for its constants
+import os
+import secrets
+import shutil
 import tempfile
-import time
 from collections.abc import Sequence
 from pathlib import Path
-from typing import Any
-from urllib.parse import quote
 
-from qgis.core import QgsNetworkAccessManager, QgsProcessingFeedback
-from qgis.PyQt.QtNetwork import QNetworkProxy
+from qgis.core import QgsProcessingFeedback, QgsProcessingMultiStepFeedback
 
-from ..common.errors import Cancelled, InputError
-from ..common.packages import HOST_PACKAGES, host_pins, installed_version, unmet
-from .interpreter import package_folders, packages_home, start_python
+from ..common.errors import InputError, listing
+from ..common.packages import HOST_PACKAGES, installations, name_of, requirements
+from .interpreter import workers_python
+from .pip import pip_install
+from .survey import Survey, describe, remedy, take_survey
 
-# Runs with the new folder first on the path, and fails if it would not work with QGIS's numpy.
-_TRIAL = (
-    "import sys; sys.path.insert(0, sys.argv[1]); import numba, pandas, sklearn.ensemble, osgeo.gdal_array"
-)
+# From 2.9 on, PyTorch needs a newer msvcp140.dll than the one that QGIS brings (pytorch/pytorch#196987).
+_TORCH_IN_WINDOWS_QGIS = "torch<2.9"
 
 
-def proxy_settings() -> dict[str, str]:
-    """In the environment, where other users cannot read the password. The system's proxy pip finds by itself."""
-    proxy = QgsNetworkAccessManager.instance().fallbackProxy()
-    if not proxy.hostName():
-        return {}
-    scheme = "socks5" if proxy.type() == QNetworkProxy.ProxyType.Socks5Proxy else "http"
-    login = f"{quote(proxy.user(), safe='')}:{quote(proxy.password(), safe='')}@" if proxy.user() else ""
-    return {"PIP_PROXY": f"{scheme}://{login}{proxy.hostName()}:{proxy.port()}"}
-
-
-def install(wanted: Sequence[str], feedback: QgsProcessingFeedback) -> list[str]:
-    """Returns what it installed."""
-    if not unmet(wanted, package_folders()):
+def install(extras: Sequence[str], feedback: QgsProcessingFeedback) -> list[str]:
+    """Returns what it installed. An extra that fails is an error, but costs nothing else."""
+    feedback.setProgressText("Asking the worker's Python what it has")
+    survey = take_survey(workers_python(), extras, feedback)
+    if survey.obstacle:
+        raise InputError(f"Nothing was installed. {survey.obstacle} {remedy()}")
+    groups = [requirements(), *([extra] for extra in extras)]
+    groups = [group for group in groups if any(survey.packages[name_of(one)].fault for one in group)]
+    if not groups:
         feedback.pushInfo("All packages are there.")
-        return []
+    steps = QgsProcessingMultiStepFeedback(max(len(groups), 1), feedback)
+    installed, failures = [], []
+    for number, group in enumerate(groups):
+        steps.setCurrentStep(number)
+        try:
+            installed += _install_group(survey, group, steps)
+        except InputError as error:
+            if group == requirements():
+                raise InputError(f"Nothing was installed. {error}") from error
+            failures.append(f"{name_of(group[0])} was not installed. {error}")
+    if failures:
+        raise InputError("\n".join(["The required packages are ready.", *failures]))
+    return installed
+
+
+def _install_group(survey: Survey, group: Sequence[str], feedback: QgsProcessingFeedback) -> list[str]:
+    # Windows's paths end at 259 characters, and PyTorch's own take 119. So our names are short, and pip unpacks
+    # outside the profile. Elsewhere the temporary folder may be in memory, and too small for PyTorch.
+    home = survey.python.folder / survey.home
+    target = home / f"new-{secrets.token_hex(2)}"
     try:
-        packages_home().mkdir(parents=True, exist_ok=True)
-        with tempfile.TemporaryDirectory(prefix="unfinished-", dir=packages_home()) as scratch:
-            return _install(wanted, Path(scratch), feedback)
+        target.mkdir(parents=True)
+        with tempfile.TemporaryDirectory(dir=None if survey.platform == "win32" else home) as scratch:
+            exact = _download(survey, group, target, Path(scratch), feedback)
+        feedback.setProgressText("Trying them")
+        trial = take_survey(survey.python, [*exact, *group], feedback, on_trial=target)
+        if trial.unusable:
+            raise InputError(f"{listing(map(describe, trial.unusable), 3)}. {remedy()}")
+        newest = max((int(folder.name) for folder in installations(home)), default=0)
+        target.rename(home / str(newest + 1))
     except OSError as error:
-        raise InputError(f"Nothing was installed: {error}. Check the disk's free space.") from error
-
-
-def _install(wanted: Sequence[str], scratch: Path, feedback: QgsProcessingFeedback) -> list[str]:
-    pins, plan, target = scratch / "pins.txt", scratch / "plan.json", scratch / "packages"
-    pins.write_text("\n".join(host_pins()), encoding="utf-8")
-    pip = [
-        "-m",
-        "pip",
-        "install",
-        "--only-binary=:all:",
-        "--no-input",
-        "--disable-pip-version-check",
-        "--progress-bar=off",
-    ]
-    # With a target, pip ignores what QGIS has and fetches a second numpy. So a dry run decides what is missing.
-    feedback.setProgressText("Finding versions that suit this QGIS")
-    _run([*pip, "--dry-run", "--report", plan, "--constraint", pins, *wanted], scratch, feedback, (0, 40))
-    chosen = {
-        one["metadata"]["name"]: one["metadata"]["version"]
-        for one in json.loads(plan.read_bytes())["install"]
-    }
-    if clashes := [name for name in chosen if name.lower() in HOST_PACKAGES and installed_version(name)]:
-        raise InputError(
-            f"Nothing was installed, since QGIS's own {clashes[0]} would be replaced. Update QGIS."
-        )
-    exact = [f"{name}=={version}" for name, version in chosen.items()]
-    feedback.setProgressText(f"Installing {len(exact)} packages")
-    _run(
-        [*pip, "--no-deps", "--no-user", "--no-warn-script-location", "--target", target, *exact],
-        scratch,
-        feedback,
-        (40, 90),
-    )
-    feedback.setProgressText("Trying them")
-    _run(["-c", _TRIAL, target], scratch, feedback, (90, 100))
-    target.rename(packages_home() / str(time.time_ns()))
+        raise InputError(f"{error}. Check the disk's free space.") from error
+    finally:
+        shutil.rmtree(target, ignore_errors=True)
     return exact
 
 
-def _run(arguments: list[Any], scratch: Path, feedback: QgsProcessingFeedback, span: tuple[int, int]) -> None:
-    log = scratch / "log.txt"
-    # A dry run changes nothing, but Debian's pip refuses even that unless told otherwise.
-    settings = {"PIP_BREAK_SYSTEM_PACKAGES": "1", "TMPDIR": str(scratch), **proxy_settings()}
-    lines: list[str] = []
-    with log.open("wb") as written, log.open(encoding="utf-8", errors="replace") as read:
-        pipes = {"stdin": subprocess.DEVNULL, "stdout": written, "stderr": written}
-        process, is_running = start_python(["-u", *arguments], settings, cwd=scratch, **pipes), True
-        while is_running:
-            time.sleep(0.1)
-            if feedback.isCanceled():
-                process.kill()
-                process.wait()
-                raise Cancelled
-            is_running = process.poll() is None
-            for line in read.readlines():
-                lines.append(re.sub("://[^/@ ]*@", "://", line.strip()))
-                if line.startswith(("Collecting", "Installing", "Successfully")):
-                    feedback.pushInfo(lines[-1])
-            feedback.setProgress(span[1] - (span[1] - span[0]) * 0.97 ** len(lines))
-    if process.returncode:
-        advice = "Check the connection, and the proxy in Settings → Options → Network."
-        if "No module named pip" in "".join(lines) or "no such option" in "".join(lines):
-            advice = "QGIS's Python needs pip 22.2 or newer: install python3-pip, or update QGIS."
-        raise InputError("\n".join([f"Nothing was installed. {advice}", *lines[-6:]]))
+def constraints(survey: Survey) -> list[str]:
+    """Keeps what came with this Python, and passes over the versions that would not load in it."""
+    lines = [
+        f"{package.name}=={package.version}"
+        for package in survey.packages.values()
+        if package.name in HOST_PACKAGES and package.version
+    ]
+    lines += [f"{package.name}!={package.version}" for package in survey.unusable if package.version]
+    if survey.platform == "win32" and not survey.python.is_chosen:
+        lines.append(_TORCH_IN_WINDOWS_QGIS)
+    return lines
+
+
+def _download(
+    survey: Survey, group: Sequence[str], target: Path, scratch: Path, feedback: QgsProcessingFeedback
+) -> list[str]:
+    """With a target, pip ignores what is there and fetches a second numpy. So a dry run decides what is missing."""
+    pins, plan = scratch / "pins.txt", scratch / "plan.json"
+    pins.write_text("\n".join(constraints(survey)), encoding="utf-8")
+    paths = [*map(str, installations(target.parent)), survey.python.environment().get("PYTHONPATH", "")]
+    variables = {"PYTHONPATH": os.pathsep.join(filter(None, paths))}
+    feedback.setProgressText("Finding versions that suit this Python")
+    wanted = dict.fromkeys([*requirements(), *group])
+    dry_run = ["--dry-run", "--report", plan, "--constraint", pins, *wanted]
+    pip_install(survey.python, dry_run, variables, scratch, feedback, (0, 40))
+    chosen = [entry["metadata"] for entry in json.loads(plan.read_bytes())["install"]]
+    exact = [f"{package['name']}=={package['version']}" for package in chosen]
+    if exact:
+        feedback.setProgressText(f"Installing {len(exact)} packages")
+        options = ["--no-deps", "--no-user", "--no-warn-script-location", "--target", target]
+        pip_install(survey.python, [*options, *exact], variables, scratch, feedback, (40, 90))
+    return exact

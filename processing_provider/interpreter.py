@@ -1,18 +1,90 @@
-"""The Python that QGIS embeds, and the packages that we keep for it in the user's profile."""
+"""The worker's Python: the one that QGIS embeds, or one that the user chose."""
 
 from __future__ import annotations
 
 import os
-import subprocess  # nosec B404 - it starts only QGIS's own Python, with no shell
+import subprocess  # nosec B404 - it starts only the worker's Python, with no shell
 import sys
+import zlib
 from collections.abc import Sequence
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from qgis.core import QgsApplication
+from qgis.core import QgsApplication, QgsSettings
 
+from ..common import ROOT
 from ..common.errors import InputError
-from ..common.packages import installed_version, requirements, unmet
+
+# Not a parameter of any algorithm: a modeler chain from someone else must not be able to name a program to run.
+SETTING, VARIABLE = "foreststock/python", "FORESTSTOCK_PYTHON"
+_HOW_TO_CHOOSE = f"Choose another in Plugins → Forest Stock → Packages, or in the variable {VARIABLE}."
+# They point at QGIS's own Python, GDAL and PROJ, whose files do not suit another installation.
+_QGIS_VARIABLES = (
+    "PYTHONHOME",
+    "PYTHONPATH",
+    "GDAL_DATA",
+    "GDAL_DRIVER_PATH",
+    "PROJ_DATA",
+    "PROJ_LIB",
+    "DYLD_LIBRARY_PATH",
+)
+
+
+@dataclass(frozen=True)
+class Python:
+    executable: Path
+    is_chosen: bool  # and not QGIS's own
+
+    @property
+    def folder(self) -> Path:
+        """For the packages that we install for it, and the kernels that it compiles."""
+        if self.is_chosen:
+            return own_folder() / f"{zlib.crc32(os.fsencode(self.executable)):08x}"
+        return own_folder()
+
+    def environment(self) -> dict[str, str]:
+        variables = {"NUMBA_CACHE_DIR": str(self.folder / "numba-cache"), **os.environ}
+        if self.is_chosen:
+            variables = {name: value for name, value in variables.items() if name not in _QGIS_VARIABLES}
+            variables.update(_conda_variables(self.executable))
+        return variables
+
+    def start(self, arguments: Sequence[Any], variables: dict[str, str] | None = None, **options: Any) -> Any:
+        try:
+            return subprocess.Popen(  # noqa: S603 # nosec B603 - our own arguments, and no shell
+                [str(self.executable), "-X", "utf8", *map(str, arguments)],
+                env={**self.environment(), **(variables or {})},
+                creationflags=getattr(subprocess, "CREATE_NO_WINDOW", 0),
+                **options,
+            )
+        except OSError as error:
+            raise InputError(
+                f"The worker's Python, “{self.executable}”, does not start ({error.strerror}). {_HOW_TO_CHOOSE}"
+            ) from error
+
+    def start_engine(self, arguments: Sequence[Any], **options: Any) -> Any:
+        """Only such processes see our packages; QGIS itself never does."""
+        return self.start([ROOT / "engine" / "__main__.py", self.folder, *arguments], **options)
+
+
+def own_folder() -> Path:
+    return Path(QgsApplication.qgisSettingsDirPath()) / "foreststock"
+
+
+def chosen_python() -> str:
+    """Empty for QGIS's own. Explorer's "Copy as path" adds quotes."""
+    return (os.environ.get(VARIABLE) or QgsSettings().value(SETTING, "", type=str)).strip().strip('"')
+
+
+def workers_python() -> Python:
+    if not (chosen := chosen_python()):
+        return Python(find_python(), is_chosen=False)
+    path = Path(chosen).expanduser().absolute()
+    for candidate in (path, path / "python.exe", path / "Scripts" / "python.exe", path / "bin" / "python"):
+        if candidate.is_file():
+            return Python(candidate, is_chosen=True)
+    raise InputError(f"There is no Python for the worker at “{chosen}”. {_HOW_TO_CHOOSE}")
 
 
 def find_python(executable: str = sys.executable, prefix: str = sys.exec_prefix) -> Path:
@@ -31,37 +103,21 @@ def find_python(executable: str = sys.executable, prefix: str = sys.exec_prefix)
         if candidate.is_file():
             return candidate
     raise InputError(
-        f"QGIS's Python interpreter is not at any of: {', '.join(map(str, candidates))}. "
-        "Repair or reinstall QGIS."
+        f"QGIS's Python interpreter is not at any of: {', '.join(map(str, candidates))}. {_HOW_TO_CHOOSE}"
     )
 
 
-def own_folder() -> Path:
-    return Path(QgsApplication.qgisSettingsDirPath()) / "foreststock"
-
-
-def packages_home() -> Path:
-    """Compiled packages suit one Python and one numpy, so an upgraded QGIS starts afresh."""
-    numpy = ".".join((installed_version("numpy") or "").split(".")[:2])
-    return own_folder() / f"python{sys.version_info.major}.{sys.version_info.minor}-numpy{numpy}"
-
-
-def package_folders() -> list[str]:
-    """One for each finished installation, the newest first."""
-    return [str(folder) for folder in sorted(packages_home().glob("[0-9]*"), reverse=True)]
-
-
-def missing_packages() -> list[str]:
-    return unmet(requirements(), package_folders())
-
-
-def start_python(arguments: Sequence[Any], settings: dict[str, str] | None = None, **pipes: Any) -> Any:
-    """Only such processes see our packages; QGIS itself never does."""
-    paths = [*package_folders(), *filter(None, [os.environ.get("PYTHONPATH")])]
-    environment = {"NUMBA_CACHE_DIR": str(own_folder() / "numba-cache"), **os.environ, **(settings or {})}
-    return subprocess.Popen(  # noqa: S603 # nosec B603 - our own arguments, and no shell
-        [str(find_python()), "-X", "utf8", *map(str, arguments)],
-        env={**environment, "PYTHONPATH": os.pathsep.join(paths)},
-        creationflags=getattr(subprocess, "CREATE_NO_WINDOW", 0),
-        **pipes,
-    )
+def _conda_variables(executable: Path) -> dict[str, str]:
+    """What `conda activate` would set for GDAL and PROJ, if this is a conda environment's Python."""
+    is_windows = executable.suffix.lower() == ".exe"
+    prefix = executable.parent if is_windows else executable.parent.parent
+    if not (prefix / "conda-meta").is_dir():
+        return {}
+    library = prefix / "Library" if is_windows else prefix
+    return {
+        "PATH": os.pathsep.join([str(prefix), str(library / "bin"), os.environ.get("PATH", "")]),
+        "GDAL_DATA": str(library / "share" / "gdal"),
+        "GDAL_DRIVER_PATH": str(library / "lib" / "gdalplugins"),
+        "PROJ_DATA": str(library / "share" / "proj"),
+        "CPL_ZIP_ENCODING": "UTF-8",
+    }

@@ -18,14 +18,13 @@ from qgis.core import (
     QgsProcessingParameterFileDestination,
     QgsProcessingParameterFolderDestination,
     QgsProcessingParameterRasterDestination,
-    QgsProcessingUtils,
     QgsVectorFileWriter,
     QgsVectorLayer,
 )
 
 from ..common.errors import InputError
 from ..common.inputs import TableOutput
-from .call import Call, is_empty, is_in_model
+from .call import Call, is_empty, is_in_model, is_temporary
 from .parameters import Parameter
 
 
@@ -131,7 +130,7 @@ class OutputLikeInput(FileOut):
 
     def read(self, call: Call) -> Any:
         path = call.convert("FileOutput", self.name)
-        if call.sources and path.startswith(QgsProcessingUtils.tempFolder()) and path.endswith(".tif"):
+        if call.sources and is_temporary(path) and path.endswith(".tif"):
             path = str(Path(path).with_suffix(".gpkg"))
         if call.context.project() and not is_in_model(call.context):
             details = QgsProcessingContext.LayerDetails(self.label, call.context.project(), self.name)

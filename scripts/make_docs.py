@@ -51,8 +51,8 @@ def reference():
 
 def take_screenshots():
     sys.path.append(str(ROOT / "tests"))
-    from interfaces import in_desktop
     from profiles import link_checkout
+    from support.interfaces import in_desktop
 
     with tempfile.TemporaryDirectory() as folder:
         link_checkout(folder)

@@ -1,4 +1,5 @@
-"""Takes the distribution's own QGIS, with an empty profile, from the ZIP to a map: python scripts/try_stock.py [FOLDER]."""
+"""Takes the distribution's own QGIS, with an empty profile, from the ZIP to a map: once through the installer, and once
+with another Python for the worker. python scripts/try_stock.py PYTHON [FOLDER]"""
 
 import os
 import sys
@@ -11,8 +12,8 @@ from profiles import make_profile
 sys.path.append(str(Path(__file__).resolve().parents[1] / "tests"))
 
 
-def main(folder):
-    from interfaces import in_desktop
+def main(python, folder):
+    from support.interfaces import in_desktop
 
     make_profile(folder, "processing")
     # Nothing of the development environment; only what lets pip reach its packages.
@@ -21,13 +22,14 @@ def main(folder):
         for name, value in os.environ.items()
         if name.startswith("PIP_") or name.lower().endswith("_proxy")
     }
-    stock = {**passed, "PATH": "/usr/bin:/bin", "HOME": str(folder), "LANG": "C.UTF-8"}
-    seen = in_desktop(folder, "stock_session", {"zip": build(folder)[1]}, stock)
+    stock = {**passed, "PATH": "/usr/bin:/bin", "HOME": str(folder), "LANG": "C.UTF-8", "PROJ_NETWORK": "OFF"}
+    seen = in_desktop(folder, "stock_session", {"zip": build(folder)[1], "python": python}, stock)
     assert "volume_m3_ha (m³/ha)" in seen["layers"], seen
     assert "numba" in seen["installed"] and not {"numpy", "scipy", "osgeo"} & set(seen["installed"]), seen
-    print(seen["said"])
+    assert seen["workers"] == [python], seen
+    print(*seen["said"], sep="\n")
 
 
 if __name__ == "__main__":
     with tempfile.TemporaryDirectory() as scratch:
-        main(Path(sys.argv[1] if sys.argv[1:] else scratch).resolve())
+        main(sys.argv[1], Path(sys.argv[2] if sys.argv[2:] else scratch).resolve())

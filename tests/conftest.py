@@ -1,23 +1,14 @@
-import gc
 import os
 from pathlib import Path
 
 import pytest
 from hypothesis import settings
 
-import foreststock
 from foreststock.engine.synthetic.files import write_forest
 from foreststock.engine.synthetic.forest import Forest
 
 settings.register_profile("quick", derandomize=True, deadline=None, max_examples=40, database=None)
 settings.load_profile("quick")
-
-
-@pytest.fixture(scope="session", autouse=True)
-def provider(qgis_processing):
-    foreststock.register()
-    yield
-    gc.collect()  # a layer that is freed after QGIS has exited crashes the process
 
 
 @pytest.fixture(scope="session")

@@ -23,7 +23,7 @@ from qgis.PyQt.QtWidgets import (
     QWidget,
 )
 
-from ..processing_provider.call import tr
+from ..processing_provider.call import is_temporary, tr
 from ..processing_provider.interpreter import own_folder
 from ..processing_provider.parameters import wkt
 from . import problems, workflow
@@ -169,7 +169,7 @@ class Dock(QgsDockWidget):
                     estimate.crs(), QgsProject.instance().crs(), QgsProject.instance()
                 )
                 canvas.zoomToFeatureExtent(move.transformBoundingBox(estimate.extent()))
-            if action == "map" and made["OUTPUT"].startswith(QgsProcessingUtils.tempFolder()):
+            if action == "map" and is_temporary(made["OUTPUT"]):
                 said.append(
                     tr(
                         "These files are temporary. To keep them, save the project or set “Save in”, and run again."

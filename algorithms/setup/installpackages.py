@@ -1,6 +1,6 @@
 from typing import Any
 
-from ...common.packages import OPTIONAL, requirements
+from ...common.packages import OPTIONAL
 from ...processing_provider.base import Algorithm
 from ...processing_provider.client import stop_idle_workers
 from ...processing_provider.parameters import Switch
@@ -9,7 +9,8 @@ from ...processing_provider.parameters import Switch
 class InstallPackages(Algorithm):
     """Downloads the Python packages that Forest Stock lacks, into your QGIS profile.
 
-    It needs no administrator, uses QGIS's proxy, and leaves QGIS's own packages as they are.
+    It needs no administrator, uses QGIS's proxy, and leaves QGIS's own packages as they are. If an optional
+    package fails, the required ones stay installed.
     """
 
     title = "Install packages"
@@ -23,7 +24,9 @@ class InstallPackages(Algorithm):
     def execute(self, arguments: dict[str, Any], feedback: Any) -> dict[str, Any]:
         from ...processing_provider.installer import install
 
-        extras = [OPTIONAL["torch"]] * arguments["torch"] + [OPTIONAL["distributed"]] * arguments["dask"]
-        installed = install([*requirements(), *extras], feedback)
-        stop_idle_workers()
+        is_wanted = {"torch": arguments["torch"], "distributed": arguments["dask"]}
+        try:
+            installed = install([OPTIONAL[name] for name in OPTIONAL if is_wanted[name]], feedback)
+        finally:
+            stop_idle_workers()  # a worker looks for our packages when it starts
         return {"installed": " ".join(installed)}

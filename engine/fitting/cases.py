@@ -49,7 +49,7 @@ def usual_values(sample: Sample) -> np.ndarray:
         known = np.sort(row[~np.isnan(row)])
         if not len(known):
             return 0.0
-        return float(np.bincount(known.astype(int)).argmax() if is_classes else known[len(known) // 2])
+        return float(np.bincount(known.astype(np.int64)).argmax() if is_classes else known[len(known) // 2])
 
     return np.array(
         [usual(row, item.is_classes) for row, item in zip(sample.values, sample.recipes.predictors)]

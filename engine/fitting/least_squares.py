@@ -24,7 +24,7 @@ def _independent(standardised: np.ndarray) -> np.ndarray:
         if len(kept) < len(basis) and np.linalg.norm(rest) > _ALIASED * np.linalg.norm(feature):
             basis[len(kept)] = rest / np.linalg.norm(rest)
             kept.append(index)
-    return np.array(kept, int)
+    return np.array(kept, np.int64)
 
 
 def linear(cases: Cases, tuning: Tuning) -> Network:

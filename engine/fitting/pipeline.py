@@ -5,11 +5,11 @@ from __future__ import annotations
 from dataclasses import dataclass, replace
 
 import numpy as np
-from scipy.optimize import nnls
 
 from ...common.inputs import Training
 from ..models.intervals import Intervals
 from ..models.model import Member, Model
+from ..solvers import non_negative_least_squares
 from ..validation.dealing import inner_folds
 from .cases import Preparation
 from .methods import ENSEMBLE, filled
@@ -78,6 +78,6 @@ def _blend(errors: np.ndarray) -> np.ndarray:
     least = np.sqrt(np.mean(errors**2, axis=1).min())
     typical = least + 1e-6 * np.abs(errors).max() + 1e-30
     rows = np.vstack([errors.T / typical, np.sqrt(_PULL_TO_EQUAL) * np.eye(count), np.ones(count)])
-    weights = nnls(rows, np.append(np.zeros(plots + count), 1.0), maxiter=100)[0]
+    weights = non_negative_least_squares(rows, np.append(np.zeros(plots + count), 1.0))
     weights[weights < _LEAST_WEIGHT * weights.sum()] = 0
     return weights / weights.sum()

@@ -27,7 +27,7 @@ class Joined:
 
 def plot_ids(table: Table, name: str) -> Labels:
     if not name:
-        return Labels(["1"], np.zeros(len(table), int))
+        return Labels(["1"], np.zeros(len(table), np.int64))
     ids = Labels.of(table.labels(name))
     for code, label in enumerate(ids.names):
         if not label or _ROUNDED_ID.fullmatch(label):

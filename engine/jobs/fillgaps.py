@@ -62,7 +62,7 @@ def _filled_table(series: Series, values: np.ndarray, station_field: str) -> Tab
     flags = {}
     for name, reading, fill in zip(series.fields, readings.T, fills.T):
         frame[name] = np.where(np.isnan(reading), fill, reading)
-        flags[f"{name}_filled"] = (np.isnan(reading) & ~np.isnan(fill)).astype(int)
+        flags[f"{name}_filled"] = (np.isnan(reading) & ~np.isnan(fill)).astype(np.int64)
     if station_field:
         name = series.table.find(station_field)
         frame[name] = frame[name].take(np.unique(series.station_of, return_index=True)[1][stations]).array

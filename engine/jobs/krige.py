@@ -121,7 +121,7 @@ def _on_centres(
     """The cells whose very centre is a point, where kriging gives that point's value with no variance."""
     cells = grid.to_cells(geo.transform(points, crs, grid.crs)) - 0.5
     is_hit = (np.abs(cells - cells.round()) < 1e-7).all(axis=1)
-    return cells[is_hit].round().astype(int), values[is_hit]
+    return cells[is_hit].round().astype(np.int64), values[is_hit]
 
 
 def _write_report(path: str, target: Target, dropped: Dropped, lags: Lags, variogram: Variogram) -> None:

@@ -6,9 +6,10 @@ from dataclasses import dataclass
 from typing import NamedTuple
 
 import numpy as np
-from scipy.optimize import minimize_scalar, nnls
+from scipy.optimize import minimize_scalar
 
 from ..compute import fused_kernel, kernel
+from ..solvers import non_negative_least_squares
 from .space import flattened
 
 FAMILIES = ("spherical", "exponential", "gaussian")
@@ -105,13 +106,15 @@ def fit_variogram(lags: Lags, family: str, near_first: bool = True) -> Variogram
     """By least squares, weighted by pairs / distance². Noisy values want pairs / distance instead."""
     roots = np.sqrt(lags.pairs / (lags.distance / lags.distance[-1]) ** (1 + near_first))
     usual = float(lags.semivariance.mean()) or 1.0
+    measured = roots * lags.semivariance / usual
 
     def attempt(name: str, log_range: float) -> tuple[float, Variogram]:
         # A Gaussian variogram with no nugget makes kriging swing wildly.
         least_nugget = 0.01 * (name == "gaussian")
         shape = Variogram(name, least_nugget, 1, float(np.exp(log_range)))
         design = np.column_stack([roots, roots * shape.at(lags.distance)])
-        sills, misfit = nnls(design, roots * lags.semivariance / usual, maxiter=100)
+        sills = non_negative_least_squares(design, measured)
+        misfit = float(np.linalg.norm(design @ sills - measured))
         nugget, partial_sill = (sills * usual).tolist()
         return misfit, Variogram(name, nugget + least_nugget * partial_sill, partial_sill, shape.range)
 

@@ -31,7 +31,8 @@ def empty_tin(x: np.ndarray, y: np.ndarray, room: int) -> Tin:
     corners, across = np.empty((2, 2 * room + 2, 3), np.int32)
     corners[:2], across[:2] = [[0, 1, 2], [0, 2, 3]], [[-1, 1, -1], [-1, -1, 0]]
     changed = np.full(len(corners), FRAME, np.int32)
-    return Tin(vertices, corners, across, changed, np.array([FRAME, 2]), origin, np.empty(room + 8, np.int32))
+    size = np.array([FRAME, 2], np.int64)
+    return Tin(vertices, corners, across, changed, size, origin, np.empty(room + 8, np.int32))
 
 
 def walking_order(x: np.ndarray, y: np.ndarray) -> np.ndarray:

@@ -23,7 +23,9 @@ def upslope_area(heights: np.ndarray, widths: np.ndarray, depths: np.ndarray) ->
     """
     columns = heights.shape[1]
     # Opposite directions add up to 7.
-    steps = np.array([-columns - 1, -columns, -columns + 1, -1, 1, columns - 1, columns, columns + 1])
+    steps = np.array(
+        [-columns - 1, -columns, -columns + 1, -1, 1, columns - 1, columns, columns + 1], np.int64
+    )
     diagonal = 0.354 * np.sqrt(widths * depths) / np.hypot(widths, depths)
     across, down = 0.5 * depths / widths, 0.5 * widths / depths
     weights = np.stack([diagonal, down, diagonal, across, across, diagonal, down, diagonal], axis=1)

@@ -151,12 +151,13 @@ class LidarSource(Source):
         )
         # The scanned share, on cells so large that few are empty by chance.
         cell = max(math.sqrt(12 * area / max(len(points), 1)), 2.0)
-        width, height = ((bounds[2:] - bounds[:2]) // cell + 1).astype(int)
+        width, height = ((bounds[2:] - bounds[:2]) // cell + 1).astype(np.int64)
         weights = coverage((path - bounds[:2]) / cell, 0, 0, width, height)
         is_hit = np.zeros(weights.shape, bool)
-        is_hit[((points.y - bounds[1]) // cell).astype(int), ((points.x - bounds[0]) // cell).astype(int)] = (
-            True
-        )
+        is_hit[
+            ((points.y - bounds[1]) // cell).astype(np.int64),
+            ((points.x - bounds[0]) // cell).astype(np.int64),
+        ] = True
         return values[:, 0], round(weights[is_hit].sum() / weights.sum(), 2) if len(points) >= 10 else 0.0
 
 

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import datetime
+import os
 import posixpath
 import re
 from collections.abc import Callable
@@ -50,7 +51,9 @@ class Files:
 
     @classmethod
     def below(cls, folder: str) -> Files:
-        return cls([f"{folder}/{name}" for name in gdal.ReadDirRecursive(folder) or []])
+        # On Windows, GDAL 3.9 and later lists a network path's subfolders with backslashes.
+        names = [name.replace(os.sep, "/") for name in gdal.ReadDirRecursive(folder) or []]
+        return cls([f"{folder}/{name}" for name in names])
 
     def beside(self, metadata: str) -> Files:
         return Files([path for path in self.paths if path.startswith(posixpath.dirname(metadata) + "/")])

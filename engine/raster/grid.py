@@ -133,7 +133,7 @@ class Grid:
             return None
         corners = np.array([[0, 0], [self.width, 0], [0, self.height]])
         shifts = other.to_cells(self.to_world(corners)) - corners
-        col, row = np.round(shifts[0]).astype(int).tolist()
+        col, row = np.round(shifts[0]).astype(np.int64).tolist()
         return (col, row) if np.abs(shifts - (col, row)).max() < 100 * _SLACK else None
 
     def covering(self, bounds: geo.Bounds, cell_size: float | None = None) -> Grid:

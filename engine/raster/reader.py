@@ -86,7 +86,7 @@ class Raster:
         values = np.full(is_inside.shape, np.nan)
         for row in np.unique(cells[is_inside][:, 1]):
             chosen = is_inside & (cells[..., 1] == row)
-            cols = cells[chosen][:, 0].astype(int)
+            cols = cells[chosen][:, 0].astype(np.int64)
             window = Window(int(cols.min()), int(row), int(np.ptp(cols)) + 1, 1)
             values[chosen] = self.read(window, self.bands[:1])[0, 0, cols - window.col]
         return values

@@ -123,7 +123,7 @@ def beeswarm(names: Sequence[str], effects: np.ndarray, shades: np.ndarray, labe
     """A row for each name. `shades` run from 0 to 1; NaN is grey."""
     figure, axes = new_chart(label, "", 8, 1.3 + 0.36 * len(names))
     colours = matplotlib.colormaps["viridis"].with_extremes(bad=GREY)
-    slots = ((effects - effects.min()) / (np.ptp(effects) or 1) * 80).astype(int)
+    slots = ((effects - effects.min()) / (np.ptp(effects) or 1) * 80).astype(np.int64)
     for row, (values, slot) in enumerate(zip(effects, slots)):
         order = np.argsort(slot, kind="stable")
         layers = np.empty(len(slot))

@@ -4,9 +4,9 @@ from __future__ import annotations
 
 import numpy as np
 from scipy import ndimage
-from scipy.optimize import nnls
 
 from ..compute import kernel
+from ..solvers import non_negative_least_squares
 from .gaps import runs
 
 
@@ -33,7 +33,7 @@ def at_this_hour(values: np.ndarray, period: int, days: float) -> np.ndarray:
 def bridged(values: np.ndarray, period: int) -> np.ndarray:
     if not np.isnan(values).any() or not np.nanstd(values):
         return interpolated(values)
-    far = np.unique(np.geomspace(1, 20 * period, 40).astype(int))
+    far = np.unique(np.geomspace(1, 20 * period, 40).astype(np.int64))
     offsets = np.union1d(far, np.arange(1, 2 * period, max(period // 24, 1)))
     return _krige(values, runs(np.isnan(values)), _variogram(values, period), offsets - 1)
 
@@ -48,7 +48,7 @@ def joined(values: np.ndarray, estimate: np.ndarray, period: int) -> np.ndarray:
 def _variogram(values: np.ndarray, period: int) -> np.ndarray:
     """At every lag: a sum of rough, smooth and daily terms, fitted to the measured one."""
     lags = np.union1d(
-        np.geomspace(1, 30 * period, 40).astype(int), np.arange(1, 3 * period, max(period // 12, 1))
+        np.geomspace(1, 30 * period, 40).astype(np.int64), np.arange(1, 3 * period, max(period // 12, 1))
     )
     squares = [(values[lag:] - values[:-lag]) ** 2 for lag in lags[lags < len(values) / 2]]
     counts = np.array([np.isfinite(one).sum() for one in squares])
@@ -67,7 +67,7 @@ def _variogram(values: np.ndarray, period: int) -> np.ndarray:
         ]
         return [*(1 - np.exp(-spans)), *(1 - (1 + spans) * np.exp(-spans)), *daily]
 
-    sills = nnls(np.transpose(terms(lags)) / measured[:, None], np.ones(len(lags)), maxiter=3000)[0]
+    sills = non_negative_least_squares(np.transpose(terms(lags)) / measured[:, None], np.ones(len(lags)))
     rough = (
         0.05 * measured[0] * np.minimum(every, 1)
     )  # keeps the systems solvable, and a spike from being extrapolated

@@ -8,11 +8,11 @@ from functools import partial
 
 import numpy as np
 from scipy import ndimage
-from scipy.optimize import nnls
 
 from ...common.inputs import Filling
 from .. import feedback
 from ..compute import in_threads
+from ..solvers import non_negative_least_squares
 from .bridging import bridged, interpolated
 from .gaps import in_long_gaps, like_the_real
 from .regression import Regression
@@ -101,7 +101,7 @@ class Trial:
             if rows.sum() >= 10 and errors[0].any():
                 errors = errors / np.linalg.norm(errors, axis=1).clip(1e-6 * np.abs(errors).max()).min()
                 system = np.vstack([errors.T, 0.15 * np.eye(len(own)), np.ones(len(own))])
-                own[:] = nnls(system, np.append(np.zeros(len(system) - 1), 1), maxiter=300)[0]
+                own[:] = non_negative_least_squares(system, np.append(np.zeros(len(system) - 1), 1))
                 own /= own.sum()
                 gains = np.bincount(
                     np.unique(self.gaps[rows], return_inverse=True)[1], errors[0] ** 2 - (own @ errors) ** 2
@@ -118,9 +118,9 @@ class Trial:
         result = np.empty(len(self.observed))
         for number in np.unique(self.rounds):
             own = self.rounds == number
-            result[own] = (self.weights(~own)[self.is_long[own].astype(int)].T * self.estimates[:, own]).sum(
-                axis=0
-            )
+            result[own] = (
+                self.weights(~own)[self.is_long[own].astype(np.int64)].T * self.estimates[:, own]
+            ).sum(axis=0)
         return result
 
 

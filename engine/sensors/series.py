@@ -74,7 +74,7 @@ class Series:
         return values
 
     def times(self, slots: np.ndarray) -> np.ndarray:
-        return as_times(self.start + slots * self.step)
+        return as_times(self.start + slots * float(self.step))
 
     @property
     def is_running(self) -> np.ndarray:
@@ -109,7 +109,7 @@ def read_series(settings: Logger, also: str = "") -> Series:
     readings[np.isin(readings, _SENTINELS)] = np.nan
     station_of, stations = pd.factorize(table.labels(station) if station else np.full(len(table), "", object))
     start, step = _rhythm(table, seconds, station_of)
-    slots = np.floor((seconds - start) / step + 0.5).astype(int)
+    slots = np.floor((seconds - start) / step + 0.5).astype(np.int64)
     if (slots.max() + 1) * len(stations) * len(fields) > MOST_VALUES or slots.max() > 20 * len(table):
         stray = int(np.abs(seconds - np.median(seconds)).argmax())
         raise table.error(

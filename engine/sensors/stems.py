@@ -65,10 +65,10 @@ def stem_cases(series: Series, settings: Growing) -> StemCases:
         )
     starts = starts[:: len(starts) // _MOST_CASES + 1]
     drivers = np.column_stack([increments, series.values[:, 1:]])
-    edges = np.unique(np.linspace(1 - behind, 1, _BINS + 1).round().astype(int))
+    edges = np.unique(np.linspace(1 - behind, 1, _BINS + 1).round().astype(np.int64))
     windows = _bin_means(drivers, starts[:, None] + edges)
     if settings.concurrent:
-        later = np.unique(np.linspace(1, ahead + 1, _BINS // 3 + 1).round().astype(int))
+        later = np.unique(np.linspace(1, ahead + 1, _BINS // 3 + 1).round().astype(np.int64))
         during = _bin_means(drivers, starts[:, None] + later)
         during[..., 0] = np.nan  # the stem's own change is what is asked
         windows = np.concatenate([windows, during], axis=1)

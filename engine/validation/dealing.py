@@ -11,7 +11,7 @@ def deal(groups: np.ndarray, count: int, rng: np.random.Generator) -> np.ndarray
     """A fold for each plot. In random order, but much larger ones first, groups join the smallest fold."""
     _, members, sizes = np.unique(groups, return_inverse=True, return_counts=True)
     order = np.argsort(-sizes * rng.uniform(0.5, 1, len(sizes)))
-    filled, folds = [0] * count, np.empty(len(sizes), int)
+    filled, folds = [0] * count, np.empty(len(sizes), np.int64)
     for group in order.tolist():
         fold = folds[group] = filled.index(min(filled))
         filled[fold] += sizes[group]

@@ -72,7 +72,7 @@ def _merge(clusters: np.ndarray, along: np.ndarray, count: int) -> np.ndarray:
     order = np.argsort(np.bincount(clusters, along) / sizes)
     is_large = sizes[order] >= len(clusters) / count
     large = int(is_large.sum())
-    folds = np.empty(len(sizes), int)
+    folds = np.empty(len(sizes), np.int64)
     folds[order[is_large]] = np.arange(large)
     folds[order[~is_large]] = large + np.arange(len(sizes) - large) % max(count - large, 1)
     return folds[clusters]

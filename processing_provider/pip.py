@@ -1,0 +1,107 @@
+"""Runs pip in the worker's Python, and says in plain words why it failed."""
+
+from __future__ import annotations
+
+import re
+import subprocess  # nosec B404 - for its constants
+import time
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any
+from urllib.parse import quote
+
+from qgis.core import QgsNetworkAccessManager, QgsProcessingFeedback
+from qgis.PyQt.QtNetwork import QNetworkProxy
+
+from ..common.errors import Cancelled, InputError, listing
+from .interpreter import Python
+from .survey import remedy
+
+_POLL_SECONDS = 0.1
+_INSTALL = [
+    "install",
+    "--only-binary=:all:",
+    "--no-input",
+    "--disable-pip-version-check",
+    "--progress-bar=off",
+]
+# An index that answers 404 can be reached, and only lacks the package.
+_LOST_CONNECTION = re.compile(
+    r"Could not fetch URL \S+: (?!404)|ERROR: HTTP error|incomplete.download|Download failed"
+    r"|(?:Connection|Proxy|Protocol|Timeout|SSL)Error|Max retries exceeded"
+)
+
+
+def proxy_settings() -> dict[str, str]:
+    """In the environment, where other users cannot read the password. The system's proxy pip finds by itself."""
+    proxy = QgsNetworkAccessManager.instance().fallbackProxy()
+    if not proxy.hostName():
+        return {}
+    scheme = "socks5" if proxy.type() == QNetworkProxy.ProxyType.Socks5Proxy else "http"
+    login = f"{quote(proxy.user(), safe='')}:{quote(proxy.password(), safe='')}@" if proxy.user() else ""
+    return {"PIP_PROXY": f"{scheme}://{login}{proxy.hostName()}:{proxy.port()}"}
+
+
+def pip_install(
+    python: Python,
+    arguments: Sequence[Any],
+    variables: dict[str, str],
+    scratch: Path,
+    feedback: QgsProcessingFeedback,
+    span: tuple[float, float],
+) -> None:
+    """`span` is its part of the progress bar. Only pip's full log tells that an index could not be reached."""
+    output, full_log = scratch / "output.txt", scratch / "log.txt"
+    full_log.write_bytes(b"")
+    # Neither a dry run nor a target changes the system, but Debian's pip refuses both unless told otherwise.
+    variables = {**variables, "PIP_BREAK_SYSTEM_PACKAGES": "1", "TMPDIR": str(scratch), **proxy_settings()}
+    lines: list[str] = []
+    with output.open("wb") as written, output.open(encoding="utf-8", errors="replace") as read:
+        command = ["-u", "-m", "pip", *_INSTALL, "--log", full_log, *arguments]
+        process = python.start(
+            command, variables, cwd=scratch, stdin=subprocess.DEVNULL, stdout=written, stderr=written
+        )
+        is_running = True
+        while is_running:
+            time.sleep(_POLL_SECONDS)
+            if feedback.isCanceled():
+                process.kill()
+                process.wait()
+                raise Cancelled
+            is_running = process.poll() is None
+            for line in read.readlines():
+                lines.append(re.sub("://[^/@ ]*@", "://", line.strip()))  # without passwords
+                if line.startswith(("Collecting", "Installing", "Successfully")):
+                    feedback.pushInfo(lines[-1])
+            feedback.setProgress(span[1] - (span[1] - span[0]) * 0.97 ** len(lines))
+    if process.returncode:
+        raise InputError(diagnose("\n".join(lines), full_log.read_text(encoding="utf-8", errors="replace")))
+
+
+def diagnose(output: str, full_log: str) -> str:
+    """The cause of a failure and its remedy, from what pip printed and logged."""
+    if re.search("No module named pip|no such option", output):
+        return "The worker's Python needs pip 22.2 or newer. On Debian and Ubuntu, install python3-pip."
+    if re.search(r"Errno 28|WinError 112", output):
+        return "The disk is full. Make room in your QGIS profile and in the temporary folder."
+    if re.search("Long Path support|WinError 206", output):
+        return f"The path of your QGIS profile is too long for Windows. {remedy()}"
+    if needs := re.findall(r"^(\S+) \S+ depends on ([^;\n]+)", output, re.M):
+        wishes = listing((f"{package} needs {need}" for package, need in dict(needs[::-1]).items()), 3)
+        kept = re.findall(r"requested \(constraint\) ([^;\n]+)", output)
+        must_stay = f", but {listing(dict.fromkeys(kept))} must stay" if kept else ""
+        return (
+            f"There is a version conflict: {wishes}{must_stay}. Update QGIS, or do this instead. {remedy()}"
+        )
+    named = re.findall(
+        r"(?:distribution found for|Cannot install|^Collecting) ([A-Za-z][\w.-]*)", output, re.M
+    )
+    package = named[-1] if named else "a package"
+    if _LOST_CONNECTION.search(full_log):
+        return (
+            f"The connection failed while fetching {package}. "
+            "Check it, and the proxy in Settings → Options → Network."
+        )
+    if re.search("No matching distribution|ResolutionImpossible", output):
+        return f"No version of {package} is on offer that suits this Python and system. {remedy()}"
+    return "\n".join(["pip failed:", *output.splitlines()[-6:]])

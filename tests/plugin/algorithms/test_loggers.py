@@ -1,0 +1,172 @@
+"""Gap filling and stem growth."""
+
+import numpy as np
+import pandas as pd
+import pytest
+from qgis.core import QgsProcessingException
+from support.files import report_text, table_of
+from support.processing import Log, frame_of, run
+from support.sensor_trials import STATIONS, squared_errors, with_gaps
+
+from foreststock.common.choices import FILL_METHODS
+from foreststock.engine.synthetic.sensors import sensor_table
+
+CHANNELS = ["stem_mm", "air_c", "soil_moisture", "light_w_m2", "wind_m_s"]
+TIMES = pd.date_range("2024-03-11", periods=72, freq="h")
+RAMP = np.where(np.arange(72) % 9 == 4, np.nan, np.arange(72.0))
+
+
+@pytest.fixture
+def fill(tmp_path):
+    def call(columns, log=None, **parameters):
+        parameters = {"METHOD": "linear", "REPORT": None, **parameters}
+        run(
+            "fillgaps",
+            log,
+            INPUT=table_of(tmp_path / "in.csv", **columns),
+            OUTPUT=tmp_path / "out.csv",
+            **parameters,
+        )
+        return pd.read_csv(tmp_path / "out.csv")
+
+    return call
+
+
+@pytest.mark.parametrize("method", FILL_METHODS)
+def test_every_method_keeps_flags_joins_and_bounds(fill, tmp_path, method):
+    if method == "l2":
+        pytest.importorskip("torch")
+    gappy, truth = (sensor_table(40, has_gaps=has_gaps).frame for has_gaps in (True, False))
+    filled = fill(gappy.fillna(-9999), METHOD=method, REPORT=tmp_path / "report.html")
+    for name in CHANNELS:
+        is_gap = gappy[name].isna()
+        assert (filled[name] == gappy[name])[~is_gap].all() and (filled[f"{name}_filled"] == is_gap).all()
+        assert filled[name].between(gappy[name].min(), gappy[name].max()).all()
+        assert (
+            filled[name].diff().abs()[is_gap != is_gap.shift()].max() <= 1.5 * truth[name].diff().abs().max()
+        )
+    light = squared_errors(truth, gappy, filled, ["light_w_m2"])
+    assert light[0] < 0.3 * light[1] or method == "linear"
+    assert all(
+        words in report_text({"REPORT": tmp_path / "report.html"}) for words in ["MASE", FILL_METHODS[method]]
+    )
+
+
+def test_l2s_parts_can_be_switched_off(fill):
+    pytest.importorskip("torch")
+    gappy = sensor_table(20).frame
+    bare = fill(gappy, METHOD="l2", LRTC=False, CONVOLUTIONS=0, LSTM_LAYERS=1, ATTENTION=False)
+    assert bare.notna().all(axis=None) and not bare.equals(fill(gappy))
+
+
+@pytest.mark.parametrize(
+    "columns",
+    [
+        {"t": TIMES.strftime(spelling)}
+        for spelling in [
+            "%Y-%m-%dT%H:%M:%SZ",
+            "%d.%m.%Y %H:%M",
+            "%m/%d/%y %I:%M %p",
+            "%Y/%m/%d %H:%M:%S.000",
+            "%d-%b-%Y %H:%M",
+            "%B %d, %Y %H:%M",
+            "%Y年%m月%d日%H时%M分",
+            "%Y%m%d%H%M",
+        ]
+    ]
+    + [
+        {"t": TIMES.tz_localize("UTC").tz_convert("America/Denver")},
+        {"t": TIMES.to_julian_date() - 2_415_018.5},
+        {"Year": TIMES.year, "DoY": TIMES.day_of_year, "Hour": TIMES.hour * 100},
+        {"year": TIMES.year, "month": TIMES.month, "day": TIMES.day, "hour": TIMES.hour},
+        {"Date": TIMES.strftime("%d/%m/%Y"), "Time": TIMES.strftime("%H:%M")},
+    ],
+)
+def test_times_however_they_are_written(fill, columns):
+    shuffled = pd.DataFrame({**columns, "v": RAMP}).drop(index=[20, 21]).sample(frac=1, random_state=0)
+    filled = fill(shuffled, TIME_FIELD="t" if "t" in columns else None)
+    assert list(pd.to_datetime(filled["t" if "t" in columns else "time"])) == list(TIMES)
+    np.testing.assert_allclose(filled.v, np.arange(72))
+
+
+def test_day_and_month_are_never_guessed(fill):
+    columns = {"time": (TIMES - pd.Timedelta(days=7)).strftime("%d/%m/%Y %H:%M"), "v": RAMP}
+    with pytest.raises(QgsProcessingException, match="“04/03/2024” could be more than one date"):
+        fill(columns)
+    assert fill(columns, DATE_ORDER="dmy").time[0] == "2024-03-04 00:00:00"
+
+
+@pytest.mark.parametrize(
+    ("slip", "words"), [("soon", "row 12.*is not a time"), ("1924-03-11 10:00", "row 12.*steps")]
+)
+def test_a_bad_time_is_named(fill, slip, words):
+    with pytest.raises(QgsProcessingException, match=words):
+        fill({"time": np.where(np.arange(72) == 10, slip, TIMES.astype(str)), "v": RAMP})
+
+
+def test_an_hour_that_repeats_keeps_both_its_values(fill):
+    log = Log()
+    filled = fill({"time": TIMES.insert(2, TIMES[2]), "v": np.insert(RAMP, 2, 2.5)}, log)
+    assert filled.v[:6].tolist() == [0, 1, 2.5, 2, 3, 4] and "clocks go back" in log.text
+
+
+def test_stations_fill_each_other_within_their_own_records(fill):
+    truth = sensor_table(30, has_gaps=False).frame[["time", "soil_moisture"]]
+    both = pd.concat([truth.assign(site="A"), truth[48:].assign(site="B").drop(index=range(300, 360))])
+    filled = fill(both, STATION_FIELD="site", METHOD="auto").query("site == 'B'")
+    np.testing.assert_allclose(filled.soil_moisture, truth.soil_moisture[48:], atol=1.5)
+    with pytest.raises(QgsProcessingException, match="STATION_FIELD"):
+        fill(both.assign(soil_moisture=np.arange(len(both))))
+
+
+def test_wind_turns_through_north(fill):
+    filled = fill({"time": TIMES, "Wind_Dir": (RAMP * 5 + 341) % 360})
+    np.testing.assert_allclose(filled.Wind_Dir, (np.arange(72) * 5 + 341) % 360, atol=0.01)
+
+
+def test_auto_beats_interpolation_at_tharandt(data, fill):
+    table, gappy = with_gaps(data, "de-tha", 0)
+    half = len(table) // 3
+    ours, linear = squared_errors(
+        table[:half], gappy[:half], fill(gappy[:half], METHOD="auto"), STATIONS["de-tha"][2]
+    )
+    assert np.exp(np.log(ours / linear).mean() / 2) < 0.55
+
+
+def test_growth_finds_the_known_drivers_and_ignores_a_reset(tmp_path):
+    pytest.importorskip("torch")
+    frame, log = sensor_table().frame, Log()
+    frame.loc[3000:, "stem_mm"] -= 5
+    result = run("growth", log, INPUT=table_of(tmp_path / "s.csv", **frame), TARGET="stem_mm")
+    drivers = frame_of(result["IMPORTANCE"]).set_index("driver").mean_abs_shap.drop("its own recent change")
+    assert list(drivers.index[:2]) == ["soil_moisture", "air_c"] and drivers.iloc[2] < drivers.iloc[1] / 2
+    assert result["RMSE"] < 0.2 * result["PERSISTENCE_RMSE"] < 0.03 and "1 jumps" in log.text
+    assert "Steady trend" in report_text(result)
+
+
+def test_growth_has_not_seen_the_future(tmp_path):
+    pytest.importorskip("torch")
+    frame, forecasts = sensor_table(40).frame, []
+    plain = {
+        "LSTM_LAYERS": 1,
+        "FEATURE_ATTENTION": False,
+        "TEMPORAL_ATTENTION": False,
+        "REPORT": None,
+        "IMPORTANCE": None,
+    }
+    for _ in range(2):
+        path = table_of(tmp_path / "s.csv", **frame)
+        run("growth", INPUT=path, TARGET="stem_mm", JUMP=9, OUTPUT=tmp_path / "f.csv", **plain)
+        forecasts.append(pd.read_csv(tmp_path / "f.csv", parse_dates=["time"]).set_index("time").predicted)
+        frame.loc[600:, CHANNELS] += 1
+    is_same = forecasts[0] == forecasts[1]
+    assert is_same[: frame.time[623]].all() and not is_same[frame.time[624] :].any()
+
+
+def test_growth_beats_persistence_at_loetschental(data):
+    pytest.importorskip("torch")
+    result = run(
+        "growth", INPUT=data / "loetschental/hourly.csv", TIME_FIELD="time", TARGET="stem_diameter_mm"
+    )
+    print(result)
+    assert result["RMSE"] < result["PERSISTENCE_RMSE"]

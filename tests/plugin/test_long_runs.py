@@ -1,0 +1,132 @@
+"""Resuming, and a real Dask scheduler with two workers on loopback."""
+
+import subprocess
+import sys
+
+import numpy as np
+import pytest
+from qgis.core import QgsProcessingException
+from qgis.PyQt.QtCore import Qt
+from support.files import make_raster, read_bands
+from support.processing import Log, run
+
+from foreststock.common.errors import Cancelled
+from foreststock.common.inputs import Applying, MapArea, RasterInput, Sources, TableInput
+from foreststock.engine import feedback
+from foreststock.engine.jobs.predict import predict
+from foreststock.engine.raster import resume
+from foreststock.engine.synthetic.cloud import write_scan
+from foreststock.engine.synthetic.files import write_forest
+from foreststock.engine.synthetic.forest import Forest
+
+
+@pytest.fixture(scope="module")
+def scene(tmp_path_factory):
+    files = write_forest(tmp_path_factory.mktemp("scene"), Forest(1100), plots=60)
+    given = {"PLOTS": files["plots"], "TARGET": "volume_m3_ha", "IMAGE": files["image"], "DEM": files["dem"]}
+    given.update(METHOD="extra_trees", TREES=20, KRIGING="yes", MASK_POLYGONS=files["stands"], REPORT=None)
+    return files, given, run("mapstock", **given)
+
+
+class Stopper(feedback.Listener):
+    def __init__(self, percent):
+        super().__init__()
+        self.percent, self.text = percent, ""
+
+    def send(self, kind, content):
+        self.cancelled |= kind == "progress" and content >= self.percent
+        self.text += str(content)
+
+
+@pytest.mark.parametrize("change", ["nothing", "torn tile", "image", "mask", "model"])
+def test_a_stopped_map_resumes_only_if_nothing_changed(scene, tmp_path, monkeypatch, change):
+    files, _, made = scene
+    bands = read_bands(files["image"])
+    image = make_raster(tmp_path / "image.tif", list(bands.values()), list(bands), origin=(5e5, 52e5))
+    sources = Sources(RasterInput(image), RasterInput(files["dem"]))
+    applying = Applying(MapArea(mask_polygons=TableInput(files["stands"])))
+    monkeypatch.setattr(resume, "LONG_SECONDS", 0)
+
+    def attempt(name, percent=101):
+        with feedback.listening(listener := Stopper(percent)):
+            predict(made["MODEL"], sources, applying, str(tmp_path / name), add_residuals=has_residuals)
+        return listener.text
+
+    has_residuals = True
+    with pytest.raises(Cancelled):
+        attempt("map.tif", 60)
+    assert not (tmp_path / "map.tif").exists()
+    if change == "torn tile":
+        tile = next(tmp_path.rglob("*.npy"))
+        tile.write_bytes(tile.read_bytes()[:-9])
+    elif change == "image":
+        make_raster(image, [band * 0.9 for band in bands.values()], list(bands), origin=(5e5, 52e5))
+    elif change == "mask":
+        applying.map_area = MapArea(area=TableInput(files["stands"]))
+    has_residuals = change != "model"
+    assert ("Resuming" in attempt("map.tif")) == (change in ("nothing", "torn tile"))
+    attempt("fresh.tif")
+    np.testing.assert_equal(read_bands(tmp_path / "map.tif"), read_bands(tmp_path / "fresh.tif"))
+    assert not list(tmp_path.glob(".*"))
+
+
+@pytest.fixture(scope="module")
+def cluster(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("dask")
+
+    def start(kind, *options):
+        words = [
+            sys.executable,
+            "-m",
+            f"distributed.cli.dask_{kind}",
+            "--host",
+            "127.0.0.1",
+            "--no-dashboard",
+            *options,
+        ]
+        return subprocess.Popen(
+            [*words, "--scheduler-file", folder / "at.json"], cwd=folder, stderr=subprocess.DEVNULL
+        )
+
+    processes = [start("scheduler", "--port", "0", "--dashboard-address", "127.0.0.1:0")]
+    processes += [
+        start("worker", "--nthreads", "1", "--no-nanny", "--dashboard-address", "127.0.0.1:0")
+        for _ in range(2)
+    ]
+    try:
+        from distributed import Client
+
+        with Client(scheduler_file=folder / "at.json", timeout=60) as client:
+            client.wait_for_workers(2, timeout=60)
+            yield client, processes[1:]
+    finally:
+        for process in processes:
+            process.kill()
+            process.wait()
+
+
+def test_lidar_tiles_on_a_cluster_have_the_same_values(cluster, tmp_path):
+    forest = Forest(56, 2)
+    for number, piece in enumerate(forest.grid.window.tiles(20, 30)):
+        write_scan(tmp_path / f"{number}.laz", forest, piece, 1, is_classified=False)
+    for name, settings in [("lidarmetrics", {"RESOLUTION": 2}), ("lidarsurfaces", {})]:
+        here, there = (
+            list(map(read_bands, run(name, POINT_CLOUDS=[tmp_path], SCHEDULER=address, **settings).values()))
+            for address in ("", cluster[0].scheduler.address)
+        )
+        np.testing.assert_equal(here, there)
+
+
+def test_a_map_on_a_cluster_survives_a_killed_worker(scene, cluster, tmp_path):
+    (_, given, made), (client, workers), log = scene, cluster, Log()
+    log.progressChanged.connect(
+        lambda percent: percent > 62 and workers[0].kill(), Qt.ConnectionType.DirectConnection
+    )
+    spread = run("mapstock", log, **given, SCHEDULER=client.scheduler.address, OUTPUT=tmp_path / "map.tif")
+    np.testing.assert_equal(read_bands(spread["OUTPUT"]), read_bands(made["OUTPUT"]))
+    assert len(client.nthreads()) == 1 and [file.name for file in tmp_path.iterdir()] == ["map.tif"]
+
+
+def test_an_address_that_is_none(scene):
+    with pytest.raises(QgsProcessingException, match="No scheduler answers"):
+        run("mapstock", **scene[1], SCHEDULER="nonsense://127.0.0.1:1")
