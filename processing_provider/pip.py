@@ -4,8 +4,8 @@ from __future__ import annotations
 
 import re
 import subprocess  # nosec B404 - for its constants
-import time
-from collections.abc import Sequence
+import threading
+from collections.abc import Iterable, Sequence
 from pathlib import Path
 from typing import Any
 from urllib.parse import quote
@@ -51,31 +51,38 @@ def pip_install(
     span: tuple[float, float],
 ) -> None:
     """`span` is its part of the progress bar. Only pip's full log tells that an index could not be reached."""
-    output, full_log = scratch / "output.txt", scratch / "log.txt"
+    full_log = scratch / "log.txt"
     full_log.write_bytes(b"")
     # Neither a dry run nor a target changes the system, but Debian's pip refuses both unless told otherwise.
     variables = {**variables, "PIP_BREAK_SYSTEM_PACKAGES": "1", "TMPDIR": str(scratch), **proxy_settings()}
+    command = ["-u", "-m", "pip", *_INSTALL, "--log", full_log, *arguments]
+    pipes = {"stdin": subprocess.DEVNULL, "stdout": subprocess.PIPE, "stderr": subprocess.STDOUT}
     lines: list[str] = []
-    with output.open("wb") as written, output.open(encoding="utf-8", errors="replace") as read:
-        command = ["-u", "-m", "pip", *_INSTALL, "--log", full_log, *arguments]
-        process = python.start(
-            command, variables, cwd=scratch, stdin=subprocess.DEVNULL, stdout=written, stderr=written
-        )
-        is_running = True
-        while is_running:
-            time.sleep(_POLL_SECONDS)
+    with python.start(
+        command, variables, cwd=scratch, encoding="utf-8", errors="replace", **pipes
+    ) as process:
+        reader = threading.Thread(target=_collect, args=(process.stdout, lines), daemon=True)
+        reader.start()
+        shown = 0
+        while reader.is_alive():
+            reader.join(_POLL_SECONDS)
             if feedback.isCanceled():
                 process.kill()
-                process.wait()
+                reader.join()
                 raise Cancelled
-            is_running = process.poll() is None
-            for line in read.readlines():
-                lines.append(re.sub("://[^/@ ]*@", "://", line.strip()))  # without passwords
+            for line in lines[shown:]:
+                shown += 1
                 if line.startswith(("Collecting", "Installing", "Successfully")):
-                    feedback.pushInfo(lines[-1])
-            feedback.setProgress(span[1] - (span[1] - span[0]) * 0.97 ** len(lines))
+                    feedback.pushInfo(line)
+            # pip does not say how much is left, so each line closes a little of the gap.
+            feedback.setProgress(span[1] - (span[1] - span[0]) * 0.97**shown)
     if process.returncode:
         raise InputError(diagnose("\n".join(lines), full_log.read_text(encoding="utf-8", errors="replace")))
+
+
+def _collect(output: Iterable[str], lines: list[str]) -> None:
+    for line in output:
+        lines.append(re.sub("://[^/@ ]*@", "://", line.strip()))  # without passwords
 
 
 def diagnose(output: str, full_log: str) -> str:

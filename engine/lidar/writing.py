@@ -71,6 +71,8 @@ def write_cloud(cloud: Cloud, path: str, as_heights: bool) -> None:
                     -2e9, 2e9
                 )
                 chunk = chunk if cloud.is_normalised else chunk[records["flags"] & HAS_HEIGHT != 0]
+            if (chunk.scales != header.scales).any() or (chunk.offsets != header.offsets).any():
+                chunk.change_scaling(header.scales, header.offsets)  # laspy 2.5.0 would shift the points
             writer.write_points(chunk)
             done += len(records)
             feedback.progress(done / cloud.store.size)

@@ -19,6 +19,8 @@ from .grid import Grid, Window
 
 # Written for "no value" so often without being declared that they never count as one.
 SENTINELS = (-9999.0, -32768.0)
+# With several threads, GDAL 3.6 and 3.7.0 give wrong values for a subset of a file's bands (rasterio/rasterio#2847).
+_DECODING_THREADS = THREADS if int(gdal.VersionInfo()) >= 3_08_00_00 else 1
 _LARGEST = 3e38  # beyond it lie float32's own sentinels, and infinity
 
 
@@ -43,7 +45,7 @@ class Raster:
         try:
             self.dataset = gdal.Open(source.path)
             if self.dataset.GetMetadataItem("COMPRESSION", "IMAGE_STRUCTURE") and self._is_tiff():
-                self.dataset = gdal.OpenEx(source.path, open_options=[f"NUM_THREADS={THREADS}"])
+                self.dataset = gdal.OpenEx(source.path, open_options=[f"NUM_THREADS={_DECODING_THREADS}"])
         except RuntimeError as error:
             raise InputError(f"“{source.path}” cannot be opened as a raster: {error}") from error
         staging.protect(*self.dataset.GetFileList() or [])

@@ -2,6 +2,7 @@
 
 import re
 import shlex
+from pathlib import Path
 
 import pytest
 from make_docs import reference
@@ -9,6 +10,7 @@ from profiles import link_checkout
 from support.interfaces import in_qgis_process
 
 from foreststock.common import ROOT
+from foreststock.processing_provider.survey import conda_command
 
 PAGES = {page: page.read_text(encoding="utf-8") for page in [*ROOT.glob("*.md"), *ROOT.glob("docs/*.md")]}
 
@@ -33,6 +35,10 @@ def test_todays_examples_and_the_released_ones_run(text, tmp_path, monkeypatch):
     )
     made = in_qgis_process(tmp_path, algorithm.partition(":")[2], dict(pair.split("=") for pair in pairs))
     assert (tmp_path / made["OUTPUT"]).is_file()
+
+
+def test_the_install_page_has_the_command_that_the_plugin_gives():
+    assert conda_command().replace(f"{Path.home()}/", "") in PAGES[ROOT / "docs/install.md"]
 
 
 def test_the_reference_is_current():

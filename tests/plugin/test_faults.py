@@ -16,7 +16,7 @@ from qgis.core import QgsProcessingException
 from qgis.PyQt.QtCore import QLocale
 from support.files import first_band, make_raster, point, read_bands, table_of
 from support.processing import Log, make_layer, run
-from support.worker import job, workers
+from support.worker import job, need_torch, workers
 
 from foreststock.common.errors import InputError
 from foreststock.engine.models.file import load_model
@@ -32,6 +32,7 @@ def model(tmp_path_factory):
     ]
 
 
+@pytest.mark.not_in_wine
 @pytest.mark.parametrize("room", [0, 3000, 60_000, 250_000])
 @pytest.mark.parametrize("name", ["mapstock", "terrain", "extract"])
 def test_a_full_disk_is_an_error_and_spares_the_earlier_output(forest, tmp_path, name, room):
@@ -91,6 +92,7 @@ def test_cancelling_at_any_moment_leaves_a_whole_map(forest, tmp_path):
     assert cancelled and len(workers()) <= 1 and len(list(tmp_path.iterdir())) == 1
 
 
+@pytest.mark.telling
 def test_chinese_paths_and_a_decimal_comma_locale(tmp_path, monkeypatch):
     folder = tmp_path / "林分 调查"
     folder.mkdir()
@@ -130,7 +132,7 @@ def test_one_pixel_and_none(model, tmp_path):
 @pytest.fixture(scope="module", params=["auto", "knn", "ann", "cnn_lstm_attention"])
 def parts(request, forest):
     if "lstm" in request.param:
-        pytest.importorskip("torch")
+        need_torch()
     given = {"PLOTS": forest["plots"], "TARGET": "volume_m3_ha", "IMAGE": forest["image"], "KRIGING": "yes"}
     made = run("mapstock", **given, METHOD=request.param, TREES=5, STEPS=30, FOLDS=2, REPORT=None)
     with zipfile.ZipFile(made["MODEL"]) as archive:

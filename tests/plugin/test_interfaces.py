@@ -22,6 +22,8 @@ from support.interfaces import in_desktop, in_qgis_process
 
 from foreststock.common import ROOT
 
+pytestmark = pytest.mark.own_worker
+
 QUICK = {"METHOD": "Random_Forest", "TREES": 20}
 
 

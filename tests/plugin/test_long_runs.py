@@ -1,7 +1,7 @@
 """Resuming, and a real Dask scheduler with two workers on loopback."""
 
-import subprocess
-import sys
+import json
+import time
 
 import numpy as np
 import pytest
@@ -10,6 +10,7 @@ from qgis.PyQt.QtCore import Qt
 from support.files import make_raster, read_bands
 from support.processing import Log, run
 
+from foreststock.common import ROOT
 from foreststock.common.errors import Cancelled
 from foreststock.common.inputs import Applying, MapArea, RasterInput, Sources, TableInput
 from foreststock.engine import feedback
@@ -18,6 +19,7 @@ from foreststock.engine.raster import resume
 from foreststock.engine.synthetic.cloud import write_scan
 from foreststock.engine.synthetic.files import write_forest
 from foreststock.engine.synthetic.forest import Forest
+from foreststock.processing_provider.interpreter import workers_python
 
 
 @pytest.fixture(scope="module")
@@ -74,37 +76,30 @@ def test_a_stopped_map_resumes_only_if_nothing_changed(scene, tmp_path, monkeypa
 def cluster(tmp_path_factory):
     folder = tmp_path_factory.mktemp("dask")
 
-    def start(kind, *options):
-        words = [
-            sys.executable,
-            "-m",
-            f"distributed.cli.dask_{kind}",
-            "--host",
-            "127.0.0.1",
-            "--no-dashboard",
-            *options,
-        ]
-        return subprocess.Popen(
-            [*words, "--scheduler-file", folder / "at.json"], cwd=folder, stderr=subprocess.DEVNULL
-        )
+    def start(kind, *options, **pipes):
+        words = ["-m", f"distributed.cli.dask_{kind}", "--host", "127.0.0.1", "--no-dashboard", *options]
+        words += ["--dashboard-address", "127.0.0.1:0", "--scheduler-file", folder / "at.json"]
+        return workers_python().start(words, {"PYTHONPATH": str(folder / "site")}, cwd=folder, **pipes)
 
-    processes = [start("scheduler", "--port", "0", "--dashboard-address", "127.0.0.1:0")]
-    processes += [
-        start("worker", "--nthreads", "1", "--no-nanny", "--dashboard-address", "127.0.0.1:0")
-        for _ in range(2)
-    ]
+    (folder / "site").mkdir()
+    (folder / "site/foreststock").symlink_to(ROOT)
+    logs, processes = [folder / f"{number}.log" for number in range(3)], []
     try:
-        from distributed import Client
-
-        with Client(scheduler_file=folder / "at.json", timeout=60) as client:
-            client.wait_for_workers(2, timeout=60)
-            yield client, processes[1:]
+        for log, kind in zip(logs, ["scheduler", "worker", "worker"]):
+            options = ["--port", "0"] if kind == "scheduler" else ["--nthreads", "1", "--no-nanny"]
+            with log.open("w") as file:
+                processes.append(start(kind, *options, stderr=file))
+        while not all("Registered to" in log.read_text() for log in logs[1:]):
+            assert all(process.poll() is None for process in processes), [log.read_text() for log in logs]
+            time.sleep(0.1)
+        yield json.loads((folder / "at.json").read_text())["address"], processes[1:]
     finally:
         for process in processes:
             process.kill()
             process.wait()
 
 
+@pytest.mark.not_in_wine
 def test_lidar_tiles_on_a_cluster_have_the_same_values(cluster, tmp_path):
     forest = Forest(56, 2)
     for number, piece in enumerate(forest.grid.window.tiles(20, 30)):
@@ -112,21 +107,24 @@ def test_lidar_tiles_on_a_cluster_have_the_same_values(cluster, tmp_path):
     for name, settings in [("lidarmetrics", {"RESOLUTION": 2}), ("lidarsurfaces", {})]:
         here, there = (
             list(map(read_bands, run(name, POINT_CLOUDS=[tmp_path], SCHEDULER=address, **settings).values()))
-            for address in ("", cluster[0].scheduler.address)
+            for address in ("", cluster[0])
         )
         np.testing.assert_equal(here, there)
 
 
+@pytest.mark.not_in_wine
 def test_a_map_on_a_cluster_survives_a_killed_worker(scene, cluster, tmp_path):
-    (_, given, made), (client, workers), log = scene, cluster, Log()
+    (_, given, made), (address, workers), log = scene, cluster, Log()
     log.progressChanged.connect(
         lambda percent: percent > 62 and workers[0].kill(), Qt.ConnectionType.DirectConnection
     )
-    spread = run("mapstock", log, **given, SCHEDULER=client.scheduler.address, OUTPUT=tmp_path / "map.tif")
+    spread = run("mapstock", log, **given, SCHEDULER=address, OUTPUT=tmp_path / "map.tif")
     np.testing.assert_equal(read_bands(spread["OUTPUT"]), read_bands(made["OUTPUT"]))
-    assert len(client.nthreads()) == 1 and [file.name for file in tmp_path.iterdir()] == ["map.tif"]
+    assert [worker.poll() is None for worker in workers] == [False, True]
+    assert [file.name for file in tmp_path.iterdir()] == ["map.tif"]
 
 
+@pytest.mark.not_in_wine
 def test_an_address_that_is_none(scene):
     with pytest.raises(QgsProcessingException, match="No scheduler answers"):
         run("mapstock", **scene[1], SCHEDULER="nonsense://127.0.0.1:1")

@@ -3,10 +3,18 @@
 import os
 
 import psutil
+import pytest
 
 
 def is_in_wine():
     return "/windows-" in os.environ.get("FORESTSTOCK_PYTHON", "")
+
+
+def need_torch():
+    if is_in_wine():
+        pytest.skip("the Windows worker has no PyTorch")
+    if "FORESTSTOCK_PYTHON" not in os.environ:
+        pytest.importorskip("torch")
 
 
 def workers(parent=None):

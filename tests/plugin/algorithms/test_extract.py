@@ -118,7 +118,9 @@ def test_edits_and_filters_on_a_csv_layer_count(halves, tmp_path):
     assert list(extracted(layer, RASTERS=[halves]).v) == [100]
 
 
-@pytest.mark.parametrize("suffix", ["gpkg", "csv", "xlsx", "geojson"])
+@pytest.mark.parametrize(
+    "suffix", ["gpkg", "csv", pytest.param("xlsx", marks=pytest.mark.not_in_wine), "geojson"]
+)
 def test_train_finds_the_extracted_columns_in_any_format_and_no_others(forest, tmp_path, suffix):
     path = run(
         "extract", PLOTS=forest["plots"], RASTERS=[forest["dem"]], OUTPUT=tmp_path / f"table.{suffix}"

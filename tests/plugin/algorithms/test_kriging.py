@@ -13,6 +13,7 @@ def flat(points):
     return np.pad(np.asarray(points, float), [(0, 0), (0, 1)])
 
 
+@pytest.mark.telling
 def test_meuse_gives_gstats_figures(data, tmp_path):
     meuse = pd.read_csv(data / "meuse/meuse.csv").eval("log_zinc = log(zinc)")
     lags = measure_lags(flat(meuse[["x", "y"]]), meuse.log_zinc.to_numpy())

@@ -9,6 +9,7 @@ from scipy import stats
 from statsmodels.stats.outliers_influence import variance_inflation_factor
 from support.files import first_band, make_raster, read_bands, report_text, table_of
 from support.processing import Log, frame_of, run
+from support.worker import need_torch
 
 from foreststock.common.choices import METHODS, PRESETS
 from foreststock.engine.models.file import load_model
@@ -40,7 +41,7 @@ def plots(tmp_path_factory):
 @pytest.mark.parametrize("method", METHODS)
 def test_every_method_maps_the_same_each_time_and_never_below_zero(plots, method, tmp_path):
     if "lstm" in method:
-        pytest.importorskip("torch")
+        need_torch()
     height = np.array([[-20, 10, 20, 20, np.nan]])
     raster = make_raster(
         tmp_path / "r.tif", [height, height * 0 + 15, [[2, 2, 2, 5, 2]]], ["height", "noise", "soil"]

@@ -235,6 +235,7 @@ def test_crowns_grow_from_edited_tops(data):
     )
 
 
+@pytest.mark.telling
 def test_one_file_and_its_tiles_give_the_same_rasters(scan, tmp_path):
     cloud = laspy.read(scan)
     tile = cloud.X // 17_000 * 3 + cloud.Y // 21_000

@@ -7,6 +7,7 @@ from qgis.core import QgsProcessingException
 from support.files import report_text, table_of
 from support.processing import Log, frame_of, run
 from support.sensor_trials import STATIONS, squared_errors, with_gaps
+from support.worker import need_torch
 
 from foreststock.common.choices import FILL_METHODS
 from foreststock.engine.synthetic.sensors import sensor_table
@@ -35,7 +36,7 @@ def fill(tmp_path):
 @pytest.mark.parametrize("method", FILL_METHODS)
 def test_every_method_keeps_flags_joins_and_bounds(fill, tmp_path, method):
     if method == "l2":
-        pytest.importorskip("torch")
+        need_torch()
     gappy, truth = (sensor_table(40, has_gaps=has_gaps).frame for has_gaps in (True, False))
     filled = fill(gappy.fillna(-9999), METHOD=method, REPORT=tmp_path / "report.html")
     for name in CHANNELS:
@@ -53,7 +54,7 @@ def test_every_method_keeps_flags_joins_and_bounds(fill, tmp_path, method):
 
 
 def test_l2s_parts_can_be_switched_off(fill):
-    pytest.importorskip("torch")
+    need_torch()
     gappy = sensor_table(20).frame
     bare = fill(gappy, METHOD="l2", LRTC=False, CONVOLUTIONS=0, LSTM_LAYERS=1, ATTENTION=False)
     assert bare.notna().all(axis=None) and not bare.equals(fill(gappy))
@@ -110,6 +111,7 @@ def test_an_hour_that_repeats_keeps_both_its_values(fill):
     assert filled.v[:6].tolist() == [0, 1, 2.5, 2, 3, 4] and "clocks go back" in log.text
 
 
+@pytest.mark.telling
 def test_stations_fill_each_other_within_their_own_records(fill):
     truth = sensor_table(30, has_gaps=False).frame[["time", "soil_moisture"]]
     both = pd.concat([truth.assign(site="A"), truth[48:].assign(site="B").drop(index=range(300, 360))])
@@ -134,7 +136,7 @@ def test_auto_beats_interpolation_at_tharandt(data, fill):
 
 
 def test_growth_finds_the_known_drivers_and_ignores_a_reset(tmp_path):
-    pytest.importorskip("torch")
+    need_torch()
     frame, log = sensor_table().frame, Log()
     frame.loc[3000:, "stem_mm"] -= 5
     result = run("growth", log, INPUT=table_of(tmp_path / "s.csv", **frame), TARGET="stem_mm")
@@ -145,7 +147,7 @@ def test_growth_finds_the_known_drivers_and_ignores_a_reset(tmp_path):
 
 
 def test_growth_has_not_seen_the_future(tmp_path):
-    pytest.importorskip("torch")
+    need_torch()
     frame, forecasts = sensor_table(40).frame, []
     plain = {
         "LSTM_LAYERS": 1,
@@ -164,7 +166,7 @@ def test_growth_has_not_seen_the_future(tmp_path):
 
 
 def test_growth_beats_persistence_at_loetschental(data):
-    pytest.importorskip("torch")
+    need_torch()
     result = run(
         "growth", INPUT=data / "loetschental/hourly.csv", TIME_FIELD="time", TARGET="stem_diameter_mm"
     )

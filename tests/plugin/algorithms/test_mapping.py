@@ -195,6 +195,7 @@ def test_an_output_may_not_replace_an_input(model, heights, tmp_path):
     assert Path(heights).read_bytes() == before
 
 
+@pytest.mark.telling
 def test_a_failed_run_leaves_the_earlier_output_whole(model, tmp_path):
     raster = Path(make_raster(tmp_path / "cut.tif", np.ones((2, 600, 600)), ["height", "noise"]))
     output = Path(

@@ -6,10 +6,11 @@ from qgis.core import QgsProcessingException
 from support.files import first_band, make_raster, point, report_text
 from support.processing import frame_of, make_layer, run
 from support.series import seasons
+from support.worker import need_torch
 
 
 def test_the_network_reads_a_series_that_one_date_cannot_tell(tmp_path):
-    pytest.importorskip("torch")
+    need_torch()
     plots, images, volume = seasons(tmp_path)
     quick = {"FOLDS": 2, "KRIGING": "no"}
     made = run("mapstock", **plots, **quick, SERIES=images[::-1], METHOD="cnn_lstm_attention", STEPS=240)

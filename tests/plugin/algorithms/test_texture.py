@@ -59,6 +59,7 @@ def test_the_envi_spot_value(tmp_path):
 def test_texture_equals_scikit_image(
     tmp_path_factory, seed, window, levels, shift, symmetric, all_directions
 ):
+    pytest.importorskip("skimage", "0.25", "older ones lack the mean, the variance and the entropy")
     random = np.random.default_rng(seed)
     grey = random.integers(0, levels, (262, 14)).astype(float)
     grey[random.random(grey.shape) < 0.1] = np.nan

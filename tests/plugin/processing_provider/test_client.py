@@ -46,6 +46,7 @@ def test_the_worker_stays_warm_and_reports_progress(forest, tmp_path):
     ],
     ids=["cancel", "cancel a stuck job", "kill"],
 )
+@pytest.mark.telling
 def test_an_interrupted_run_loses_nothing_and_the_next_works(forest, tmp_path, act, message):
     output = Path(run("mapstock", **job(forest, tmp_path))["OUTPUT"])
     before = output.read_bytes()

@@ -12,6 +12,7 @@ import pytest
 from qgis.core import QgsProject
 from support import released
 from support.processing import run
+from support.worker import is_in_wine
 
 from foreststock.ui.fields import FIELDS
 from foreststock.ui.workflow import steps_for
@@ -69,6 +70,7 @@ def test_released_recipes_and_their_table_train_a_model_that_maps(release):
 
 
 @each_release
+@pytest.mark.telling
 def test_a_released_map_and_its_validated_plots_give_the_same_totals(release):
     stored = {"INPUT": release / "mapstock_OUTPUT.tif", "PLOTS": release / "mapstock_VALIDATED.gpkg"}
     now, then = run("standtotals", **{**released.jobs()["standtotals"], **stored}), pinned(release, "outputs")
@@ -91,10 +93,11 @@ def test_ids_parameters_and_the_positions_of_options_stay(release):
 
 
 @each_release
+@pytest.mark.telling
 def test_results_fields_and_bands_stay(release):
     for name, results in pinned(release, "outputs").items():
-        if name == "growth":
-            pytest.importorskip("torch")
+        if name == "growth" and is_in_wine():
+            continue  # it needs PyTorch
         now = released.run_with_all_outputs(name, released.jobs()[name])
         assert set(results) <= set(now), name
         for key, then in results.items():

@@ -6,6 +6,7 @@ from profiles import link_checkout
 from qgis.core import QgsApplication
 from support.files import first_band, make_raster
 from support.interfaces import in_desktop, real_plots
+from support.worker import need_torch
 
 from foreststock.engine.synthetic.cloud import write_scan
 from foreststock.engine.synthetic.files import write_forest
@@ -39,7 +40,7 @@ def test_each_ready_chain_gives_a_map(start, tmp_path):
     import processing
 
     if start == "Landsat":
-        pytest.importorskip("torch")
+        need_torch()
     provider = QgsApplication.processingRegistry().providerById("foreststock")
     chain = next(
         one
