@@ -24,10 +24,10 @@ HEIGHT_UNIT = Choice(
 _ANY: dict[str, Any] = {"low": -1e12, "high": 1e12}
 
 
-def imaging(advanced: bool = True) -> Group:
+def image_settings(advanced: bool = True) -> Group:
     return Group(
-        "IMAGING",
-        inputs.Imaging,
+        "IMAGE_SETTINGS",
+        inputs.ImageSettings,
         [
             Choice(
                 "SENSOR",
@@ -110,8 +110,8 @@ def indices(extra: bool = False) -> Group:
 
 def texture(extra: bool = False) -> Group:
     shift: dict[str, Any] = {
-        "low": -choices.MOST_SHIFT,
-        "high": choices.MOST_SHIFT,
+        "low": -choices.MAX_SHIFT,
+        "high": choices.MAX_SHIFT,
         "whole": True,
         "advanced": True,
     }
@@ -132,7 +132,7 @@ def texture(extra: bool = False) -> Group:
                 "Texture window (pixels)",
                 "It must be odd.",
                 low=3,
-                high=choices.MOST_WINDOW,
+                high=choices.MAX_WINDOW,
                 whole=True,
                 advanced=extra,
             ),
@@ -141,7 +141,7 @@ def texture(extra: bool = False) -> Group:
                 "Grey levels",
                 "Values are sorted into this many equal steps.",
                 low=2,
-                high=choices.MOST_LEVELS,
+                high=choices.MAX_LEVELS,
                 whole=True,
                 advanced=extra,
             ),

@@ -18,10 +18,10 @@ SEED = Number(
 )
 
 
-def quantity(table: str) -> Group:
+def target_input(table: str) -> Group:
     return Group(
-        "QUANTITY",
-        inputs.Quantity,
+        "TARGET_INPUT",
+        inputs.TargetInput,
         [
             Field(
                 "TARGET",
@@ -150,11 +150,11 @@ _TUNING = Group(
 )
 
 
-def _folding(table: str) -> Group:
+def _fold_settings(table: str) -> Group:
     field = partial(Field, parent=table, advanced=True)
     return Group(
-        "FOLDING",
-        inputs.Folding,
+        "FOLD_SETTINGS",
+        inputs.FoldSettings,
         [
             _option(
                 "VALIDATION",
@@ -201,7 +201,7 @@ def training(table: str, is_one_model: bool = True) -> Group:
         "TRAINING",
         inputs.Training,
         [
-            quantity(table),
+            target_input(table),
             *(own if is_one_model else []),
             _option(
                 "PRESET",
@@ -222,7 +222,7 @@ def training(table: str, is_one_model: bool = True) -> Group:
                 "Areas over a quarter of a hectare count as stands.",
                 options=choices.WEIGHTINGS,
             ),
-            _folding(table),
+            _fold_settings(table),
             screening(),
             _TUNING,
             SEED,

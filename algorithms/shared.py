@@ -89,8 +89,8 @@ def coordinates(table: str) -> list[Parameter]:
 
 
 PLOTS = Group(
-    "PLOTS",
-    inputs.Plots,
+    "PLOTS_INPUT",
+    inputs.PlotsInput,
     [
         Table(
             "PLOTS",
@@ -170,7 +170,7 @@ SOURCES = Group(
             polygons=True,
             advanced=True,
         ),
-        imagery.imaging(),
+        imagery.image_settings(),
         imagery.HEIGHT_UNIT,
     ],
 )

@@ -6,12 +6,12 @@ from sklearn.ensemble import RandomForestRegressor
 from support.files import first_band, make_raster
 from support.processing import run
 
-from foreststock.engine import staging
-from foreststock.engine.field.target import Target
-from foreststock.engine.models.file import save_model
-from foreststock.engine.models.model import Member, Model
-from foreststock.engine.models.trees import Trees
+from foreststock.engine.inventory.quantity import Quantity
+from foreststock.engine.learners.kernels.trees import Trees
+from foreststock.engine.modelling.file import save_model
+from foreststock.engine.modelling.model import Member, Model
 from foreststock.engine.predictors.recipe import Predictor, Recipes
+from foreststock.engine.runtime import staging
 from foreststock.engine.synthetic.forest import Forest
 
 
@@ -30,7 +30,7 @@ def race_learner(folder, label, bands, peer, learner, target):
     recipes = Recipes([Predictor(name, "", "band") for name in names], None)
     with staging.transaction():
         save_model(
-            Model(Target("y", "other"), recipes, {}, "", [Member("", 1.0, learner)]),
+            Model(Quantity("y", "other"), recipes, {}, "", [Member("", 1.0, learner)]),
             str(folder / "m.fsmodel"),
         )
     pixels, expected = np.ascontiguousarray(bands.reshape(len(bands), -1).T), []

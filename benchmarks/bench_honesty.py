@@ -6,9 +6,9 @@ from support.files import read_bands
 from support.processing import run
 
 from foreststock.common.inputs import TableOutput
-from foreststock.engine.field.writing import write_table
 from foreststock.engine.synthetic.files import plot_table, write_forest
 from foreststock.engine.synthetic.forest import Forest
+from foreststock.engine.tables.writing import write_table
 
 
 def study(folder, files, forest, clusters):

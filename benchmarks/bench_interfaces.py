@@ -18,13 +18,13 @@ from support.interfaces import in_desktop, in_qgis_process
 from support.processing import run
 
 from foreststock.common.inputs import TableOutput
-from foreststock.engine.field.writing import write_table
 from foreststock.engine.raster.grid import Window
 from foreststock.engine.synthetic.cloud import write_scan
 from foreststock.engine.synthetic.files import plot_table, write_forest
 from foreststock.engine.synthetic.forest import Forest
-from foreststock.engine.synthetic.sensors import sensor_table
-from foreststock.engine.synthetic.trees import tree_table
+from foreststock.engine.synthetic.logger import sensor_table
+from foreststock.engine.synthetic.single_trees import tree_table
+from foreststock.engine.tables.writing import write_table
 from foreststock.processing_provider.client import stop_workers
 
 # Pixels along a side, plots, pixels along the scan's side, and days of sensors.

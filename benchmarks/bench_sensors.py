@@ -11,7 +11,7 @@ from support.processing import run
 from support.sensor_trials import PUBLISHED, STATIONS, hangzhou, mape_and_rmse, squared_errors, with_gaps
 
 from foreststock.common.choices import FILL_METHODS
-from foreststock.engine.sensors import tensor
+from foreststock.engine.loggers import tensor
 
 
 def by_full_svd(matrix, kept, threshold):

@@ -7,8 +7,8 @@ from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 from sklearn.svm import SVR
 
-from foreststock.engine.fitting.smooth import radial_of
-from foreststock.engine.models.scaling import standard_scaling
+from foreststock.engine.learners.kernels.scaling import standard_scaling
+from foreststock.engine.learners.smooth import radial_of
 
 
 def main(folder):

@@ -32,7 +32,11 @@ def plots_of(folder, bands, volume, count):
 
 def main(folder):
     header(
-        "Plots × predictors", "Training (s)", "Target (s)", "Map of 0.5 Mpx (s)", "scikit-learn's forest (s)"
+        "Plots × predictors",
+        "Training (s)",
+        "Quantity (s)",
+        "Map of 0.5 Mpx (s)",
+        "scikit-learn's forest (s)",
     )
     model = folder / "auto.fsmodel"
     for count, width, target in [(500, 100, 30), (7306, 81, 300)]:

@@ -1,6 +1,7 @@
 """Option lists, as name → label. Modeler chains store positions, so they grow only at the end."""
 
 from . import resource_table
+from .units import label_of
 
 METHODS = {
     "auto": "Automatic ensemble",
@@ -58,20 +59,12 @@ DESIGNS = {
     "weights": "Unequal probabilities",
 }
 
+_STOCK_UNITS = "m3_ha t_ha m3_mu t_mu m3_acre ft3_acre t_acre m3_stand t_stand kg_ha m2_ha"
 UNITS = {
     "auto": "Read from the field's name",
-    "m3_ha": "m³/ha",
-    "t_ha": "t/ha",
-    "m3_mu": "m³/mu",
-    "t_mu": "t/mu",
-    "m3_acre": "m³/acre",
-    "ft3_acre": "ft³/acre",
-    "t_acre": "t/acre",
-    "m3_stand": "m³ per stand",
-    "t_stand": "t per stand",
-    "kg_ha": "kg/ha",
-    "m2_ha": "m²/ha",
+    **{unit: label_of(unit) for unit in _STOCK_UNITS.split()},
     "other": "Another quantity",
+    **{unit: label_of(unit) for unit in ("tc_ha", "tco2e_ha")},
 }
 
 SENSORS = {
@@ -166,4 +159,4 @@ FILL_METHODS = {
 }
 DATE_ORDERS = {"auto": "Tell from the dates", "dmy": "Day first", "mdy": "Month first", "ymd": "Year first"}
 
-MOST_WINDOW, MOST_LEVELS, MOST_SHIFT = 101, 256, 50
+MAX_WINDOW, MAX_LEVELS, MAX_SHIFT = 101, 256, 50

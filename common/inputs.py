@@ -47,7 +47,7 @@ class Extent:
 
 
 @dataclass
-class Imaging:
+class ImageSettings:
     """What an image does not say about itself."""
 
     sensor: str = "auto"
@@ -104,7 +104,7 @@ class Sources:
     class_rasters: list[RasterInput] = field(default_factory=list)
     polygons: TableInput | None = None
     clouds: Clouds = field(default_factory=Clouds)
-    imaging: Imaging = field(default_factory=Imaging)
+    image_settings: ImageSettings = field(default_factory=ImageSettings)
     height_unit: str = "auto"
 
 
@@ -156,7 +156,7 @@ class Candidates:
 
 
 @dataclass
-class Preparation:
+class SceneSettings:
     input: str
     scenes: list[str] = field(default_factory=list)
     season_start: str = ""
@@ -171,7 +171,7 @@ class Preparation:
 
 
 @dataclass
-class Plots:
+class PlotsInput:
     """Where the plots are, and what ground each covers."""
 
     plots: TableInput
@@ -199,7 +199,7 @@ class Columns:
 
 
 @dataclass
-class Quantity:
+class TargetInput:
     """What is modelled."""
 
     target: str
@@ -244,7 +244,7 @@ class Tuning:
 
 
 @dataclass
-class Folding:
+class FoldSettings:
     """How plots are held out."""
 
     validation: str = "auto"
@@ -258,7 +258,7 @@ class Folding:
 
 @dataclass
 class Training:
-    quantity: Quantity
+    target_input: TargetInput
     method: str = "auto"
     preset: str = "none"
     kriging: str = "auto"
@@ -268,7 +268,7 @@ class Training:
     seed: int = 0
     screening: Screening = field(default_factory=Screening)
     tuning: Tuning = field(default_factory=Tuning)
-    folding: Folding = field(default_factory=Folding)
+    fold_settings: FoldSettings = field(default_factory=FoldSettings)
 
 
 @dataclass
@@ -311,7 +311,7 @@ class MapArea:
 
 
 @dataclass
-class Applying:
+class MapOptions:
     """How to apply a model."""
 
     map_area: MapArea = field(default_factory=MapArea)
@@ -400,7 +400,7 @@ class Filling:
 
 
 @dataclass
-class Growing:
+class GrowthSettings:
     horizon: float = 24.0
     lookback: float = 72.0
     concurrent: bool = False
@@ -412,7 +412,7 @@ class Growing:
 
 
 @dataclass
-class Look:
+class LayerStyle:
     """How an output wants to be shown in QGIS."""
 
     title: str
@@ -422,8 +422,3 @@ class Look:
     colours: list[tuple[int, float, float]] = field(default_factory=list)  # red, green, blue: band and range
     is_grey: bool = False  # one band alone, where mixing the first three as colours would mean nothing
     band: int = 1
-
-
-# A masked map's last band, and its values.
-STATUS_BAND = "status"
-NON_FOREST, MAPPED, UNOBSERVED = 0, 1, 2

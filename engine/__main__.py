@@ -25,6 +25,6 @@ if __name__ == "__main__":
     home = packages.installations_home(Path(folder).absolute())
     sys.path[:0] = map(str, packages.installations(home))
     if program == "worker":
-        importlib.import_module("foreststock.engine.worker").serve()
+        importlib.import_module("foreststock.engine.runtime.worker").serve()
     else:
-        importlib.import_module("foreststock.engine.survey").report(home, *arguments)
+        importlib.import_module("foreststock.engine.runtime.survey").report(home, *arguments)

@@ -25,7 +25,7 @@ from .call import Call, is_in_model, tr
 from .client import run_job
 from .outputs import Output
 from .parameters import Group, Parameter, flatten, read_all
-from .styling import dress_on_load
+from .styling import style_on_load
 
 ICON = str(RESOURCES / "icons" / "foreststock.svg")
 _REPORT = "REPORT"
@@ -110,7 +110,7 @@ class Algorithm(QgsProcessingAlgorithm):
     ) -> bool:
         """Layers are looked at here, in the main thread; copying their features waits for the background."""
         self._call = Call(self, parameters, context)
-        self._looks: dict[str, Any] = {}
+        self._styles: dict[str, Any] = {}
         self._problem = ""
         try:
             for parameter in flatten(self.inputs):
@@ -133,7 +133,7 @@ class Algorithm(QgsProcessingAlgorithm):
             for export in call.exports:
                 export(feedback)
             result = self.execute(self._arguments, feedback)
-            self._looks = result.pop("looks", {})
+            self._styles = result.pop("styles", {})
             outputs = {name.upper(): value for name, value in result.items()}
             outputs.update({name: deliver() for name, deliver in call.deliveries.items()})
         except InputError as error:
@@ -151,9 +151,9 @@ class Algorithm(QgsProcessingAlgorithm):
     def postProcessAlgorithm(
         self, context: QgsProcessingContext, feedback: QgsProcessingFeedback
     ) -> dict[str, Any]:
-        for name, look in self._looks.items():
+        for name, style in self._styles.items():
             if name.upper() in self._outputs:
-                dress_on_load(self._outputs[name.upper()], look, context)
+                style_on_load(self._outputs[name.upper()], style, context)
         if _REPORT in self._outputs and not (is_in_model(context) or hasattr(feedback, "offers_reports")):
             self._list_report(self._outputs[_REPORT])
         return {}

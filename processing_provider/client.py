@@ -29,12 +29,12 @@ class Worker:
         self.python = python
         self.process = python.start_engine(["worker"], **pipes)
         self._messages: queue.SimpleQueue[bytes] = queue.SimpleQueue()
-        self._last_words: deque[bytes] = deque(maxlen=20)
+        self._error_lines: deque[bytes] = deque(maxlen=20)
         self._readers = [
             threading.Thread(target=_drain, args=pair, daemon=True)
             for pair in [
                 (self.process.stdout, self._messages.put),
-                (self.process.stderr, self._last_words.append),
+                (self.process.stderr, self._error_lines.append),
             ]
         ]
         for reader in self._readers:
@@ -45,7 +45,7 @@ class Worker:
         return self.process.poll() is None
 
     def run(self, job: str, arguments: dict[str, Any], feedback: QgsProcessingFeedback) -> dict[str, Any]:
-        self._last_words.clear()
+        self._error_lines.clear()
         self._send({"job": job, "arguments": arguments, "folder": str(Path.cwd())})
         scratch: list[str] = []
         deadline = None
@@ -61,7 +61,7 @@ class Worker:
                 except queue.Empty:
                     continue
                 if not line.endswith(b"\n"):
-                    raise Cancelled if deadline else InputError(self._obituary())
+                    raise Cancelled if deadline else InputError(self._crash_message())
                 ((kind, content),) = wire.decode(line).items()
                 if kind in ("result", "error", "cancelled"):
                     break
@@ -94,10 +94,10 @@ class Worker:
             pipe.write(wire.encode(message))
             pipe.flush()
 
-    def _obituary(self) -> str:
+    def _crash_message(self) -> str:
         code = self.process.wait()
         self._readers[1].join(1)
-        words = b"".join(self._last_words).decode(errors="replace").strip()
+        words = b"".join(self._error_lines).decode(errors="replace").strip()
         return (
             f"Forest Stock's worker process stopped unexpectedly (exit code {code}). Earlier outputs are "
             f"untouched. Run again; if the computer ran out of memory, close other programs first.\n{words}"

@@ -22,44 +22,45 @@ from qgis.core import (
 )
 from qgis.PyQt.QtGui import QColor
 
-from ..common.inputs import NON_FOREST, UNOBSERVED, Look
+from ..common.inputs import LayerStyle
+from ..common.status import Status
 from .call import tr
 
 _STOCK_COLOURS = ["#fbf7cf", "#c3df8e", "#6fb763", "#25804a", "#06402b"]
 _STRETCH = QgsContrastEnhancement.ContrastEnhancementAlgorithm.StretchToMinimumMaximum
 
 # QGIS keeps only the C++ half of a post-processor alive.
-_waiting: list[_Dresser] = []
+_waiting: list[_Styler] = []
 
 
-def dress_on_load(destination: str, look: Look, context: QgsProcessingContext) -> None:
+def style_on_load(destination: str, style: LayerStyle, context: QgsProcessingContext) -> None:
     if not context.willLoadLayerOnCompletion(destination):
         return
     details = context.layerToLoadOnCompletionDetails(destination)
-    details.name = look.title  # QGIS still prefers a file name that the user chose
-    if look.ramp or look.colours or look.is_grey:
-        _waiting.append(_Dresser(look))
+    details.name = style.title  # QGIS still prefers a file name that the user chose
+    if style.ramp or style.colours or style.is_grey:
+        _waiting.append(_Styler(style))
         details.setPostProcessor(_waiting[-1])
 
 
-class _Dresser(QgsProcessingLayerPostProcessorInterface):
-    def __init__(self, look: Look) -> None:
+class _Styler(QgsProcessingLayerPostProcessorInterface):
+    def __init__(self, style: LayerStyle) -> None:
         super().__init__()
-        self.look = look
+        self.style = style
 
     def postProcessLayer(self, layer: QgsRasterLayer, context: QgsProcessingContext, feedback: Any) -> None:
-        if self.look.ramp:
-            layer.setRenderer(_ramp_renderer(layer, *self.look.ramp, self.look.unit))
-        elif self.look.colours:
-            layer.setRenderer(_colour_renderer(layer, self.look.colours))
+        if self.style.ramp:
+            layer.setRenderer(_ramp_renderer(layer, *self.style.ramp, self.style.unit))
+        elif self.style.colours:
+            layer.setRenderer(_colour_renderer(layer, self.style.colours))
         else:
-            layer.setRenderer(QgsSingleBandGrayRenderer(layer.dataProvider(), self.look.band))
+            layer.setRenderer(QgsSingleBandGrayRenderer(layer.dataProvider(), self.style.band))
             layer.setContrastEnhancement(
                 _STRETCH, QgsRasterMinMaxOrigin.Limits.CumulativeCut, sampleSize=100_000
             )
-        if self.look.status_band and context.project():
+        if self.style.status_band and context.project():
             node = context.project().layerTreeRoot().findLayer(layer.id())
-            status = context.project().addMapLayer(_status_layer(layer, self.look.status_band), node is None)
+            status = context.project().addMapLayer(_status_layer(layer, self.style.status_band), node is None)
             if node is not None:
                 node.parent().insertLayer(node.parent().children().index(node) + 1, status)
         layer.triggerRepaint()
@@ -99,8 +100,8 @@ def _status_layer(estimate: QgsRasterLayer, band: int) -> QgsRasterLayer:
     """Shows why the estimate's blank cells are blank."""
     layer = QgsRasterLayer(estimate.source(), tr("Not mapped"))
     classes = [
-        QgsPalettedRasterRenderer.Class(NON_FOREST, QColor("#d9d4cc"), tr("Non-forest")),
-        QgsPalettedRasterRenderer.Class(UNOBSERVED, QColor("#9a8fbf"), tr("Unobserved")),
+        QgsPalettedRasterRenderer.Class(Status.NON_FOREST, QColor("#d9d4cc"), tr("Non-forest")),
+        QgsPalettedRasterRenderer.Class(Status.UNOBSERVED, QColor("#9a8fbf"), tr("Unobserved")),
     ]
     layer.setRenderer(QgsPalettedRasterRenderer(layer.dataProvider(), band, classes))
     return layer

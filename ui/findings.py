@@ -23,7 +23,7 @@ from ..processing_provider.call import is_empty, tr
 from .charts import Bars, Scatter
 from .runner import Results
 
-_MOST_BARS, _MOST_POINTS = 12, 4000
+_MAX_BARS, _MAX_POINTS = 12, 4000
 
 
 def add_layer(layer: Any, group: Any) -> None:
@@ -101,7 +101,7 @@ class Findings(QObject):
         said = []
         if made := results.get("screen"):
             rows = _rows(made["OUTPUT"], "predictor r kept")
-            self.screening.plot([(name, r, kept) for name, r, kept in rows[:_MOST_BARS]])
+            self.screening.plot([(name, r, kept) for name, r, kept in rows[:_MAX_BARS]])
             said.append(
                 tr("{} of {} predictors pass. Above: the strongest correlations.").format(
                     sum(row[2] for row in rows), len(rows)
@@ -121,7 +121,7 @@ class Findings(QObject):
         if made := results.get("fillgaps"):
             said.append(tr("{:,} values were filled.").format(made["FILLED"]))
         if made := results.get("growth"):
-            rows = _rows(made["IMPORTANCE"], "driver mean_abs_shap", _MOST_BARS)
+            rows = _rows(made["IMPORTANCE"], "driver mean_abs_shap", _MAX_BARS)
             self.drivers.plot([(name, value, True) for name, value in rows])
             said.append(
                 tr(
@@ -131,7 +131,7 @@ class Findings(QObject):
         return " ".join(said)
 
     def _show_validation(self, made: dict[str, Any], plots: QgsVectorLayer) -> None:
-        rows = _rows(made["VALIDATED"], f"{plots.fields()[0].name()} predicted observed", _MOST_POINTS)
+        rows = _rows(made["VALIDATED"], f"{plots.fields()[0].name()} predicted observed", _MAX_POINTS)
         self._plots, self._ids = plots.id(), [row[0] for row in rows]
         self.scatter.plot([(x, y) for _, x, y in rows], (tr("Predicted"), tr("Observed")))
         lags = _rows(made["LAGS"], "distance_m semivariance fitted")

@@ -10,7 +10,7 @@ from qgis.PyQt.QtWidgets import QGridLayout, QLabel, QProgressBar, QPushButton, 
 from ..processing_provider.call import tr
 from .runner import Runner
 
-_MOST_CHARACTERS = 600
+_MAX_CHARACTERS = 600
 
 
 class Note(QLabel):
@@ -29,7 +29,7 @@ class Note(QLabel):
         is_dark = self.palette().color(QPalette.ColorRole.Window).lightness() < 128
         self.setStyleSheet(f"color: {'#ff9d8a' if is_dark else '#b3261e'}" if is_problem else "")
         self.setText(
-            text if len(text) < _MOST_CHARACTERS else text[:_MOST_CHARACTERS] + tr("… (see Log Messages)")
+            text if len(text) < _MAX_CHARACTERS else text[:_MAX_CHARACTERS] + tr("… (see Log Messages)")
         )
         self.setVisible(bool(text))
 

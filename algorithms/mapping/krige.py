@@ -20,7 +20,7 @@ class Krige(Algorithm):
     inputs = [
         Group(
             "POINTS",
-            inputs.Plots,
+            inputs.PlotsInput,
             [
                 Table(
                     "INPUT",

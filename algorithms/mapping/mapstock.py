@@ -1,4 +1,4 @@
-from ...common.inputs import Applying
+from ...common.inputs import MapOptions
 from ...processing_provider.base import Algorithm
 from ...processing_provider.outputs import RasterOut
 from ...processing_provider.parameters import Group, Names
@@ -27,7 +27,7 @@ class MapStock(Algorithm):
             advanced=True,
         ),
         learning.training("PLOTS"),
-        Group("APPLYING", Applying, [shared.UNCERTAINTY, shared.MAP_AREA, shared.SCHEDULER]),
+        Group("MAP_OPTIONS", MapOptions, [shared.UNCERTAINTY, shared.MAP_AREA, shared.SCHEDULER]),
         shared.ENCODING,
         RasterOut("OUTPUT", "Map", "Band 1 is the estimate.", required=True),
         learning.deliverables(needs_model=False),

@@ -1,4 +1,4 @@
-from ...common.inputs import Applying
+from ...common.inputs import MapOptions
 from ...processing_provider.base import Algorithm
 from ...processing_provider.outputs import RasterOut
 from ...processing_provider.parameters import Group, Number
@@ -18,8 +18,8 @@ class Predict(Algorithm):
         shared.MODEL,
         shared.SOURCES,
         Group(
-            "APPLYING",
-            Applying,
+            "MAP_OPTIONS",
+            MapOptions,
             [
                 shared.UNCERTAINTY,
                 shared.BAND_MAP,

@@ -15,7 +15,7 @@ class Screen(Algorithm):
     first = ("INPUT", "TARGET", "UNIT")
     inputs = [
         shared.COLUMNS,
-        learning.quantity("INPUT"),
+        learning.target_input("INPUT"),
         learning.screening(advanced=False),
         shared.ENCODING,
         TableOut("OUTPUT", "Screening", "A row for each predictor: r, p, kept and reason.", required=True),

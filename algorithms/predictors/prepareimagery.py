@@ -17,8 +17,8 @@ class PrepareImagery(Algorithm):
     section = "Predictors"
     inputs = [
         Group(
-            "PREPARATION",
-            inputs.Preparation,
+            "SCENE_SETTINGS",
+            inputs.SceneSettings,
             [
                 File(
                     "INPUT",

@@ -16,7 +16,7 @@ class PrincipalComponents(Algorithm):
         imagery.BANDS,
         imagery.components(),
         imagery.texture(extra=True),
-        imagery.imaging(),
+        imagery.image_settings(),
         RasterOut("OUTPUT", "Components", "Bands pc1, pc2 and so on.", required=True),
         shared.REPORT,
     ]

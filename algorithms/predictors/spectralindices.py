@@ -15,6 +15,6 @@ class SpectralIndices(Algorithm):
     inputs = [
         imagery.IMAGE,
         imagery.indices(),
-        imagery.imaging(advanced=False),
+        imagery.image_settings(advanced=False),
         RasterOut("OUTPUT", "Indices", "A band each.", required=True),
     ]

@@ -18,6 +18,6 @@ class TasseledCap(Algorithm):
         Choice(
             "COEFFICIENTS", "Coefficients", "Published sets.", default="auto", options=choices.TASSELED_CAPS
         ),
-        imagery.imaging(advanced=False),
+        imagery.image_settings(advanced=False),
         RasterOut("OUTPUT", "Tasseled cap", "Bands brightness, greenness and wetness.", required=True),
     ]

@@ -33,8 +33,8 @@ class Growth(Algorithm):
         ),
         Field("TARGET", "Stem diameter or radius", "In any unit.", parent="INPUT", required=True),
         Group(
-            "GROWING",
-            inputs.Growing,
+            "GROWTH_SETTINGS",
+            inputs.GrowthSettings,
             [
                 Number(
                     "HORIZON",

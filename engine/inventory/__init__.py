@@ -1,1 +1,1 @@
-"""From a list of trees to volume, biomass and carbon per hectare."""
+"""What is measured in the field: plots, quantities, trees, equations, heights and carbon."""

@@ -9,10 +9,10 @@ import numpy as np
 
 from ...common.errors import InputError, listing
 from ...common.inputs import Equations
-from .. import feedback
+from ..runtime import feedback
 from .equations import KINDS, Equation, EquationBook, Species, known_species
 from .plausibility import check_amounts
-from .trees import Trees, measured
+from .tree_list import Trees, measured
 
 
 @dataclass

@@ -1,18 +1,19 @@
-"""Volume to biomass, roots, carbon and CO₂."""
+"""Volume to biomass, roots, carbon and CO₂, by the factors of the IPCC's guidelines (2006, volume 4, chapter 4)."""
 
 from __future__ import annotations
 
+from dataclasses import replace
+
 import numpy as np
 
-from ...common import resource_table
-from ...common.choices import FOREST_TYPES, UNITS
+from ...common import resource_table, units
+from ...common.choices import FOREST_TYPES
 from ...common.errors import InputError
 from ...common.inputs import Factors
-from .. import feedback
-from ..field.target import HECTARES
+from ..runtime import feedback
+from .quantity import AMOUNT, CHANGE, MEAN, OTHER, Quantity
 
-RESULTS = {"agb_t_ha": "t/ha", "bgb_t_ha": "t/ha", "carbon_t_ha": "t C/ha", "co2e_t_ha": "t CO₂e/ha"}
-_TO_METRIC = {"m3": 1.0, "ft3": 0.3048**3, "t": 1.0, "kg": 0.001}
+RESULTS = {"agb_t_ha": "t_ha", "bgb_t_ha": "t_ha", "carbon_t_ha": "tc_ha", "co2e_t_ha": "tco2e_ha"}
 
 
 def without_steps(amounts: np.ndarray, edges: str, factors: str) -> np.ndarray:
@@ -26,22 +27,31 @@ def without_steps(amounts: np.ndarray, edges: str, factors: str) -> np.ndarray:
 
 
 class Conversion:
-    def __init__(self, unit: str, settings: Factors) -> None:
-        amount, _, area = unit.partition("_")
-        if amount not in _TO_METRIC or area not in HECTARES:
+    def __init__(self, quantity: Quantity, settings: Factors) -> None:
+        if quantity.kind in (CHANGE, MEAN):
+            raise InputError(
+                f"“{quantity.name}” is a {quantity.kind}, and the factors hold for a stock. Convert maps of volume or "
+                "biomass; for a change, convert each date's and subtract."
+            )
+        measures = "" if quantity.unit == OTHER else units.TABLE[quantity.amount_unit].measures
+        if measures not in ("volume", "biomass"):
             raise InputError("The input must be a volume or a biomass per area. Say which in UNIT.")
         if (settings.wood_density is None) != (settings.expansion is None):
             raise InputError("Give both WOOD_DENSITY and EXPANSION, or neither.")
-        self._scale, self._is_volume = _TO_METRIC[amount] / HECTARES[area], amount.endswith("3")
+        self._is_volume = measures == "volume"
+        self._scale = units.factor(quantity.amount_unit, "m3" if self._is_volume else "t") / quantity.hectares
+        self.results = [
+            replace(quantity, name=name, unit=unit, kind=AMOUNT) for name, unit in RESULTS.items()
+        ]
         self._settings = settings
         self._ipcc = next(row for row in resource_table("ipcc") if row["name"] == settings.forest_type)
-        feedback.info(f"The input is taken to be in {UNITS[unit]}.")
+        feedback.info(f"The input is taken to be in {quantity.unit_label}.")
         if settings.root_shoot is None or (self._is_volume and settings.expansion is None):
             tell = feedback.warn if settings.forest_type == Factors.forest_type else feedback.info
             tell(f"IPCC's factors are those of FOREST_TYPE “{FOREST_TYPES[settings.forest_type]}”.")
 
     def __call__(self, values: np.ndarray) -> list[np.ndarray]:
-        """The `RESULTS`; blank where the input is negative."""
+        """The values of `results`; blank where the input is negative."""
         settings, ipcc = self._settings, self._ipcc
         above = np.where(values >= 0, values, np.nan) * self._scale
         if self._is_volume and settings.wood_density and settings.expansion:
@@ -53,4 +63,4 @@ class Conversion:
         else:
             below = above * settings.root_shoot
         carbon = (above + below) * settings.carbon_fraction
-        return [above, below, carbon, carbon * 44 / 12]
+        return [above, below, carbon, carbon * units.factor("tc", "tco2e")]

@@ -11,10 +11,10 @@ import numpy as np
 from ...common import resource_table
 from ...common.errors import InputError, listing
 from ...common.inputs import Equations
-from ..field.reading import read_table
-from ..field.table import Table, find_name
-from ..formula import Formula
-from .trees import key
+from ..tables.formula import Formula
+from ..tables.reading import read_table
+from ..tables.table import Table, find_name
+from .tree_list import key
 
 KINDS = ("volume", "biomass")
 _VARIABLES = {"d": "D", "dbh": "D", "h": "H", "rho": "rho", "f": "f"}

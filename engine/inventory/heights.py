@@ -6,11 +6,11 @@ import numpy as np
 from scipy.optimize import least_squares
 
 from ...common.errors import InputError
-from .. import feedback
-from .trees import Trees
+from ..runtime import feedback
+from .tree_list import Trees
 
 _BREAST = 1.3
-_FEWEST, _FEWEST_OF_A_SPECIES, _MOST = 5, 20, 5000
+_MIN_TREES, _MIN_OF_A_SPECIES, _MAX_TREES = 5, 20, 5000
 _PULL = 3.0  # in trees: how far a plot's few heights are trusted over the curve
 
 
@@ -19,7 +19,7 @@ def _naslund(terms: np.ndarray, dbh: np.ndarray) -> np.ndarray:
 
 
 def _fit(dbh: np.ndarray, height: np.ndarray) -> np.ndarray:
-    step = len(dbh) // _MOST + 1
+    step = len(dbh) // _MAX_TREES + 1
     dbh, height = dbh[::step], height[::step]
     return least_squares(
         lambda terms: _naslund(terms, dbh) - height, [1.5, 0.17], bounds=([0, 0.09], np.inf)
@@ -33,14 +33,14 @@ def filled_heights(trees: Trees, plots: np.ndarray) -> np.ndarray:
     is_missing, is_known = np.isnan(height), height > _BREAST
     if not is_missing.any():
         return trees.height
-    if is_known.sum() < _FEWEST:
+    if is_known.sum() < _MIN_TREES:
         raise InputError(
             f"“{trees.table.name}”, {trees.table.row_name(rows[is_missing.argmax()])}, has no height. A height curve "
-            f"needs {_FEWEST} measured trees, and there are {is_known.sum()}. Fill in the heights, or leave out "
+            f"needs {_MIN_TREES} measured trees, and there are {is_known.sum()}. Fill in the heights, or leave out "
             "HEIGHT_FIELD and use equations of diameter alone."
         )
     curve = _naslund(_fit(dbh[is_known], height[is_known]), dbh)
-    for code in np.flatnonzero(np.bincount(species[is_known]) >= _FEWEST_OF_A_SPECIES):
+    for code in np.flatnonzero(np.bincount(species[is_known]) >= _MIN_OF_A_SPECIES):
         own = species == code
         curve[own] = _naslund(_fit(dbh[own & is_known], height[own & is_known]), dbh[own])
     prior = _PULL * curve[is_known].mean()

@@ -10,11 +10,12 @@ import pandas as pd
 
 from ...common.errors import InputError, listing
 from ...common.inputs import PlotLayout
-from ..field.numbers import decimal_marks, parse
-from ..field.plots import footprints_of, read_located
-from ..field.table import Table, find_name
-from ..field.target import HECTARES
-from .trees import Labels, Trees, key
+from ...common.units import HECTARE, factor
+from ..tables.numbers import decimal_marks, parse
+from ..tables.points import read_located
+from ..tables.table import Table, find_name
+from .footprints import footprints_of
+from .tree_list import Labels, Trees, key
 
 _ROUNDED_ID = re.compile(r"[0-9][.,][0-9]+[eE]\+[0-9]+")
 
@@ -70,9 +71,9 @@ def stems_per_hectare(trees: Trees, joined: Joined, settings: PlotLayout) -> np.
         raise InputError(f"{listing(given)} each give the plots' size. Keep one of them.")
     if settings.expansion_field:
         factors = trees.table.numbers(settings.expansion_field)
-        stems = np.where(factors >= 0, factors, np.nan) / HECTARES[settings.expansion_unit]
+        stems = np.where(factors >= 0, factors, np.nan) / factor(settings.expansion_unit, "ha")
     else:
-        stems = 10_000 / _areas(trees, joined, settings)
+        stems = HECTARE / _areas(trees, joined, settings)
     if not settings.slope_field:
         return stems
     if not given:

@@ -6,7 +6,7 @@ import numpy as np
 
 from ...common.errors import InputError
 from ...common.inputs import TreeList
-from .trees import Trees
+from .tree_list import Trees
 
 _DENSEST_WOOD = 1400.0  # kg/m³
 _OVERRULE = "If the sizes are right, switch off CHECK_SIZES."

@@ -6,20 +6,21 @@ import numpy as np
 import pandas as pd
 
 from ...common.errors import InputError, listing
-from ...common.inputs import Equations, Look, PlotLayout, TableOutput, TreeList
-from .. import feedback, staging
-from ..field.plots import read_located
-from ..field.writing import write_table
+from ...common.inputs import Equations, LayerStyle, PlotLayout, TableOutput, TreeList
 from ..inventory.amounts import tree_amounts
 from ..inventory.heights import filled_heights
 from ..inventory.layout import Joined, join, plot_ids, stems_per_hectare
 from ..inventory.plausibility import check_sizes
-from ..inventory.trees import NO_TREE, Trees, read_trees, rows_of_year
+from ..inventory.tree_list import NO_TREE, Trees, read_trees, rows_of_year
+from ..runtime import feedback, staging
+from ..runtime.job import job
+from ..tables.points import read_located
+from ..tables.writing import write_table
 
-_MOST_BASAL_AREA = 250.0  # m²/ha, on the median plot
+_MAX_BASAL_AREA = 250.0  # m²/ha, on the median plot
 
 
-@staging.transaction()
+@job()
 def allometry(
     tree_list: TreeList,
     layout: PlotLayout,
@@ -54,7 +55,7 @@ def allometry(
     per_plot = _per_plot(listed, joined, per_tree, layout.empty_plots)
     if (
         tree_list.check_sizes
-        and (usual := pd.Series(per_plot["basal_area_m2_ha"]).median()) > _MOST_BASAL_AREA
+        and (usual := pd.Series(per_plot["basal_area_m2_ha"]).median()) > _MAX_BASAL_AREA
     ):
         raise InputError(
             f"The usual plot would have a basal area of {usual:,.0f} m²/ha. Check the plots' area (in m²), PLOT_FIELD "
@@ -65,7 +66,9 @@ def allometry(
     if trees:
         write_table(table.with_columns(per_tree, "_field"), trees)
     feedback.info(f"{len(listed.counted):,} trees on {len(np.unique(joined.of_tree)):,} plots.")
-    return {"looks": {"output": Look(f"{table.name}: plots"), "trees": Look(f"{table.name}: trees")}}
+    return {
+        "styles": {"output": LayerStyle(f"{table.name}: plots"), "trees": LayerStyle(f"{table.name}: trees")}
+    }
 
 
 def _per_plot(trees: Trees, joined: Joined, per_tree: dict[str, Any], are_visited: bool) -> dict[str, Any]:

@@ -8,23 +8,24 @@ import numpy as np
 import pandas as pd
 
 from ...common.choices import METHODS
-from ...common.inputs import Columns, Look, TableOutput, Training
-from .. import feedback, staging
-from ..field.table import Table
-from ..field.writing import write_table
-from ..fitting.methods import with_preset
-from ..fitting.sample import Sample
-from ..fitting.table_sample import read_sample
+from ...common.inputs import Columns, LayerStyle, TableOutput, Training
+from ..learners.methods import with_preset
+from ..modelling.folds import plan_validation
+from ..modelling.sample import Sample
+from ..modelling.table_sample import read_sample
+from ..modelling.validation import Validation, check_feasible, cross_validate
 from ..predictors.catalogue import pick
 from ..report import charts
 from ..report.accuracy import SCORE_NAMES, score_row
 from ..report.document import Report
-from ..report.inputs import add_dropped, describe_table
-from ..validation.crossvalidation import Validation, check_feasible, cross_validate
-from ..validation.plan import plan_validation
+from ..report.inputs import add_left_out, describe_table
+from ..runtime import feedback, staging
+from ..runtime.job import job
+from ..tables.table import Table
+from ..tables.writing import write_table
 
 
-@staging.transaction()
+@job()
 def compare(
     columns: Columns,
     training: Training,
@@ -36,10 +37,10 @@ def compare(
 ) -> dict[str, Any]:
     staging.claim(output.path, report)
     common = with_preset(training)
-    sample, dropped = read_sample(columns, common)
+    sample, plots = read_sample(columns, common)
     check_feasible(sample, common)
     groups = _groups(sample, predictor_groups or {}) if leave_out_groups or predictor_groups else {}
-    plan = plan_validation(sample, dropped.table, common.folding, common.seed, None)
+    plan = plan_validation(sample, plots.table, common.fold_settings, common.seed, None)
     runs: dict[tuple[str, str], Validation] = {}
 
     def validate(method: str, left_out: str) -> None:
@@ -66,15 +67,15 @@ def compare(
     write_table(Table("comparison", frame), output)
     if report:
         page = Report(
-            f"Methods for {sample.target.label}", f"{len(sample):,} plots, the same {plan.name} for all"
+            f"Methods for {sample.quantity.label}", f"{len(sample):,} plots, the same {plan.name} for all"
         )
-        _describe(page, frame, runs[best, ""], best, sample.target.unit_label)
-        add_dropped(page, dropped)
+        _describe(page, frame, runs[best, ""], best, sample.quantity.unit_label)
+        add_left_out(page, plots)
         page.heading("Inputs and settings")
         predictors = ("Predictors", ", ".join(sample.recipes.names))
-        page.table([], [describe_table(columns.input, dropped.table), predictors, ("Seed", str(common.seed))])
+        page.table([], [describe_table(columns.input, plots.table), predictors, ("Seed", str(common.seed))])
         page.write(report)
-    return {"looks": {"output": Look(f"Methods for {sample.target.name}")}}
+    return {"styles": {"output": LayerStyle(f"Methods for {sample.quantity.name}")}}
 
 
 def _plain_scores(run: Validation) -> dict[str, float]:

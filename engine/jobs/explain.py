@@ -8,23 +8,24 @@ import pandas as pd
 from scipy.stats import rankdata
 
 from ...common.errors import InputError
-from ...common.inputs import Look, TableInput, TableOutput
-from .. import staging
-from ..field.plots import read_located
-from ..field.table import Table
-from ..field.writing import write_table
-from ..models.encoding import model_values
-from ..models.file import load_model
-from ..models.model import Model
-from ..models.shapley import shap_values
+from ...common.inputs import LayerStyle, TableInput, TableOutput
+from ..modelling.encoding import model_values
+from ..modelling.file import load_model
+from ..modelling.model import Model
+from ..modelling.shapley import shap_values
 from ..report import charts
 from ..report.document import Report, figure_text
+from ..runtime import staging
+from ..runtime.job import job
+from ..tables.points import read_located
+from ..tables.table import Table
+from ..tables.writing import write_table
 
 _BACKGROUND = 50
 _IN_BEESWARM, _DEPENDENCE_PLOTS = 15, 6
 
 
-@staging.transaction()
+@job()
 def explain(
     model: str,
     input: TableInput,
@@ -65,15 +66,20 @@ def explain(
         write_table(table.typed().take(rows).with_columns(columns, "_input"), values)
     if report:
         _write_report(report, fitted, frame, cases, effects, base)
-    return {"looks": {"output": Look(f"Importance for {fitted.target.name}"), "values": Look("SHAP values")}}
+    return {
+        "styles": {
+            "output": LayerStyle(f"Importance for {fitted.quantity.name}"),
+            "values": LayerStyle("SHAP values"),
+        }
+    }
 
 
 def _write_report(
     path: str, model: Model, frame: pd.DataFrame, cases: np.ndarray, effects: np.ndarray, base: float
 ) -> None:
-    unit, names = model.target.unit_label, list(frame.predictor)
+    unit, names = model.quantity.unit_label, list(frame.predictor)
     report = Report(
-        f"What drives the model of {model.target.label}", f"SHAP values of {cases.shape[1]:,} rows"
+        f"What drives the model of {model.quantity.label}", f"SHAP values of {cases.shape[1]:,} rows"
     )
     report.paragraph(
         f"A row's SHAP values add up to the difference between its prediction and the base of {figure_text(base)} "

@@ -7,27 +7,28 @@ import numpy as np
 import pandas as pd
 
 from ...common.errors import InputError, listing
-from ...common.inputs import Filling, Logger, Look, TableOutput
-from .. import feedback, staging
-from ..field.table import Table
-from ..field.writing import write_table
-from ..sensors.filling import repair
-from ..sensors.series import Series, as_times, read_series
+from ...common.inputs import Filling, LayerStyle, Logger, TableOutput
+from ..loggers.filling import repair
+from ..loggers.series import Series, as_times, read_series
+from ..runtime import feedback, staging
+from ..runtime.job import job
+from ..tables.table import Table
+from ..tables.writing import write_table
 
-_FEWEST_VALUES = 10
+_MIN_VALUES = 10
 
 
-@staging.transaction()
+@job()
 def fillgaps(
     logger: Logger, filling: Filling, output: TableOutput, report: str | None = None
 ) -> dict[str, Any]:
     staging.claim(output.path, report)
     logged = read_series(logger)
     series = logged.unrolled()
-    is_used = np.isfinite(series.values).sum(axis=0) >= _FEWEST_VALUES
+    is_used = np.isfinite(series.values).sum(axis=0) >= _MIN_VALUES
     if not is_used.any():
         raise InputError(
-            f"No field of “{series.table.name}” has {_FEWEST_VALUES} values to fill from. Check CHANNELS."
+            f"No field of “{series.table.name}” has {_MIN_VALUES} values to fill from. Check CHANNELS."
         )
     if not is_used.all():
         feedback.warn(f"Too few values to fill from: {listing(np.array(series.names)[~is_used])}.")
@@ -41,10 +42,10 @@ def fillgaps(
     feedback.info(f"Filled {count:,} values.")
     write_table(table, output)
     if report:
-        from ..report.sensors import write_gaps_report  # matplotlib is slow to load
+        from ..report.loggers import write_gaps_report  # matplotlib is slow to load
 
         write_gaps_report(report, series, is_used, is_gap, done, filling)
-    return {"filled": count, "looks": {"output": Look(f"{series.table.name}, filled")}}
+    return {"filled": count, "styles": {"output": LayerStyle(f"{series.table.name}, filled")}}
 
 
 def _filled_table(series: Series, values: np.ndarray, station_field: str) -> Table:

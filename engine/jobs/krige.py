@@ -5,10 +5,11 @@ from typing import Any
 import numpy as np
 
 from ...common.errors import InputError
-from ...common.inputs import Look, MapArea, Plots, RasterInput, Variography
-from .. import feedback, geo, staging
-from ..field.plots import Dropped, read_plots
-from ..field.target import Target, drop_missing, unit_in_name
+from ...common.inputs import LayerStyle, MapArea, PlotsInput, RasterInput, Variography
+from .. import geo
+from ..inventory.plots import Plots
+from ..inventory.quantity import Quantity, unit_in_name
+from ..inventory.target import leave_out_missing
 from ..kriging.space import Space, sites
 from ..kriging.surface import Surface
 from ..kriging.variogram import Lags, Variogram, fit_variogram, measure_lags
@@ -16,13 +17,15 @@ from ..raster.area import Area, common_bounds
 from ..raster.grid import Grid, Window
 from ..raster.reader import Raster
 from ..raster.tiles import Band, write_raster
+from ..runtime import feedback, staging
+from ..runtime.job import job
 
 _CELLS_ACROSS = 500  # of a surface that is given neither a template nor a cell size
 
 
-@staging.transaction()
+@job()
 def krige(
-    points: Plots,
+    points: PlotsInput,
     field: str,
     variography: Variography,
     map_area: MapArea,
@@ -33,15 +36,18 @@ def krige(
     report: str | None = None,
 ) -> dict[str, Any]:
     staging.claim(output, report)
-    dropped, footprints = read_plots(points)
-    name = dropped.table.find(field)
-    values = dropped.table.numbers(name)
-    drop_missing(dropped, name, values, unit_in_name(name)[0])
-    dropped.announce()
-    centres, values, crs = footprints.centres[dropped.kept], values[dropped.kept], footprints.crs
+    plots = Plots.read(points)
+    footprints = plots.footprints
+    name = plots.table.find(field)
+    values = plots.table.numbers(name)
+    leave_out_missing(plots, name, values, unit_in_name(name)[0])
+    plots.log_left_out()
+    centres, values, crs = footprints.centres[plots.kept], values[plots.kept], footprints.crs
     if len(np.unique(centres, axis=0)) < 2:
-        raise InputError(f"Kriging needs values of “{name}” at two or more places in “{dropped.table.name}”.")
-    target = Target(name, unit_in_name(name)[0] if values.min() >= 0 else "other")
+        raise InputError(f"Kriging needs values of “{name}” at two or more places in “{plots.table.name}”.")
+    target = Quantity.of_field(
+        name, unit_in_name(name)[0] if values.min() >= 0 else "other", values.min() < 0
+    )
     space = Space.around(centres, crs)
     places = space.places(centres, crs)
     lags = measure_lags(places, values)
@@ -73,12 +79,12 @@ def krige(
     if not estimate.count:
         raise InputError("No cell lies in the area and the mask. Check them.")
     if report:
-        _write_report(report, target, dropped, lags, variogram)
+        _write_report(report, target, plots, lags, variogram)
     return {
         "nugget": variogram.nugget,
         "partial_sill": variogram.partial_sill,
         "range": variogram.range,
-        "looks": {"output": Look(f"{target.label}, kriged", target.unit_label, estimate.round_range)},
+        "styles": {"output": LayerStyle(f"{target.label}, kriged", target.unit_label, estimate.round_range)},
     }
 
 
@@ -124,15 +130,15 @@ def _on_centres(
     return cells[is_hit].round().astype(np.int64), values[is_hit]
 
 
-def _write_report(path: str, target: Target, dropped: Dropped, lags: Lags, variogram: Variogram) -> None:
+def _write_report(path: str, target: Quantity, plots: Plots, lags: Lags, variogram: Variogram) -> None:
     # Loading matplotlib takes longer than most surfaces.
     from ..report.document import Report
-    from ..report.inputs import add_dropped
+    from ..report.inputs import add_left_out
     from ..report.variogram import add_variogram
 
     report = Report(
-        f"Ordinary kriging of {target.label}", f"{len(dropped.kept):,} points of {dropped.table.name}"
+        f"Ordinary kriging of {target.label}", f"{len(plots.kept):,} points of {plots.table.name}"
     )
     add_variogram(report, lags, variogram, target.name)
-    add_dropped(report, dropped)
+    add_left_out(report, plots)
     report.write(path)

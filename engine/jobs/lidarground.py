@@ -4,12 +4,13 @@ from dataclasses import replace
 from typing import Any
 
 from ...common.inputs import Clouds
-from .. import feedback, staging
 from ..lidar.cloud import Cloud
 from ..lidar.writing import check_writable, write_cloud
+from ..runtime import feedback, staging
+from ..runtime.job import job
 
 
-@staging.transaction()
+@job()
 def lidarground(clouds: Clouds, output: str) -> dict[str, Any]:
     staging.claim(output)
     cloud = Cloud(replace(clouds, z_values="elevations", remove_outliers=True))

@@ -7,20 +7,21 @@ from typing import Any
 import numpy as np
 
 from ...common.errors import listing
-from ...common.inputs import Clouds, Extent, Look, Metrics, RasterInput
-from .. import feedback, staging
+from ...common.inputs import Clouds, Extent, LayerStyle, Metrics, RasterInput
 from ..lidar.cloud import Cloud
 from ..lidar.names import HEIGHT, USUAL_CELL, lidar_predictors
-from ..predictors.lidar import LidarSource
+from ..predictors.kinds.lidar import LidarSource
 from ..predictors.writing import write_predictors
 from ..raster.area import common_bounds, extent_limit
 from ..raster.cluster import on_cluster
 from ..raster.grid import Grid, Window
 from ..raster.reader import Raster
 from ..raster.tiles import Compute, check_raster_path
+from ..runtime import feedback, staging
+from ..runtime.job import job
 
 
-@staging.transaction()
+@job()
 def lidarmetrics(
     clouds: Clouds,
     metrics: Metrics,
@@ -50,7 +51,11 @@ def lidarmetrics(
     supply = on_cluster(scheduler, partial(_open, clouds, metrics, grid)) if scheduler else None
     with feedback.step(reading, 1, "Computing metrics"):
         write_predictors(output, grid, [LidarSource(cloud, lidar_predictors(metrics))], supply=supply)
-    return {"looks": {"output": Look(f"{cloud.name}: metrics", is_grey=True, band=HEIGHT.index("h_p95") + 1)}}
+    return {
+        "styles": {
+            "output": LayerStyle(f"{cloud.name}: metrics", is_grey=True, band=HEIGHT.index("h_p95") + 1)
+        }
+    }
 
 
 def _open(clouds: Clouds, metrics: Metrics, grid: Grid) -> Compute:

@@ -5,8 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from ...common.inputs import Clouds, Look, RasterInput
-from .. import feedback, staging
+from ...common.inputs import Clouds, LayerStyle, RasterInput
 from ..lidar.cloud import Cloud
 from ..lidar.store import BUCKET
 from ..lidar.surfaces import canopy_of, terrain_of
@@ -15,9 +14,11 @@ from ..raster.cluster import on_cluster
 from ..raster.grid import Grid, Window
 from ..raster.reader import Raster
 from ..raster.tiles import Band, Compute, write_raster
+from ..runtime import feedback, staging
+from ..runtime.job import job
 
 
-@staging.transaction()
+@job()
 def lidarsurfaces(
     clouds: Clouds,
     resolution: float,
@@ -36,7 +37,7 @@ def lidarsurfaces(
             cloud.prepare()
     if cloud.is_normalised and (terrain or surface):
         feedback.warn(f"“{cloud.name}” is already normalised, so its terrain is 0 everywhere.")
-    grid, looks = cloud.grid(resolution), {}
+    grid, styles = cloud.grid(resolution), {}
     written: dict[str, Raster] = {}
     rasters = [
         ("canopy", canopy, "canopy_height"),
@@ -52,12 +53,11 @@ def lidarsurfaces(
                 cells = write_raster(path, grid, [Band(band, "m")], compute, supply=supply)[0]
             written[name] = Raster(RasterInput(str(staging.stage(path))))
             ramp = cells.round_range if name == "canopy" and cells.count else None
-            looks[name] = Look(f"{cloud.name}: {name}", "m", ramp, is_grey=True)
-    written.clear()  # Windows cannot move a file that is open
+            styles[name] = LayerStyle(f"{cloud.name}: {name}", "m", ramp, is_grey=True)
     if normalised:
         with feedback.step(0.875, 1, "Writing points"):
             write_cloud(cloud, normalised, as_heights=True)
-    return {"looks": looks}
+    return {"styles": styles}
 
 
 def _model(cloud: Cloud, grid: Grid, written: dict[str, Raster], name: str, window: Window) -> np.ndarray:

@@ -6,19 +6,22 @@ import numpy as np
 import pandas as pd
 
 from ...common.errors import InputError, listing
-from ...common.inputs import Clouds, Look, TableInput, TableOutput, TreeSearch
-from .. import feedback, geo, staging
-from ..compute import in_threads
-from ..field.plots import footprints_of, locate, read_located
-from ..field.table import Table
-from ..field.writing import write_table
+from ...common.inputs import Clouds, LayerStyle, TableInput, TableOutput, TreeSearch
+from .. import geo
+from ..inventory.footprints import footprints_of
 from ..lidar.cloud import Cloud
-from ..lidar.trees import PIECE, find_trees
+from ..lidar.crowns import PIECE, find_trees
+from ..runtime import feedback, staging
+from ..runtime.job import job
+from ..runtime.threads import in_threads
+from ..tables.points import locate, read_located
+from ..tables.table import Table
+from ..tables.writing import write_table
 
-_MOST_TREES = 3_000_000
+_MAX_TREES = 3_000_000
 
 
-@staging.transaction()
+@job()
 def lidartrees(
     clouds: Clouds,
     search: TreeSearch,
@@ -47,9 +50,9 @@ def lidartrees(
             lambda piece: find_trees(cloud, grid, piece, search, cells, bool(crowns)), pieces
         ):
             stands.append(stand)
-            if (count := count + len(stand.heights)) > _MOST_TREES:
+            if (count := count + len(stand.heights)) > _MAX_TREES:
                 raise InputError(
-                    f"There are more trees than the limit of {_MOST_TREES:,}. Run fewer tiles at a time."
+                    f"There are more trees than the limit of {_MAX_TREES:,}. Run fewer tiles at a time."
                 )
     found, heights, areas, widths, given = (
         np.concatenate([getattr(stand, name) for stand in stands])
@@ -71,4 +74,9 @@ def lidartrees(
     if crowns:
         outlines = np.array([outline for stand in stands for outline in stand.crowns], object)
         write_table(Table("crowns", frame, outlines, cloud.crs), crowns)
-    return {"looks": {"tops": Look(f"{cloud.name}: tree tops"), "crowns": Look(f"{cloud.name}: crowns")}}
+    return {
+        "styles": {
+            "tops": LayerStyle(f"{cloud.name}: tree tops"),
+            "crowns": LayerStyle(f"{cloud.name}: crowns"),
+        }
+    }

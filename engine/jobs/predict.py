@@ -2,19 +2,20 @@ from __future__ import annotations
 
 from typing import Any
 
-from ...common.inputs import Applying, Sources
-from .. import staging
-from ..mapping import write_map
-from ..models.file import load_model
+from ...common.inputs import MapOptions, Sources
+from ..modelling.file import load_model
+from ..modelling.mapping import write_map
 from ..predictors.catalogue import Catalogue
+from ..runtime import staging
+from ..runtime.job import job
 
 
-@staging.transaction()
+@job()
 def predict(
-    model: str, sources: Sources, applying: Applying, output: str, add_residuals: bool = True
+    model: str, sources: Sources, map_options: MapOptions, output: str, add_residuals: bool = True
 ) -> dict[str, Any]:
     staging.claim(output)
     fitted = load_model(model)
     if not add_residuals:
         fitted.kriged = None
-    return {"looks": {"output": write_map(output, fitted, Catalogue(sources), applying)}}
+    return {"styles": {"output": write_map(output, fitted, Catalogue(sources), map_options)}}

@@ -6,15 +6,18 @@ from typing import Any
 import numpy as np
 
 from ...common.errors import listing
-from ...common.inputs import Look, TableInput, TableOutput
-from .. import feedback, staging
-from ..field.plots import footprints_if_any, read_located
-from ..field.writing import write_table
-from ..models.encoding import model_values
-from ..models.file import load_model
+from ...common.inputs import LayerStyle, TableInput, TableOutput
+from ...common.units import HECTARE
+from ..inventory.plots import Plots
+from ..modelling.encoding import model_values
+from ..modelling.file import load_model
+from ..runtime import feedback, staging
+from ..runtime.job import job
+from ..tables.points import read_located
+from ..tables.writing import write_table
 
 
-@staging.transaction()
+@job()
 def predicttable(
     model: str,
     input: TableInput,
@@ -30,7 +33,8 @@ def predicttable(
     fitted = load_model(model)
     table = read_located(input, x_field, y_field, plots_crs)
     values = model_values(table, fitted.recipes, fitted.classes, band_map or {})
-    footprints = footprints_if_any(table, area_field)
+    plots = Plots.of_table(table, area_field)
+    footprints = plots.footprints
     places = None
     if fitted.kriged and add_residuals and footprints.crs:
         places = fitted.kriged.space.places(footprints.centres, footprints.crs)
@@ -47,7 +51,7 @@ def predicttable(
         )
     lower, upper = fitted.bounds(predicted, places is not None)
     columns = {"predicted": predicted, "lower": lower, "upper": upper, "applicable": fitted.applies(values)}
-    if fitted.target.per_stand or area_field:
-        columns["predicted_total"] = predicted * footprints.areas / 10_000 / fitted.target.hectares
+    if fitted.quantity.per_stand or area_field:
+        columns["predicted_total"] = predicted * plots.areas / HECTARE / fitted.quantity.hectares
     write_table(table.with_columns(columns, "_input"), output)
-    return {"looks": {"output": Look(f"{table.name}: predicted {fitted.target.label}")}}
+    return {"styles": {"output": LayerStyle(f"{table.name}: predicted {fitted.quantity.label}")}}

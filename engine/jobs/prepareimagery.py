@@ -5,31 +5,33 @@ from typing import Any
 import numpy as np
 
 from ...common.errors import InputError, listing
-from ...common.inputs import Look, Preparation
-from .. import feedback, geo, staging
-from ..compute import kernel
-from ..predictors.imagery import REFLECTANCE
-from ..predictors.sensors import NUMBERED, UNFIT_ROLES
-from ..predictors.terrain import Dem
-from ..products.product import Product
-from ..products.reading import in_season, read_products
-from ..products.scene import Scene
+from ...common.inputs import LayerStyle, SceneSettings
+from .. import geo
+from ..imagery.image import REFLECTANCE
+from ..imagery.product import Product
+from ..imagery.products import in_season, read_products
+from ..imagery.roles import NUMBERED, UNFIT_ROLES
+from ..imagery.scene import Scene
 from ..raster.area import common_bounds, extent_limit
+from ..raster.dem import Dem
 from ..raster.grid import Window
 from ..raster.reader import Raster
 from ..raster.tiles import Band, write_raster
+from ..runtime import feedback, staging
+from ..runtime.job import job
+from ..runtime.kernels import kernel
 
 
-@staging.transaction()
-def prepareimagery(preparation: Preparation, output: str) -> dict[str, Any]:
+@job()
+def prepareimagery(scene_settings: SceneSettings, output: str) -> dict[str, Any]:
     staging.claim(output)
-    products = read_products([preparation.input, *preparation.scenes], preparation.mask_snow)
-    products = in_season(products, preparation.season_start, preparation.season_end)
+    products = read_products([scene_settings.input, *scene_settings.scenes], scene_settings.mask_snow)
+    products = in_season(products, scene_settings.season_start, scene_settings.season_end)
     roles = _shared_roles(products)
-    scenes = [Scene(product, roles, preparation.mask_clouds) for product in products]
-    dem = Dem(Raster(preparation.dem), preparation.height_unit) if preparation.dem else None
+    scenes = [Scene(product, roles, scene_settings.mask_clouds) for product in products]
+    dem = Dem(Raster(scene_settings.dem), scene_settings.height_unit) if scene_settings.dem else None
     for scene in scenes:
-        if preparation.dark_object:
+        if scene_settings.dark_object:
             scene.subtract_dark_objects()
         if dem:
             scene.correct_for_terrain(dem)
@@ -37,8 +39,8 @@ def prepareimagery(preparation: Preparation, output: str) -> dict[str, Any]:
     covered = geo.bounds_of(
         np.array([geo.transform_bounds(scene.bounds, scene.crs, crs) for scene in scenes])
     )
-    bounds = common_bounds([*extent_limit(preparation.extent, crs), ("The scenes", covered, crs)], crs)
-    grid = scenes[0].grid.covering(bounds, preparation.resolution)
+    bounds = common_bounds([*extent_limit(scene_settings.extent, crs), ("The scenes", covered, crs)], crs)
+    grid = scenes[0].grid.covering(bounds, scene_settings.resolution)
 
     def compute(window: Window) -> np.ndarray:
         values = [scene.on_cells(grid, window) for scene in scenes]
@@ -50,7 +52,7 @@ def prepareimagery(preparation: Preparation, output: str) -> dict[str, Any]:
 
     dates = sorted(str(product.date) for product in products)
     metadata = {
-        "LEVEL": "surface" if preparation.dark_object else products[0].level,
+        "LEVEL": "surface" if scene_settings.dark_object else products[0].level,
         "DATES": " ".join(dates),
     }
     if len({product.sensor for product in products}) == 1:
@@ -67,7 +69,7 @@ def prepareimagery(preparation: Preparation, output: str) -> dict[str, Any]:
     title = (
         products[0].name if len(scenes) == 1 else f"Median of {len(scenes)} scenes, {dates[0]} to {dates[-1]}"
     )
-    return {"looks": {"output": Look(title, colours=_natural_colours(roles, statistics))}}
+    return {"styles": {"output": LayerStyle(title, colours=_natural_colours(roles, statistics))}}
 
 
 def _natural_colours(roles: list[str], statistics: list[Any]) -> list[tuple[int, float, float]]:

@@ -6,23 +6,24 @@ from typing import Any
 import numpy as np
 
 from ...common.choices import MEASURES
-from ...common.inputs import Components, Imaging, Look, RasterInput, Texture
-from .. import feedback, staging
-from ..predictors.components import Analysis, principal_components
+from ...common.inputs import Components, ImageSettings, LayerStyle, RasterInput, Texture
+from ..imagery.image import Image
 from ..predictors.derived import DerivedSource
-from ..predictors.imagery import Imagery
+from ..predictors.kinds.component import Analysis, principal_components
+from ..predictors.kinds.texture import textures
 from ..predictors.sets import spectral_bands
-from ..predictors.textures import textures
 from ..predictors.writing import write_predictors
 from ..raster.reader import Raster
 from ..report import charts
 from ..report.document import Report
+from ..runtime import feedback, staging
+from ..runtime.job import job
 
 
-@staging.transaction()
+@job()
 def principalcomponents(
     input: RasterInput,
-    imaging: Imaging,
+    image_settings: ImageSettings,
     pca: Components,
     texture: Texture,
     output: str,
@@ -30,18 +31,18 @@ def principalcomponents(
     report: str | None = None,
 ) -> dict[str, Any]:
     staging.claim(output, report)
-    imagery = Imagery(Raster(input), imaging)
-    inputs = [imagery.predictor(imagery.band(name)) for name in bands] or spectral_bands(imagery)
+    image = Image(Raster(input), image_settings)
+    inputs = [image.predictor(image.band(name)) for name in bands] or spectral_bands(image)
     if pca.of_textures:
-        inputs = textures(imagery, inputs, texture.measures or list(MEASURES), texture)
-    analysis = principal_components(imagery, inputs, pca)
+        inputs = textures(image, inputs, texture.measures or list(MEASURES), texture)
+    analysis = principal_components(image, inputs, pca)
     shares = 100 * analysis.variances / analysis.variances.sum()
     kept = len(analysis.predictors)
     feedback.info(f"{kept} of {len(inputs)} components hold {shares[:kept].sum():.2f}% of the variance.")
-    write_predictors(output, imagery.grid, [DerivedSource(imagery, analysis.predictors)])
+    write_predictors(output, image.grid, [DerivedSource(image, analysis.predictors)])
     if report:
-        _write_report(report, imagery.name, analysis, shares)
-    return {"looks": {"output": Look(f"{imagery.name} components", is_grey=kept < 3)}}
+        _write_report(report, image.name, analysis, shares)
+    return {"styles": {"output": LayerStyle(f"{image.name} components", is_grey=kept < 3)}}
 
 
 def _write_report(path: str, name: str, analysis: Analysis, shares: np.ndarray) -> None:

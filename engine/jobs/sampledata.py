@@ -4,19 +4,20 @@ from pathlib import Path
 from typing import Any
 
 from ...common.inputs import TableOutput
-from .. import staging
-from ..field.writing import write_table
 from ..raster.grid import Window
+from ..runtime import staging
+from ..runtime.job import job
 from ..synthetic.cloud import write_scan
 from ..synthetic.files import plot_table, write_forest
 from ..synthetic.forest import Forest
-from ..synthetic.sensors import sensor_table
-from ..synthetic.trees import tree_table
+from ..synthetic.logger import sensor_table
+from ..synthetic.single_trees import tree_table
+from ..tables.writing import write_table
 
 _PLOTS = 200
 
 
-@staging.transaction()
+@job()
 def sampledata(output: str) -> dict[str, Any]:
     folder, forest = Path(output), Forest()
     write_forest(folder, forest, _PLOTS)

@@ -5,30 +5,35 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from ...common.inputs import Columns, Look, Quantity, Screening, TableOutput, Training
-from .. import feedback, staging
-from ..field.plots import Dropped
-from ..field.table import Table
-from ..field.writing import write_table
-from ..fitting.sample import Sample
-from ..fitting.screening import Screened, mutual_correlations, numeric, screen_predictors
-from ..fitting.table_sample import read_sample
+from ...common.inputs import Columns, LayerStyle, Screening, TableOutput, TargetInput, Training
+from ..inventory.plots import Plots
+from ..modelling.sample import Sample
+from ..modelling.screening import Screened, mutual_correlations, numeric, screen_predictors
+from ..modelling.table_sample import read_sample
 from ..report import charts
 from ..report.document import Report
 from ..report.fitted import screening_text
-from ..report.inputs import add_dropped
+from ..report.inputs import add_left_out
+from ..runtime import feedback, staging
+from ..runtime.job import job
+from ..tables.table import Table
+from ..tables.writing import write_table
 
-_MOST_IN_HEAT_MAP = 20
+_MAX_IN_HEAT_MAP = 20
 
 
-@staging.transaction()
+@job()
 def screen(
-    columns: Columns, quantity: Quantity, screening: Screening, output: TableOutput, report: str | None = None
+    columns: Columns,
+    target_input: TargetInput,
+    screening: Screening,
+    output: TableOutput,
+    report: str | None = None,
 ) -> dict[str, Any]:
     staging.claim(output.path, report)
     if screening.max_p is None:
         screening.max_p = 0.05
-    sample, dropped = read_sample(columns, Training(quantity, weighting="equal"))
+    sample, plots = read_sample(columns, Training(target_input, weighting="equal"))
     screened = screen_predictors(sample, screening)
     if not screened.is_passed.any():
         feedback.warn(screened.nothing_passed(sample.recipes.names))
@@ -46,15 +51,15 @@ def screen(
     ).iloc[screened.ranking]
     write_table(Table("screening", frame), output)
     if report:
-        _write_report(report, sample, screened, screening, frame, dropped)
-    return {"looks": {"output": Look(f"Screening for {sample.target.name}")}}
+        _write_report(report, sample, screened, screening, frame, plots)
+    return {"styles": {"output": LayerStyle(f"Screening for {sample.quantity.name}")}}
 
 
 def _write_report(
-    path: str, sample: Sample, screened: Screened, settings: Screening, frame: pd.DataFrame, dropped: Dropped
+    path: str, sample: Sample, screened: Screened, settings: Screening, frame: pd.DataFrame, plots: Plots
 ) -> None:
     report = Report(
-        f"Predictors of {sample.target.label}",
+        f"Predictors of {sample.quantity.label}",
         f"{screened.is_passed.sum()} of {len(frame)} pass on {len(sample):,} plots, by {screening_text(settings)}",
     )
     report.paragraph(
@@ -63,10 +68,10 @@ def _write_report(
     )
     ranked = sorted(screened.ranking, key=lambda index: not screened.is_passed[index])
     shown = [index for index in numeric(sample, np.array(ranked)) if np.isfinite(screened.r[index])]
-    if shown := shown[:_MOST_IN_HEAT_MAP]:
+    if shown := shown[:_MAX_IN_HEAT_MAP]:
         mutual = mutual_correlations(np.vstack([sample.observed, sample.values[shown]]), settings.correlation)
         mutual[0, 1:] = mutual[1:, 0] = screened.r[shown]
-        names = [sample.target.name, *(sample.recipes.names[index] for index in shown)]
+        names = [sample.quantity.name, *(sample.recipes.names[index] for index in shown)]
         report.figures(
             (charts.heat_map(names, mutual), "The target and the strongest predictors, kept ones first.")
         )
@@ -74,5 +79,5 @@ def _write_report(
         ["Predictor", "Group", "r", "p", "Plots", "Kept"],
         ([*row[:5], row.reason or "yes"] for row in frame.itertuples(index=False)),
     )
-    add_dropped(report, dropped)
+    add_left_out(report, plots)
     report.write(path)

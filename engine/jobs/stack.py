@@ -5,16 +5,17 @@ from collections.abc import Sequence
 from typing import Any
 
 from ...common.errors import InputError, listing
-from ...common.inputs import Extent, Look, RasterInput
-from .. import staging
+from ...common.inputs import Extent, LayerStyle, RasterInput
 from ..predictors.catalogue import band_sources
 from ..predictors.recipe import Predictor
 from ..predictors.writing import write_predictors
 from ..raster.area import common_bounds, extent_limit
 from ..raster.reader import Raster
+from ..runtime import staging
+from ..runtime.job import job
 
 
-@staging.transaction()
+@job()
 def stack(
     rasters: Sequence[RasterInput],
     output: str,
@@ -59,4 +60,4 @@ def stack(
         units={name: band.unit for (_, band), name in final.items()},
         metadata=tagged[0] if len(tagged) == 1 else None,
     )
-    return {"looks": {"output": Look("Stack", is_grey=True)}}
+    return {"styles": {"output": LayerStyle("Stack", is_grey=True)}}

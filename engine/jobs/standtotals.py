@@ -5,27 +5,27 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from ...common.choices import UNITS
 from ...common.errors import InputError
-from ...common.inputs import Design, Look, MapArea, RasterInput, TableInput, TableOutput
-from .. import feedback, staging
-from ..field.reading import read_table
-from ..field.table import Table
-from ..field.target import Target
-from ..field.writing import write_table
-from ..predictors.fields import predictor_numbers
+from ...common.inputs import Design, LayerStyle, MapArea, RasterInput, TableInput, TableOutput
+from ..estimation.design import SamplePlots, check_design
+from ..estimation.figures import figures_of, pooled
+from ..estimation.zones import GROUND, OBSERVED, ForestMap, without_overlaps
+from ..inventory.quantity import MEAN, OTHER, Quantity, quantity_of_map
 from ..raster.area import Area, common_bounds
 from ..raster.polygons import Polygons
 from ..raster.reader import Raster
 from ..report.totals import write_totals_report
-from ..totals.design import SamplePlots, check_design
-from ..totals.figures import figures_of, pooled
-from ..totals.zones import GROUND, OBSERVED, ForestMap, without_overlaps
+from ..runtime import feedback, staging
+from ..runtime.job import job
+from ..tables.missing import without_nodata
+from ..tables.reading import read_table
+from ..tables.table import Table
+from ..tables.writing import write_table
 
 ALL = "(all)"
 
 
-@staging.transaction()
+@job()
 def standtotals(
     input: RasterInput,
     mask: MapArea,
@@ -49,7 +49,7 @@ def standtotals(
         )
     table = read_table(stands) if stands else Table("the forest", pd.DataFrame(index=[1]))
     groups = table.labels(group_field) if group_field else np.full(len(table), "")
-    surveyed = predictor_numbers(table, surveyed_field) if surveyed_field else None
+    surveyed = without_nodata(table.numbers(surveyed_field)) if surveyed_field else None
     polygons = Polygons(table, raster.grid.crs) if stands else None
     sums, counted = _sums(forest, polygons, table.name)
     columns = figures_of(sums, target.hectares)
@@ -90,19 +90,25 @@ def standtotals(
     return {
         "total_unit": target.unit_label.partition("/")[0],
         **result,
-        "looks": {"output": Look(f"Totals of {target.name}"), "summary": Look("Summary of totals")},
+        "styles": {
+            "output": LayerStyle(f"Totals of {target.name}"),
+            "summary": LayerStyle("Summary of totals"),
+        },
     }
 
 
-def _target(raster: Raster, unit: str) -> Target:
-    band = raster.bands[0]
-    if unit == "auto":
-        unit = next((name for name, label in UNITS.items() if label == band.unit), "other")
-    if unit == "other" or unit.endswith("_stand"):
+def _target(raster: Raster, unit: str) -> Quantity:
+    quantity = quantity_of_map(raster, raster.bands[0], unit)
+    if quantity.kind == MEAN:
+        raise InputError(
+            f"“{raster.name}” holds {quantity.name}, which is a mean and has no total. For its mean by stand, use "
+            "QGIS's Zonal statistics."
+        )
+    if quantity.unit == OTHER:
         raise InputError(
             f"A total needs the unit per area that “{raster.name}” is in, such as m³/ha. Set UNIT."
         )
-    return Target(band.name, unit)
+    return quantity
 
 
 def _sums(forest: ForestMap, polygons: Polygons | None, name: str) -> tuple[np.ndarray, np.ndarray]:

@@ -2,20 +2,21 @@ from __future__ import annotations
 
 from typing import Any
 
-from ...common.inputs import Imaging, Look, RasterInput
-from .. import staging
+from ...common.inputs import ImageSettings, LayerStyle, RasterInput
+from ..imagery.image import Image
 from ..predictors.derived import DerivedSource
-from ..predictors.imagery import Imagery
-from ..predictors.indices import tasseled_cap
+from ..predictors.kinds.index import tasseled_cap
 from ..predictors.writing import write_predictors
 from ..raster.reader import Raster
+from ..runtime import staging
+from ..runtime.job import job
 
 
-@staging.transaction()
+@job()
 def tasseledcap(
-    input: RasterInput, imaging: Imaging, output: str, coefficients: str = "auto"
+    input: RasterInput, image_settings: ImageSettings, output: str, coefficients: str = "auto"
 ) -> dict[str, Any]:
     staging.claim(output)
-    imagery = Imagery(Raster(input), imaging)
-    write_predictors(output, imagery.grid, [DerivedSource(imagery, tasseled_cap(imagery, coefficients))])
-    return {"looks": {"output": Look(f"{imagery.name} tasseled cap")}}
+    image = Image(Raster(input), image_settings)
+    write_predictors(output, image.grid, [DerivedSource(image, tasseled_cap(image, coefficients))])
+    return {"styles": {"output": LayerStyle(f"{image.name} tasseled cap")}}

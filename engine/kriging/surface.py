@@ -9,11 +9,11 @@ import numpy as np
 from scipy.linalg import cho_solve, solve_triangular
 from scipy.spatial import cKDTree
 
-from ..compute import fused_kernel
+from ..runtime.kernels import fused_kernel
 from .space import sites
 from .variogram import FAMILIES, Variogram, correlate
 
-MOST_GLOBAL = 2000  # more points are kriged in patches, each from the points nearest to it
+MAX_GLOBAL = 2000  # more points are kriged in patches, each from the points nearest to it
 _PATCH, _NEIGHBOURHOOD = 48, 256
 _CHUNK = 256
 
@@ -48,7 +48,7 @@ class Surface:
 
     def _by_patch(self, places: np.ndarray) -> Iterator[tuple[_System, np.ndarray]]:
         known = np.flatnonzero(np.isfinite(places @ np.ones(3)))
-        if len(self.values) <= MOST_GLOBAL:
+        if len(self.values) <= MAX_GLOBAL:
             yield self._system(-1), known
             return
         patches = self._patches.query(places[known])[1]

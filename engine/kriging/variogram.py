@@ -8,26 +8,15 @@ from typing import NamedTuple
 import numpy as np
 from scipy.optimize import minimize_scalar
 
-from ..compute import fused_kernel, kernel
-from ..solvers import non_negative_least_squares
+from ..runtime.fast_maths import exp64
+from ..runtime.kernels import fused_kernel, kernel
+from ..runtime.solvers import non_negative_least_squares
 from .space import flattened
 
 FAMILIES = ("spherical", "exponential", "gaussian")
 _LAGS, _SPLITS = 15, 64
 _ENOUGH_PAIRS = 400
-_MOST_POINTS = 20_000
-
-
-@fused_kernel
-def _exp(x: float) -> float:
-    """For x ≤ 0, within 1e-14. Unlike the library's, the compiler can vectorise it."""
-    x = max(x, -200.0)
-    whole = np.floor(x * 1.4426950408889634 + 0.5)
-    rest = x - whole * 0.6931471805599453
-    series = 1.0
-    for term in range(11, 0, -1):
-        series = 1 + series * rest * (1 / term)
-    return series * np.int64((np.int64(np.int32(whole)) + 1023) << 52).view(np.float64)
+_MAX_POINTS = 20_000
 
 
 @fused_kernel
@@ -39,10 +28,10 @@ def correlate(family: int, squares: np.ndarray) -> None:
             squares[index] = 1 - np.sqrt(square) * (1.5 - 0.5 * square)
     elif family == 1:
         for index in range(len(squares)):
-            squares[index] = _exp(-3 * np.sqrt(squares[index]))
+            squares[index] = exp64(-3 * np.sqrt(squares[index]))
     else:
         for index in range(len(squares)):
-            squares[index] = _exp(-49 / 16 * squares[index])
+            squares[index] = exp64(-49 / 16 * squares[index])
 
 
 @dataclass(frozen=True)
@@ -70,7 +59,7 @@ class Lags(NamedTuple):
 
 def measure_lags(places: np.ndarray, values: np.ndarray) -> Lags:
     """15 lags to a third of the diagonal. The first is halved while it is crowded, to show short ranges."""
-    chosen = np.random.default_rng(0).permutation(len(values))[:_MOST_POINTS]
+    chosen = np.random.default_rng(0).permutation(len(values))[:_MAX_POINTS]
     diagonal = float(np.hypot(*np.ptp(flattened(places), axis=0)))
     for cutoff in (0.33333 * diagonal, 1.0001 * diagonal):  # few points leave the first too empty
         fine = _sum_pairs(np.ascontiguousarray(places[chosen].T), values[chosen], cutoff, _LAGS * _SPLITS)

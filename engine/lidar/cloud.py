@@ -9,13 +9,14 @@ import pandas as pd
 
 from ...common.errors import InputError
 from ...common.inputs import Clouds
-from .. import feedback, geo
-from ..compute import ahead, in_threads
+from .. import geo
 from ..raster.grid import Grid
+from ..runtime import feedback
+from ..runtime.threads import in_threads, prefetched
 from .files import CloudFile, chunks_of, open_files
 from .store import BUCKET, GIVEN_GROUND, GROUND, HAS_HEIGHT, NOISE, OUTLIER, WITHHELD, Z_TICKS, Points, Store
 
-MOST_DENSITY = 3000  # points per m²
+MAX_DENSITY = 3000  # points per m²
 _TALLEST = 130 * Z_TICKS  # above any tree: birds and cloud
 _BLOCK_POINTS = 3_000_000
 
@@ -69,7 +70,7 @@ class Cloud:
         before, total = self.store.size, sum(file.header.point_count for file in files)
         runs: dict[CloudFile, list[np.ndarray]] = {}
         lit = set()
-        for file, chunk in ahead(chunks_of(files)):
+        for file, chunk in prefetched(chunks_of(files)):
             self.starts.setdefault(file, self.store.size)
             runs.setdefault(file, []).append(self.store.add(chunk, file))
             if file not in lit and chunk.intensity.any():
@@ -83,9 +84,9 @@ class Cloud:
     def _judge(self, runs: dict[CloudFile, list[np.ndarray]]) -> None:
         buckets = _by_bucket(self.store.runs)
         self.densest = buckets["count"].max() / BUCKET**2
-        if self.densest > MOST_DENSITY:
+        if self.densest > MAX_DENSITY:
             raise InputError(
-                f"“{self.name}” has {self.densest:,.0f} points per m² in places; the limit is {MOST_DENSITY:,}. Thin it."
+                f"“{self.name}” has {self.densest:,.0f} points per m² in places; the limit is {MAX_DENSITY:,}. Thin it."
             )
         if self.settings.z_values != "auto":
             self.is_normalised = self.settings.z_values == "heights"

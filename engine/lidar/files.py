@@ -14,13 +14,15 @@ import numpy as np
 
 from ...common.errors import InputError
 from ...common.inputs import Clouds
-from .. import geo, staging
+from ...common.units import factor
+from .. import geo
 from ..geo import osr
+from ..runtime import staging
 
 SUFFIXES = (".las", ".laz")
 _CHUNK = 1_000_000
 _PROJECTED_KEY, _LINEAR_UNIT_KEY, _VERTICAL_KEY, _VERTICAL_UNIT_KEY = 3072, 3076, 4096, 4099  # of GeoTIFF
-_UNITS = {9001: 1.0, 9002: 0.3048, 9003: 1200 / 3937}  # by EPSG code
+_UNITS = {9001: 1.0, 9002: factor("feet", "m"), 9003: factor("us_feet", "m")}  # by EPSG code
 _DAMAGE = (laspy.LaspyException, lazrs.LazrsError, ValueError, struct.error, OverflowError, EOFError)
 
 
@@ -39,7 +41,7 @@ class CloudFile:
         if reference.IsGeographic() or reference.IsGeocentric():
             raise InputError(f"“{path.name}” is not in a projected CRS. Reproject it, or set CLOUD_CRS.")
         self.crs, self.unit = geo.wkt_of(reference), reference.GetLinearUnits()
-        self.z_unit = {"metres": 1.0, "feet": 0.3048}.get(z_unit) or metres_up or self.unit
+        self.z_unit = {"metres": 1.0, "feet": factor("feet", "m")}.get(z_unit) or metres_up or self.unit
         self.bounds = np.append(header.mins[:2], header.maxs[:2]) * self.unit
         if not np.abs(self.bounds).max() < 1e8:
             raise self.damaged("its header has impossible bounds")

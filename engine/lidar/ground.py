@@ -7,7 +7,7 @@ import math
 import numpy as np
 
 from ...common.inputs import Densification
-from ..compute import kernel
+from ..runtime.kernels import kernel
 from .store import XY_TICKS, Points
 from .terrain import bounds_of, extremes, rim
 from .tin import Tin, empty_tin, height_in, heights_at, in_ticks, insert, locate

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import numpy as np
 
-from ..compute import kernel
+from ..runtime.kernels import kernel
 from .names import HEIGHT, INTENSITY, PERCENTILES, PULSE_DENSITY
 from .store import FIRST, Z_TICKS
 

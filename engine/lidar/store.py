@@ -13,7 +13,8 @@ from typing import Any
 
 import numpy as np
 
-from ..compute import kernel
+from ..runtime.job import close_with_job
+from ..runtime.kernels import kernel
 from .files import CloudFile
 
 BUCKET = 32  # metres
@@ -51,7 +52,8 @@ class Points:
 
 class Store:
     def __init__(self) -> None:
-        self._file = tempfile.TemporaryFile(prefix="foreststock-")  # noqa: SIM115 - it goes with the store
+        self._file = tempfile.TemporaryFile(prefix="foreststock-")  # noqa: SIM115 - the job closes it
+        close_with_job(self._file.close)
         self._lock = threading.Lock()
         self._added: list[np.ndarray] = []
         self.size = 0

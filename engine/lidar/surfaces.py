@@ -8,8 +8,9 @@ from collections.abc import Callable
 import numpy as np
 from scipy import ndimage
 
-from ..compute import kernel, shared_pool
 from ..raster.grid import Grid, Window
+from ..runtime.kernels import kernel
+from ..runtime.threads import in_shared_threads
 from .cloud import Cloud
 from .store import BUCKET, GROUND, XY_TICKS, Points
 from .terrain import bounds_of, extremes, terrain_tin
@@ -30,7 +31,7 @@ def in_pieces(
     lattice = Window(col, row, window.col + window.width - col, window.row + window.height - row)
     pieces = [Window(piece.col, piece.row, side, side) for piece in lattice.tiles(side, side)]
     values = np.empty((bands, *window.shape), np.float32)
-    for piece, part in zip(pieces, shared_pool.map(compute, pieces)):
+    for piece, part in zip(pieces, in_shared_threads(compute, pieces)):
         common = piece.overlap(window)
         values[common.within(window)] = part[common.within(piece)]
     return values

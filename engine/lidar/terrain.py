@@ -7,12 +7,12 @@ from collections.abc import Sequence
 import numpy as np
 from scipy.spatial import cKDTree
 
-from ..compute import kernel
+from ..runtime.kernels import kernel
 from .store import Points
 from .tin import Tin, empty_tin, insert, walking_order
 
 _RIM_SPACING = 8.0
-_MOST_VERTICES = 400_000
+_MAX_VERTICES = 400_000
 
 
 def extremes(points: Points, values: np.ndarray, cell: float) -> np.ndarray:
@@ -61,7 +61,7 @@ def rim(vertices: np.ndarray, bounds: Sequence[float]) -> np.ndarray:
 
 def terrain_tin(ground: Points, bounds: Sequence[float]) -> Tin:
     """It covers the bounds, which must hold the points."""
-    ground = ground.take(extremes(ground, ground.records["z"], 0.5 if len(ground) > _MOST_VERTICES else 0.2))
+    ground = ground.take(extremes(ground, ground.records["z"], 0.5 if len(ground) > _MAX_VERTICES else 0.2))
     ground = ground.take(walking_order(ground.x, ground.y))
     vertices = np.array([ground.x, ground.y, ground.metres("z")])
     edge = rim(vertices, bounds)

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ..compute import kernel
+from ..runtime.kernels import kernel
 from .store import XY_TICKS
 
 FRAME = 4  # the first vertices lie far outside, so that every point falls in some triangle

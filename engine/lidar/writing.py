@@ -9,8 +9,9 @@ import laspy
 import numpy as np
 
 from ...common.errors import InputError
-from .. import feedback, geo, staging
-from ..compute import ahead
+from .. import geo
+from ..runtime import feedback, staging
+from ..runtime.threads import prefetched
 from .cloud import Cloud
 from .files import SUFFIXES, chunks_of
 from .store import (
@@ -54,7 +55,7 @@ def write_cloud(cloud: Cloud, path: str, as_heights: bool) -> None:
         header.global_encoding.wkt = header.version.minor >= 4
     starts, done = dict(cloud.starts), 0
     with laspy.open(staging.stage(path), "w", header=header, encoding_errors="ignore") as writer:
-        for file, chunk in ahead(chunks_of(cloud.files, is_whole=True)):
+        for file, chunk in prefetched(chunks_of(cloud.files, is_whole=True)):
             records, _, places = sort_chunk(chunk, file)
             cloud.store.read(starts[file], records)
             starts[file] += len(records)

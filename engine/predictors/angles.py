@@ -6,7 +6,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from ..field.plots import Footprints
+from ..inventory.footprints import Footprints
 from ..raster.grid import Grid, Window
 from .source import GriddedSource
 

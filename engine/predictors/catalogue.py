@@ -12,21 +12,24 @@ import pandas as pd
 
 from ...common.errors import InputError, listing
 from ...common.inputs import Candidates, Sources
-from .. import feedback, geo
-from ..field.plots import SMALLEST_STAND
-from ..field.reading import read_table
-from ..field.table import Table, find_name
+from .. import geo
+from ..imagery.image import Image
+from ..inventory.footprints import MIN_STAND_AREA
 from ..lidar.names import USUAL_CELL, lidar_predictors
+from ..raster.dem import Dem
 from ..raster.grid import Grid
 from ..raster.polygons import Polygons
 from ..raster.reader import BandInfo, Raster
-from . import derived, series, sets
+from ..runtime import feedback
+from ..tables.reading import read_table
+from ..tables.table import Table, find_name
+from . import derived, sets
 from .angles import AngleSource
-from .fields import FieldSource
-from .imagery import Imagery
+from .kinds import series
+from .kinds.field import FieldSource
+from .kinds.terrain import TerrainSource
 from .recipe import Predictor
 from .source import BandSource, Source
-from .terrain import Dem, TerrainSource
 
 _LARGEST_DEFAULT_CELL = 25.0  # metres
 
@@ -34,7 +37,7 @@ _LARGEST_DEFAULT_CELL = 25.0  # metres
 class Catalogue:
     def __init__(self, sources: Sources) -> None:
         self.settings = sources
-        self.image = Imagery(Raster(sources.image), sources.imaging) if sources.image else None
+        self.image = Image(Raster(sources.image), sources.image_settings) if sources.image else None
         self.dem = Dem(Raster(sources.dem), sources.height_unit) if sources.dem else None
         self.class_rasters = [Raster(source) for source in sources.class_rasters]
         self._others = [*map(Raster, sources.rasters), *self.class_rasters]
@@ -140,13 +143,13 @@ class Catalogue:
         step = 1e-4 if geo.spatial_reference(crs).IsGeographic() else 1.0
         return Grid(crs, (west, step, 0, north, 0, -step), 1, 1).covering(bounds, USUAL_CELL)
 
-    def _image_for(self, bands: Sequence[Predictor], names: Mapping[str, str]) -> Imagery | None:
+    def _image_for(self, bands: Sequence[Predictor], names: Mapping[str, str]) -> Image | None:
         """The image, even if it was given among the other rasters."""
         if self.image:
             return self.image
         found = (find_name(names[band.name], self.bands) for band in bands if band.recipe)
         name = next(filter(None, found), None)
-        return Imagery(self.bands[name][0], self.settings.imaging) if name else None
+        return Image(self.bands[name][0], self.settings.image_settings) if name else None
 
     def sources(self, predictors: Sequence[Predictor], band_map: Mapping[str, str]) -> list[Source]:
         """Sources that give exactly these predictors."""
@@ -190,7 +193,7 @@ class Catalogue:
         if image and from_image:
             sources.append(derived.DerivedSource(image, from_image, names))
         if self.cloud and from_cloud:
-            from .lidar import LidarSource
+            from .kinds.lidar import LidarSource
 
             sources.append(LidarSource(self.cloud, from_cloud))
         if from_series:
@@ -245,5 +248,5 @@ def default_cell_size(pixel: float, plot_area: float) -> float:
 
 def lidar_cell_size(pixel: float, plot_area: float) -> float:
     """Whole pixels with about a plot's area, since LiDAR metrics depend on the area that they describe."""
-    side = math.sqrt(plot_area) if plot_area <= SMALLEST_STAND else USUAL_CELL
+    side = math.sqrt(plot_area) if plot_area <= MIN_STAND_AREA else USUAL_CELL
     return round(pixel * max(round(side / pixel), 1), 9)

@@ -10,13 +10,13 @@ from typing import Any
 
 import numpy as np
 
-from ...common.choices import MEASURES, MOST_LEVELS, MOST_SHIFT, MOST_WINDOW
+from ...common.choices import MAX_LEVELS, MAX_SHIFT, MAX_WINDOW, MEASURES
 from ...common.errors import InputError, listing
-from ..formula import Formula
+from ..imagery.image import Image
 from ..raster.grid import Window
 from ..raster.reader import BandInfo
-from . import glcm
-from .imagery import Imagery
+from ..tables.formula import Formula
+from .kernels import glcm
 from .recipe import Predictor
 from .source import GriddedSource
 
@@ -36,9 +36,9 @@ def check_recipe(predictor: Predictor, depth: int = 0) -> None:
         window, levels, dx, dy = sizes = [recipe["window"], recipe["levels"], *recipe["shift"]]
         is_sound = (
             all(isinstance(size, int) for size in sizes)
-            and window in range(3, MOST_WINDOW + 1, 2)
-            and 2 <= levels <= MOST_LEVELS
-            and 0 < max(abs(dx), abs(dy)) <= MOST_SHIFT
+            and window in range(3, MAX_WINDOW + 1, 2)
+            and 2 <= levels <= MAX_LEVELS
+            and 0 < max(abs(dx), abs(dy)) <= MAX_SHIFT
             and 0 < recipe["high"] - recipe["low"] < 1e39
             and recipe["measure"] in MEASURES
             and isinstance(recipe["symmetric"] & recipe["all_directions"], bool)
@@ -75,11 +75,11 @@ class DerivedSource(GriddedSource):
     is_measured = False
 
     def __init__(
-        self, imagery: Imagery, predictors: Sequence[Predictor], names: Mapping[str, str] | None = None
+        self, image: Image, predictors: Sequence[Predictor], names: Mapping[str, str] | None = None
     ) -> None:
         """`names` says what the user calls the recipes' bands, where that differs."""
-        super().__init__(imagery.name, imagery.grid, predictors)
-        self._imagery, self._names = imagery, names or {}
+        super().__init__(image.name, image.grid, predictors)
+        self._imagery, self._names = image, names or {}
         self._halo = max(map(_halo, predictors))
         self._bands: dict[int, BandInfo] = {}
         self._steps: dict[str, tuple[Callable[..., Any], list[tuple[str, int]]]] = {}

@@ -11,9 +11,11 @@ import pandas as pd
 
 from ...common.errors import InputError
 from ...common.inputs import Candidates
-from .. import feedback, geo
-from ..field.plots import AREA_FIELD, Dropped, Footprints, typical_area
-from ..field.table import Table
+from .. import geo
+from ..inventory.footprints import Footprints, typical_area
+from ..inventory.plots import AREA_FIELD, Plots
+from ..runtime import feedback
+from ..tables.table import Table
 from .catalogue import Catalogue, default_cell_size, lidar_cell_size
 from .recipe import Predictor, Recipes
 from .source import Source
@@ -30,14 +32,14 @@ class Extraction:
 
 
 def extract_at(
-    dropped: Dropped,
-    footprints: Footprints,
+    plots: Plots,
     catalogue: Catalogue,
     predictors: Sequence[Predictor],
     settings: Candidates,
     min_observed: float,
 ) -> Extraction:
-    """Plots that the sources do not cover are added to `dropped`."""
+    """Plots that the sources do not cover are added to `plots`."""
+    footprints = plots.footprints
     sources = catalogue.sources(predictors, {})
     reference = catalogue.reference(sources)
     area = typical_area(footprints.areas)
@@ -49,16 +51,16 @@ def extract_at(
         cell_size = settings.resolution or default_cell_size(reference.cell_size, area)
     recipes = Recipes(list(predictors), cell_size)
     grid = reference.covering(reference.bounds, cell_size)
-    rows = dropped.kept
+    rows = plots.kept
     placed = footprints.take(rows)
     columns = {}
-    observed = np.ones(len(dropped.table))
+    observed = np.ones(len(plots.table))
     for number, source in enumerate(sources if len(rows) else []):
         with feedback.step(number / len(sources), (number + 1) / len(sources)):
             values, shares = source.at_plots(placed, grid)
         is_enough = (shares > 0) & (shares >= min_observed / 100)
         if source.is_measured:
-            _drop_unobserved(dropped, rows[~is_enough.all(axis=0)], footprints, source, min_observed)
+            _drop_unobserved(plots, rows[~is_enough.all(axis=0)], footprints, source, min_observed)
             observed[rows] = np.minimum(observed[rows], shares.min(axis=0))
         for index, predictor in enumerate(source.predictors):
             column = np.full(len(observed), np.nan)
@@ -66,36 +68,36 @@ def extract_at(
             if predictor.is_classes:
                 column = np.array([source.class_label(index, code) for code in column], dtype=object)
             columns[predictor.name] = column
-    if not len(dropped.kept):
+    if not len(plots.kept):
         raise InputError(
-            "\n".join([f"None of the plots in “{dropped.table.name}” can be used.", *dropped.lines()])
+            "\n".join([f"None of the plots in “{plots.table.name}” can be used.", *plots.left_out_lines()])
         )
     return Extraction(recipes, {name: columns[name] for name in recipes.names}, observed)
 
 
 def _drop_unobserved(
-    dropped: Dropped, rows: np.ndarray, footprints: Footprints, source: Source, min_observed: float
+    plots: Plots, rows: np.ndarray, footprints: Footprints, source: Source, min_observed: float
 ) -> None:
     x, y = geo.transform(footprints.centres[rows], footprints.crs, source.crs).T
     west, south, east, north = source.bounds
     is_inside = (west <= x) & (x < east) & (south < y) & (y <= north)
-    if len(rows) and not is_inside.any() and np.isin(dropped.kept, rows).all():
+    if len(rows) and not is_inside.any() and np.isin(plots.kept, rows).all():
         raise InputError(
             f"The plots lie outside “{source.name}”. Check their CRS, and that x and y are not swapped.\n"
-            f"{dropped.table.name}: {geo.describe_bounds(geo.bounds_of(footprints.centres), footprints.crs)}\n"
+            f"{plots.table.name}: {geo.describe_bounds(geo.bounds_of(footprints.centres), footprints.crs)}\n"
             f"{source.name}: {geo.describe_bounds(source.bounds, source.crs)}"
         )
-    dropped.add(rows[~is_inside], f"outside “{source.name}”")
-    dropped.add(
+    plots.leave_out(rows[~is_inside], f"outside “{source.name}”")
+    plots.leave_out(
         rows, f"under {min_observed:g}% observed in “{source.name}” (cloud, nodata or a code such as -9999)"
     )
 
 
-def extracted_table(dropped: Dropped, footprints: Footprints, extraction: Extraction) -> Table:
-    table = dropped.table.typed()
+def extracted_table(plots: Plots, extraction: Extraction) -> Table:
+    table = plots.table.typed()
     earlier = [*(extracted_predictors(table) or {}), AREA_FIELD, OBSERVED_FIELD, CLASSES_FIELD]
     table.frame = table.frame.drop(columns=earlier, errors="ignore")
-    columns: dict[str, Any] = {AREA_FIELD: np.nan_to_num(footprints.areas)}
+    columns: dict[str, Any] = {AREA_FIELD: np.nan_to_num(plots.footprints.areas)}
     for name, column in extraction.columns.items():
         is_codes = column.dtype == object and all(
             label.lstrip("-").isdigit() and label == str(int(label)) for label in column if label
@@ -111,7 +113,7 @@ def extracted_table(dropped: Dropped, footprints: Footprints, extraction: Extrac
             feedback.warn(
                 f"A predictor is also called “{name}”, so the plots' own field becomes “{name}_plot”."
             )
-    return table.with_columns(columns, "_plot").take(dropped.kept)
+    return table.with_columns(columns, "_plot").take(plots.kept)
 
 
 def extracted_predictors(table: Table) -> dict[str, bool] | None:

@@ -9,7 +9,7 @@ from typing import Any
 
 from ...common.errors import InputError
 
-MOST_PREDICTORS = 2000
+MAX_PREDICTORS = 2000
 _ASPECT = re.compile(r"(?i)(?:(?:dem|dtm|srtm|terrain)[_ ])?(?:aspect|坡向)(?:[_ ](?:[0-9]+m?|deg|degrees))*")
 
 
@@ -48,9 +48,9 @@ class Recipes:
     cell_size: float | None  # metres
 
     def __post_init__(self) -> None:
-        if len(self.predictors) > MOST_PREDICTORS:
+        if len(self.predictors) > MAX_PREDICTORS:
             raise InputError(
-                f"There are {len(self.predictors):,} predictors; the limit is {MOST_PREDICTORS:,}."
+                f"There are {len(self.predictors):,} predictors; the limit is {MAX_PREDICTORS:,}."
             )
         if len(set(self.names)) < len(self.names) or not (self.cell_size is None or 0 < self.cell_size < 1e6):
             raise ValueError("predictor names repeat, or the cell size is impossible")

@@ -8,16 +8,17 @@ from dataclasses import dataclass, field, replace
 from ...common.choices import MEASURES
 from ...common.errors import InputError
 from ...common.inputs import Candidates, Components
-from .. import feedback
-from . import sensors
-from .components import principal_components
-from .imagery import Imagery
-from .indices import check_scale, chosen_indices, has_bands_for, index_set, own_index, tasseled_cap
+from ..imagery import roles as sensors
+from ..imagery.image import Image
+from ..raster.dem import Dem
+from ..runtime import feedback
+from .kinds.component import principal_components
+from .kinds.index import check_scale, chosen_indices, has_bands_for, index_set, own_index, tasseled_cap
+from .kinds.terrain import terrain_predictors
+from .kinds.texture import textures
 from .recipe import Predictor
-from .terrain import Dem, terrain_predictors
-from .textures import textures
 
-_MOST_CELLS_FOR_DEFAULT_WETNESS = 20_000_000
+_MAX_CELLS_FOR_DEFAULT_WETNESS = 20_000_000
 
 
 @dataclass(frozen=True)
@@ -67,30 +68,26 @@ _AUTO_VISIBLE = replace(
 )
 
 
-def spectral_bands(imagery: Imagery) -> list[Predictor]:
+def spectral_bands(image: Image) -> list[Predictor]:
     bands = [
-        band
-        for band in imagery.bands
-        if imagery.role(band) not in sensors.UNFIT_ROLES and not band.is_classes
+        band for band in image.bands if image.role(band) not in sensors.UNFIT_ROLES and not band.is_classes
     ]
-    return [imagery.predictor(band) for band in bands]
+    return [image.predictor(band) for band in bands]
 
 
-def from_image(imagery: Imagery, settings: Candidates) -> list[Predictor]:
+def from_image(image: Image, settings: Candidates) -> list[Predictor]:
     chosen, is_auto = _SETS[settings.predictor_set], settings.predictor_set == "auto"
-    if is_auto and "nir" not in imagery.roles:
+    if is_auto and "nir" not in image.roles:
         chosen = _AUTO_VISIBLE
-    if is_auto and not imagery.roles:
+    if is_auto and not image.roles:
         feedback.info(
-            f"The bands of “{imagery.name}” have no known roles, so they are used as they are. "
+            f"The bands of “{image.name}” have no known roles, so they are used as they are. "
             "For indices and textures, set SENSOR or BAND_ROLES."
         )
 
     def bands(roles: str) -> list[Predictor]:
         return [
-            imagery.predictor(imagery.band(role))
-            for role in roles.split()
-            if not is_auto or role in imagery.roles
+            image.predictor(image.band(role)) for role in roles.split() if not is_auto or role in image.roles
         ]
 
     skipped: list[str] = []
@@ -106,38 +103,36 @@ def from_image(imagery: Imagery, settings: Candidates) -> list[Predictor]:
             return []
 
     def index(name: str) -> list[Predictor]:
-        made = [own_index(imagery, name, settings.spectral)]
-        check_scale(imagery, made)
+        made = [own_index(image, name, settings.spectral)]
+        check_scale(image, made)
         return made
 
     predictors = (
-        [imagery.predictor(band) for band in imagery.bands] if chosen.bands == "all" else bands(chosen.bands)
+        [image.predictor(band) for band in image.bands] if chosen.bands == "all" else bands(chosen.bands)
     )
     for name in chosen.indices.split():
-        if not is_auto or has_bands_for(imagery, name):
+        if not is_auto or has_bands_for(image, name):
             predictors += if_possible(lambda name=name: index(name))  # type: ignore[misc]
     if settings.tasseled_cap:
-        predictors += tasseled_cap(imagery)
-    elif chosen.has_tasseled_cap and (not is_auto or "swir2" in imagery.roles):
-        predictors += if_possible(lambda: tasseled_cap(imagery))
+        predictors += tasseled_cap(image)
+    elif chosen.has_tasseled_cap and (not is_auto or "swir2" in image.roles):
+        predictors += if_possible(lambda: tasseled_cap(image))
     if skipped:
         feedback.warn(f"Some usual predictors are left out. {skipped[0]}")
-    predictors += chosen_indices(imagery, settings.spectral)
+    predictors += chosen_indices(image, settings.spectral)
     if settings.pca != Components() or chosen.components != Components():
-        inputs = spectral_bands(imagery) if chosen.bands in ("all", "") else bands(chosen.bands)
+        inputs = spectral_bands(image) if chosen.bands in ("all", "") else bands(chosen.bands)
         wanted = settings.pca if settings.pca != Components() else chosen.components
         if wanted.of_textures:
-            inputs = textures(imagery, inputs, settings.texture.measures or list(MEASURES), settings.texture)
-        predictors += principal_components(imagery, inputs, wanted).predictors
-    predictors += textures(imagery, bands(chosen.textured), chosen.measures.split(), settings.texture)
-    return predictors + textures(
-        imagery, spectral_bands(imagery), settings.texture.measures, settings.texture
-    )
+            inputs = textures(image, inputs, settings.texture.measures or list(MEASURES), settings.texture)
+        predictors += principal_components(image, inputs, wanted).predictors
+    predictors += textures(image, bands(chosen.textured), chosen.measures.split(), settings.texture)
+    return predictors + textures(image, spectral_bands(image), settings.texture.measures, settings.texture)
 
 
 def from_dem(dem: Dem, settings: Candidates) -> list[Predictor]:
     names = _SETS[settings.predictor_set].terrain.split()
-    if settings.predictor_set == "auto" and dem.grid.window.size > _MOST_CELLS_FOR_DEFAULT_WETNESS:
+    if settings.predictor_set == "auto" and dem.grid.window.size > _MAX_CELLS_FOR_DEFAULT_WETNESS:
         names.remove("twi")
     for name in settings.terrain:
         names += ["northness", "eastness"] if name == "aspect" else [name]

@@ -7,14 +7,15 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from .. import feedback, geo
-from ..field.numbers import plain_text
-from ..field.plots import Footprints
+from .. import geo
+from ..inventory.footprints import Footprints
 from ..raster.coverage import coverage
 from ..raster.grid import Grid, Window
 from ..raster.reader import BandInfo, Raster
 from ..raster.sampling import sample_cells
-from ..raster.warp import MOST_VALUES, warp
+from ..raster.warp import MAX_VALUES, warp
+from ..runtime import feedback
+from ..tables.numbers import plain_text
 from .recipe import Predictor
 
 _BLOCK = 128  # plots that start in one block of pixels may be read together
@@ -104,7 +105,7 @@ class GriddedSource(Source):
             if window.size:
                 blocks[window.row // _BLOCK, window.col // _BLOCK].append(plot)
         tally = Tally(self.predictors, len(paths))
-        side = max(int((MOST_VALUES / self.layers) ** 0.5), _BLOCK)
+        side = max(int((MAX_VALUES / self.layers) ** 0.5), _BLOCK)
         for done, block in enumerate(sorted(blocks)):
             for plots, union in _batches(blocks[block], windows):
                 for piece in union.tiles(side, side):

@@ -9,11 +9,11 @@ from typing import Any
 
 from ...common.choices import TERRAIN
 from ...common.errors import InputError
-from .. import staging
 from ..lidar.names import check_lidar_recipe
+from ..runtime import staging
 from .derived import check_recipe
+from .kinds.series import check_series_recipe
 from .recipe import Predictor, Recipes
-from .series import check_series_recipe
 
 _FORMAT = 1
 
@@ -31,8 +31,12 @@ def recipes_from(data: dict[str, Any]) -> Recipes:
     return recipes
 
 
+def recipes_as_data(recipes: Recipes) -> dict[str, Any]:
+    return {"format": _FORMAT, **asdict(recipes)}
+
+
 def save_recipes(recipes: Recipes, path: str) -> None:
-    text = json.dumps({"format": _FORMAT, **asdict(recipes)}, indent=1, ensure_ascii=False)
+    text = json.dumps(recipes_as_data(recipes), indent=1, ensure_ascii=False)
     staging.stage(path).write_text(text, encoding="utf-8")
 
 

@@ -9,7 +9,7 @@ import numpy as np
 from ...common.errors import InputError, listing
 from ...common.inputs import Extent, MapArea
 from .. import geo
-from ..field.reading import read_table
+from ..tables.reading import read_table
 from .grid import Grid, Window
 from .polygons import Polygons
 from .reader import Raster

@@ -15,7 +15,7 @@ import numpy as np
 
 from ...common.errors import InputError
 from ...common.packages import HOW_TO_INSTALL, plugin_version
-from .. import feedback
+from ..runtime import feedback
 from .grid import Window
 from .tiles import Compute, Supply
 

@@ -6,7 +6,7 @@ import math
 
 import numpy as np
 
-from ..compute import kernel
+from ..runtime.kernels import kernel
 
 
 @kernel

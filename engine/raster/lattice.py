@@ -6,7 +6,7 @@ from collections.abc import Callable
 
 import numpy as np
 
-from ..compute import kernel
+from ..runtime.kernels import kernel
 from .grid import Window
 
 _STEP = 16  # the function is exact this many cells apart, at places that do not depend on the window

@@ -7,9 +7,9 @@ import threading
 import numpy as np
 
 from ...common.errors import InputError
-from .. import geo, shapes
-from ..field.table import Table
-from ..geo import gdal, memory_dataset, ogr
+from .. import geo
+from ..geo import gdal, memory_dataset, ogr, shapes
+from ..tables.table import Table
 from .grid import Grid, Window
 
 

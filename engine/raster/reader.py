@@ -12,16 +12,16 @@ import numpy as np
 
 from ...common.errors import InputError
 from ...common.inputs import RasterInput
-from .. import staging
-from ..compute import THREADS, kernel
 from ..geo import gdal, transform, wkt_of
+from ..runtime import staging
+from ..runtime.job import close_with_job
+from ..runtime.kernels import kernel
+from ..runtime.threads import THREADS
+from ..tables.missing import MAX_MAGNITUDE, NODATA_CODES
 from .grid import Grid, Window
 
-# Written for "no value" so often without being declared that they never count as one.
-SENTINELS = (-9999.0, -32768.0)
 # With several threads, GDAL 3.6 and 3.7.0 give wrong values for a subset of a file's bands (rasterio/rasterio#2847).
 _DECODING_THREADS = THREADS if int(gdal.VersionInfo()) >= 3_08_00_00 else 1
-_LARGEST = 3e38  # beyond it lie float32's own sentinels, and infinity
 
 
 @dataclass(frozen=True, eq=False)
@@ -34,6 +34,7 @@ class BandInfo:
     is_classes: bool
     is_masked: bool
     blanks: np.ndarray  # ranges of stored values that mean nodata
+    metadata: dict[str, str]
 
 
 class Raster:
@@ -50,6 +51,7 @@ class Raster:
             raise InputError(f"“{source.path}” cannot be opened as a raster: {error}") from error
         staging.protect(*self.dataset.GetFileList() or [])
         self._lock = threading.Lock()
+        close_with_job(self.close)
         self.metadata: dict[str, str] = self.dataset.GetMetadata() or {}
         bands = [self.dataset.GetRasterBand(index + 1) for index in range(self.dataset.RasterCount)]
         self.bands = [_describe(band, source) for band in bands if not _is_alpha(band)]
@@ -67,6 +69,10 @@ class Raster:
                 f"The coordinates of “{self.name}” do not fit its CRS. "
                 "Set the right CRS in QGIS: Layer Properties → Source."
             )
+
+    def close(self) -> None:
+        with self._lock:
+            self.dataset = None
 
     def _is_tiff(self) -> bool:
         return self.dataset.GetDriver().ShortName == "GTiff"
@@ -125,7 +131,7 @@ def _is_alpha(band: Any) -> bool:
 
 def _describe(band: Any, source: RasterInput) -> BandInfo:
     number = band.GetBand()
-    blanks = [(value, value) for value in SENTINELS]
+    blanks: list[tuple[float, float]] = [(value, value) for value in NODATA_CODES]
     blanks += [(low, high) for which, low, high in source.nodata_ranges if which == number]
     if band.GetNoDataValue() is not None and number not in source.nodata_ignored:
         blanks.append((band.GetNoDataValue(),) * 2)
@@ -141,7 +147,8 @@ def _describe(band: Any, source: RasterInput) -> BandInfo:
         offset=band.GetOffset() or 0.0,
         is_classes=bool(band.GetCategoryNames() or band.GetColorTable() or band.GetMetadataItem("CLASSES")),
         is_masked=is_masked,
-        blanks=np.unique(np.clip(blanks, -_LARGEST, _LARGEST).astype(np.float32), axis=0),
+        blanks=np.unique(np.clip(blanks, -MAX_MAGNITUDE, MAX_MAGNITUDE).astype(np.float32), axis=0),
+        metadata=band.GetMetadata() or {},
     )
 
 
@@ -153,4 +160,4 @@ def _clean(values: np.ndarray, blanks: np.ndarray, scale: float, offset: float) 
         for cell in range(len(values)):
             values[cell] = nan if (values[cell] >= low) & (values[cell] <= high) else values[cell]
     for cell in range(len(values)):
-        values[cell] = np.float32(values[cell] * scale + offset) if abs(values[cell]) < _LARGEST else nan
+        values[cell] = np.float32(values[cell] * scale + offset) if abs(values[cell]) < MAX_MAGNITUDE else nan

@@ -11,7 +11,7 @@ from pathlib import Path
 
 import numpy as np
 
-from .. import feedback
+from ..runtime import feedback
 from .grid import Window
 from .tiles import Supply
 

@@ -8,17 +8,17 @@ from collections.abc import Callable
 import numpy as np
 
 from ...common.errors import InputError
-from ..compute import in_threads
+from ..runtime.threads import in_threads
 from .grid import Window
 
-_MOST_CELLS, _MOST_VALUES = 1 << 20, 1 << 24
+_MAX_CELLS, _MAX_VALUES = 1 << 20, 1 << 24
 _PATCHES = 16  # along each side
 _ENOUGH = 1000
 
 
 def sample_cells(read: Callable[[Window], np.ndarray], whole: Window, bands: int, name: str) -> np.ndarray:
     """Shaped (band, cell), without cells that are blank throughout: all of a small raster, or even patches."""
-    budget = min(_MOST_CELLS, _MOST_VALUES // bands)
+    budget = min(_MAX_CELLS, _MAX_VALUES // bands)
 
     def collect(windows: list[Window], most: int) -> np.ndarray:
         def known(window: Window) -> np.ndarray:

@@ -6,7 +6,7 @@ import contextlib
 import math
 import shutil
 from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
@@ -14,13 +14,13 @@ import numba
 import numpy as np
 
 from ...common.errors import InputError
-from .. import feedback, staging
-from ..compute import in_threads
 from ..geo import gdal, spatial_reference
+from ..runtime import feedback, staging
+from ..runtime.threads import in_threads
 from .grid import Grid, Window
 
 BLOCK = 256
-MOST_CELLS = 10**10
+MAX_CELLS = 10**10
 
 Compute = Callable[[Window], np.ndarray]
 Supply = Callable[[list[Window]], Iterator[np.ndarray]]  # the windows' values, in order
@@ -31,6 +31,7 @@ class Band:
     name: str
     unit: str = ""
     is_classes: bool = False
+    metadata: dict[str, str] = field(default_factory=dict)
 
 
 @dataclass(frozen=True)
@@ -81,9 +82,9 @@ def write_raster(
     its place where tiles come from elsewhere.
     """
     check_raster_path(path)
-    if grid.window.size > MOST_CELLS:
+    if grid.window.size > MAX_CELLS:
         raise InputError(
-            f"The output would be {grid.width:,} × {grid.height:,} cells; the limit is {MOST_CELLS:,}. "
+            f"The output would be {grid.width:,} × {grid.height:,} cells; the limit is {MAX_CELLS:,}. "
             "Choose a coarser cell size or a smaller area."
         )
 
@@ -152,6 +153,7 @@ class _Writer:
                 written.SetDescription(band.name)
                 written.SetUnitType(band.unit)
                 written.SetNoDataValue(np.nan)
+                written.SetMetadata(band.metadata)
                 if band.is_classes:
                     written.SetMetadataItem("CLASSES", "YES")
 

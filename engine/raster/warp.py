@@ -14,12 +14,12 @@ import numpy as np
 
 from ...common.errors import InputError
 from .. import geo
-from ..compute import kernel
+from ..runtime.kernels import kernel
 from .grid import Grid, Window
 from .lattice import interpolated
 
-MOST_VALUES = 1 << 23  # read at once
-_MOST_PIXELS_PER_CELL = 25_000_000
+MAX_VALUES = 1 << 23  # read at once
+_MAX_PIXELS_PER_CELL = 25_000_000
 _NUDGE = 1e-7  # settles centres that lie exactly on a pixel's edge
 
 
@@ -40,11 +40,11 @@ def warp(
         _, rows, cols = part._replace(width=part.width + 1, height=part.height + 1).within(window)
         corners = np.ascontiguousarray(all_corners[rows, cols])
         needed = Window.around(_span(corners), margin=1).overlap(source.window)
-        if needed.size * len(values) > MOST_VALUES and part.size > 1:
+        if needed.size * len(values) > MAX_VALUES and part.size > 1:
             pending += part.tiles(math.ceil(part.width / 2), math.ceil(part.height / 2))
-        elif needed.size > _MOST_PIXELS_PER_CELL:
+        elif needed.size > _MAX_PIXELS_PER_CELL:
             raise InputError(
-                f"A {target.cell_size:g} m cell holds over {_MOST_PIXELS_PER_CELL:,} pixels of a "
+                f"A {target.cell_size:g} m cell holds over {_MAX_PIXELS_PER_CELL:,} pixels of a "
                 f"{source.cell_size:g} m raster. Choose a finer cell size."
             )
         elif needed.size:

@@ -8,9 +8,9 @@ from typing import Any
 
 import numpy as np
 
-from ..fitting.sample import Sample
-from ..validation.crossvalidation import Validation
-from ..validation.scores import score
+from ..modelling.sample import Sample
+from ..modelling.scores import score
+from ..modelling.validation import Validation
 from .charts import with_unit
 from .document import Report, figure_text
 
@@ -22,7 +22,7 @@ SCORE_NAMES = {
     "mae": "MAE",
     "bias": "Bias",
 }
-_MOST_CLASSES = 60
+_MAX_CLASSES = 60
 
 
 def score_row(label: str, scores: Mapping[str, float]) -> list[Any]:
@@ -31,7 +31,7 @@ def score_row(label: str, scores: Mapping[str, float]) -> list[Any]:
 
 def add_scores(report: Report, sample: Sample, validation: Validation) -> None:
     plan, observed = validation.plan, validation.tested(validation.observed)
-    report.heading(with_unit("Accuracy", sample.target.unit_label))
+    report.heading(with_unit("Accuracy", sample.quantity.unit_label))
     rows = [score_row("Test", validation.scores())]
     if (sample.weights != 1).any():
         weighted = score(observed, validation.tested(validation.predicted), validation.tested(sample.weights))
@@ -52,7 +52,7 @@ def add_scores(report: Report, sample: Sample, validation: Validation) -> None:
     width = float(validation.tested(validation.upper - validation.lower).mean())
     report.paragraph(
         f"The 90% prediction intervals covered {validation.is_covered.mean():.1%} of the test values, and were on "
-        f"average {figure_text(width)} {sample.target.unit_label} wide."
+        f"average {figure_text(width)} {sample.quantity.unit_label} wide."
     )
 
 
@@ -84,7 +84,7 @@ def add_bias(
     if classes is not None:
         labels = validation.tested(classes)
         names, counts = np.unique(labels, return_counts=True)
-        commonest = sorted(names[np.argsort(-counts, kind="stable")[:_MOST_CLASSES]])
+        commonest = sorted(names[np.argsort(-counts, kind="stable")[:_MAX_CLASSES]])
         table(field, {name or "(empty)": labels == name for name in commonest})
-        if len(names) > _MOST_CLASSES:
-            report.paragraph(f"These are the {_MOST_CLASSES} commonest of {len(names):,} classes.")
+        if len(names) > _MAX_CLASSES:
+            report.paragraph(f"These are the {_MAX_CLASSES} commonest of {len(names):,} classes.")

@@ -12,7 +12,7 @@ from matplotlib.figure import Figure
 from ..kriging.variogram import Lags, Variogram
 
 GREEN, GREY, BROWN = "#25804a", "#6b7280", "#b4652a"
-_MOST_BARS = 20
+_MAX_BARS = 20
 
 matplotlib.rcParams.update(
     {
@@ -54,7 +54,7 @@ def observed_against_predicted(observed: np.ndarray, predicted: np.ndarray, unit
 
 
 def ranking(names: Sequence[str], values: np.ndarray, label: str) -> Figure:
-    order = np.argsort(-np.abs(values), kind="stable")[:_MOST_BARS]
+    order = np.argsort(-np.abs(values), kind="stable")[:_MAX_BARS]
     order = order[np.argsort(values[order], kind="stable")]
     figure, axes = new_chart(label, "", height=min(1.4 + 0.3 * len(order), 4.2))
     axes.barh(range(len(order)), values[order], color=GREEN, height=0.7)
@@ -66,7 +66,7 @@ def ranking(names: Sequence[str], values: np.ndarray, label: str) -> Figure:
 
 def scree(shares: np.ndarray, kept: int) -> Figure:
     figure, axes = new_chart("Component", "Share of variance (%)", 6, 3)
-    numbers = np.arange(len(shares))[: max(kept, _MOST_BARS)] + 1
+    numbers = np.arange(len(shares))[: max(kept, _MAX_BARS)] + 1
     axes.bar(numbers, shares[: len(numbers)], color=[GREEN if number <= kept else GREY for number in numbers])
     axes.plot(numbers, np.cumsum(shares)[: len(numbers)], "o-", color=BROWN, markersize=3, label="Cumulative")
     axes.locator_params(axis="x", integer=True)

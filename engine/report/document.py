@@ -17,8 +17,8 @@ from matplotlib.figure import Figure
 
 from ...common import RESOURCES
 from ...common.packages import installed_version, plugin_version
-from .. import feedback, staging
 from ..geo import gdal
+from ..runtime import feedback, staging
 
 
 def figure_text(value: float, digits: int = 3) -> str:

@@ -6,16 +6,16 @@ from typing import Any
 
 from ...common.choices import CORRELATIONS, METHODS
 from ...common.inputs import Screening, Training
-from ..fitting.cases import Cases
-from ..fitting.least_squares import coefficients
-from ..fitting.methods import METHODS as DEFINITIONS
-from ..fitting.pipeline import Fit
-from ..fitting.sample import Sample
-from ..fitting.search import Tuned
-from ..models.encoding import feature_names
-from ..models.recurrent import Recurrent
-from ..predictors.series import split_name
-from ..validation.crossvalidation import Validation
+from ..learners.cases import Cases
+from ..learners.kernels.recurrent import Recurrent
+from ..learners.least_squares import coefficients
+from ..learners.methods import METHODS as DEFINITIONS
+from ..modelling.encoding import feature_names
+from ..modelling.pipeline import Fit
+from ..modelling.sample import Sample
+from ..modelling.tuning import Tuned
+from ..modelling.validation import Validation
+from ..predictors.kinds.series import split_name
 from . import charts
 from .accuracy import SCORE_NAMES, score_row
 from .document import Report
@@ -70,7 +70,9 @@ def add_learners(report: Report, fit: Fit, sample: Sample, settings: Training) -
     ]
     report.table(["Method", "Weight (%)", "Inner RMSE", "Settings"], rows)
     if history := fit.tuned[0].convergence:
-        report.figures((charts.convergence(history, sample.target.unit_label), "The pigeon-inspired search."))
+        report.figures(
+            (charts.convergence(history, sample.quantity.unit_label), "The pigeon-inspired search.")
+        )
     if isinstance(network := fit.model.members[0].learner, Recurrent):
         _add_network(report, network, fit.preparation.cases(sample, 0).at_most(1000))
     if settings.method == "linear":

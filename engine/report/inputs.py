@@ -4,10 +4,10 @@ from __future__ import annotations
 
 from pathlib import Path
 
-from ...common.inputs import MapArea, Plots, TableInput
+from ...common.inputs import MapArea, PlotsInput, TableInput
 from .. import geo
-from ..field.plots import Dropped
-from ..field.table import Table
+from ..inventory.plots import Plots
+from ..tables.table import Table
 from .document import Report
 
 
@@ -17,14 +17,18 @@ def describe_table(source: TableInput, table: Table) -> tuple[str, str]:
     return "Plots", f"{file if Path(file).stem == table.name else table.name}; {len(table):,} rows{crs}"
 
 
-def describe_plots(plots: Plots, table: Table) -> list[tuple[str, str]]:
-    radius = f"from “{plots.radius_field}”" if plots.radius_field else plots.radius and f"{plots.radius:g} m"
+def describe_plots(plots_input: PlotsInput, table: Table) -> list[tuple[str, str]]:
+    radius = (
+        f"from “{plots_input.radius_field}”"
+        if plots_input.radius_field
+        else plots_input.radius and f"{plots_input.radius:g} m"
+    )
     rows = [
-        describe_table(plots.plots, table),
+        describe_table(plots_input.plots, table),
         ("Plot radius", radius),
-        ("Inward buffer", plots.inward_buffer and f"{plots.inward_buffer:g} m"),
-        ("Smallest stand", plots.min_area and f"{plots.min_area:g} ha"),
-        ("Least observed share", f"{plots.min_observed:g}%"),
+        ("Inward buffer", plots_input.inward_buffer and f"{plots_input.inward_buffer:g} m"),
+        ("Smallest stand", plots_input.min_area and f"{plots_input.min_area:g} ha"),
+        ("Least observed share", f"{plots_input.min_observed:g}%"),
     ]
     return [(label, text) for label, text in rows if text]
 
@@ -43,7 +47,7 @@ def describe_area(area: MapArea) -> list[tuple[str, str]]:
     return rows
 
 
-def add_dropped(report: Report, dropped: Dropped) -> None:
-    if dropped.by_reason():
+def add_left_out(report: Report, plots: Plots) -> None:
+    if plots.left_out():
         report.heading("Rows left out")
-        report.table(["Reason", "Rows", "Which"], dropped.by_reason(200))
+        report.table(["Reason", "Rows", "Which"], plots.left_out(200))

@@ -4,13 +4,15 @@ from __future__ import annotations
 
 from ...common.choices import METHODS, PRESETS
 from ...common.inputs import Training
-from ..field.plots import Dropped, typical_area
-from ..fitting.pipeline import Fit
-from ..fitting.sample import Sample
-from ..validation.crossvalidation import Validation
+from ...common.units import HECTARE
+from ..inventory.footprints import typical_area
+from ..inventory.plots import Plots
+from ..modelling.pipeline import Fit
+from ..modelling.sample import Sample
+from ..modelling.validation import Validation
 from . import accuracy, charts, fitted
 from .document import Report, figure_text
-from .inputs import add_dropped
+from .inputs import add_left_out
 
 
 def write_model_report(
@@ -18,16 +20,16 @@ def write_model_report(
     fit: Fit,
     sample: Sample,
     validation: Validation,
-    dropped: Dropped,
+    plots: Plots,
     settings: Training,
     inputs: list[tuple[str, str]],
 ) -> None:
     model, plan = fit.model, validation.plan
-    unit, scores = model.target.unit_label, model.validation
+    unit, scores = model.quantity.unit_label, model.validation
     noun = "stands" if sample.is_stands else "plots"
     method = METHODS[model.method] + " with kriged residuals" * bool(model.kriged)
     report = Report(
-        f"Model of {model.target.label}", f"{method} on {len(sample):,} {noun}, validated with {plan.name}"
+        f"Model of {model.quantity.label}", f"{method} on {len(sample):,} {noun}, validated with {plan.name}"
     )
     report.headlines(
         [
@@ -59,12 +61,12 @@ def write_model_report(
         ),
     )
     accuracy.add_scores(report, sample, validation)
-    classes = dropped.table.labels(settings.class_field)[sample.rows] if settings.class_field else None
+    classes = plots.table.labels(settings.class_field)[sample.rows] if settings.class_field else None
     accuracy.add_bias(report, sample, validation, settings.class_field, classes)
     fitted.add_kriging(report, fit, validation, settings)
     fitted.add_learners(report, fit, sample, settings)
     fitted.add_predictors(report, fit, sample, validation, settings)
-    add_dropped(report, dropped)
+    add_left_out(report, plots)
     report.heading("Inputs and settings")
     cell_size = model.recipes.cell_size
     rows = [
@@ -81,6 +83,6 @@ def write_model_report(
 def _scale(sample: Sample) -> str:
     area = typical_area(sample.areas)
     if sample.is_stands:
-        return f"They are errors of a stand's mean, over typically {figure_text(area / 1e4, 2)} ha; a cell's are larger."
+        return f"They are errors of a stand's mean, over typically {figure_text(area / HECTARE, 2)} ha; a cell's are larger."
     size = f", typically {area:,.0f} m²" if area else ""
     return f"They hold for areas of a plot's size{size}, and include the error of the field measurement."

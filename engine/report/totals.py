@@ -6,8 +6,8 @@ import numpy as np
 import pandas as pd
 
 from ...common.choices import DESIGNS
-from ..field.target import Target
-from ..validation.scores import score
+from ..inventory.quantity import Quantity
+from ..modelling.scores import score
 from . import charts
 from .document import Report, figure_text
 
@@ -18,12 +18,12 @@ _HEADINGS = {
     "total_mapped": "As mapped ({amount})",
     "total_expanded": "Expanded ({amount})",
 }
-_MOST_GROUPS = 200
+_MAX_GROUPS = 200
 
 
 def write_totals_report(
     path: str,
-    target: Target,
+    target: Quantity,
     place: str,
     group_field: str,
     overview: pd.DataFrame,
@@ -47,10 +47,10 @@ def write_totals_report(
         "a stand without any value with its group's."
     )
     headings = [text.format(unit=target.unit_label, amount=amount) for text in _HEADINGS.values()]
-    shown = pd.concat([overview.iloc[:-1].head(_MOST_GROUPS), overview.tail(1)])
+    shown = pd.concat([overview.iloc[:-1].head(_MAX_GROUPS), overview.tail(1)])
     report.table([group_field, *headings], shown[["group", *_HEADINGS]].itertuples(index=False))
     if len(shown) < len(overview):
-        report.paragraph(f"These are the first {_MOST_GROUPS} groups; the summary table has all.")
+        report.paragraph(f"These are the first {_MAX_GROUPS} groups; the summary table has all.")
     report.heading("Sampling error")
     if "estimate" in overview:
         report.paragraph(

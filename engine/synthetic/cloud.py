@@ -12,7 +12,7 @@ from scipy.spatial import cKDTree
 from ..geo import spatial_reference
 from ..raster.grid import Window
 from .forest import PIXEL, Forest
-from .trees import trees_in
+from .single_trees import trees_in
 
 
 def true_ground(forest: Forest, window: Window, cells: np.ndarray) -> np.ndarray:

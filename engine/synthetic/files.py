@@ -8,14 +8,16 @@ import numpy as np
 import pandas as pd
 
 from ...common.inputs import TableOutput
-from .. import shapes, staging
-from ..field.plots import footprints_of, locate
-from ..field.table import Table
-from ..field.writing import write_table
+from ..geo import shapes
+from ..inventory.footprints import footprints_of
 from ..predictors.recipe import Predictor
 from ..predictors.source import GriddedSource
 from ..raster.grid import Window
 from ..raster.tiles import Band, write_raster
+from ..runtime import staging
+from ..tables.points import locate
+from ..tables.table import Table
+from ..tables.writing import write_table
 from .forest import FOREST, MEADOW, SPECTRA, STAND_PIXELS, Forest
 
 PLOT_RADIUS = 11.28

@@ -19,7 +19,7 @@ from support.processing import Log, make_layer, run
 from support.worker import job, need_torch, workers
 
 from foreststock.common.errors import InputError
-from foreststock.engine.models.file import load_model
+from foreststock.engine.modelling.file import load_model
 from foreststock.processing_provider.client import stop_workers
 
 

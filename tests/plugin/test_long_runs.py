@@ -12,10 +12,10 @@ from support.processing import Log, run
 
 from foreststock.common import ROOT
 from foreststock.common.errors import Cancelled
-from foreststock.common.inputs import Applying, MapArea, RasterInput, Sources, TableInput
-from foreststock.engine import feedback
+from foreststock.common.inputs import MapArea, MapOptions, RasterInput, Sources, TableInput
 from foreststock.engine.jobs.predict import predict
 from foreststock.engine.raster import resume
+from foreststock.engine.runtime import feedback
 from foreststock.engine.synthetic.cloud import write_scan
 from foreststock.engine.synthetic.files import write_forest
 from foreststock.engine.synthetic.forest import Forest
@@ -46,12 +46,12 @@ def test_a_stopped_map_resumes_only_if_nothing_changed(scene, tmp_path, monkeypa
     bands = read_bands(files["image"])
     image = make_raster(tmp_path / "image.tif", list(bands.values()), list(bands), origin=(5e5, 52e5))
     sources = Sources(RasterInput(image), RasterInput(files["dem"]))
-    applying = Applying(MapArea(mask_polygons=TableInput(files["stands"])))
+    map_options = MapOptions(MapArea(mask_polygons=TableInput(files["stands"])))
     monkeypatch.setattr(resume, "LONG_SECONDS", 0)
 
     def attempt(name, percent=101):
         with feedback.listening(listener := Stopper(percent)):
-            predict(made["MODEL"], sources, applying, str(tmp_path / name), add_residuals=has_residuals)
+            predict(made["MODEL"], sources, map_options, str(tmp_path / name), add_residuals=has_residuals)
         return listener.text
 
     has_residuals = True
@@ -64,7 +64,7 @@ def test_a_stopped_map_resumes_only_if_nothing_changed(scene, tmp_path, monkeypa
     elif change == "image":
         make_raster(image, [band * 0.9 for band in bands.values()], list(bands), origin=(5e5, 52e5))
     elif change == "mask":
-        applying.map_area = MapArea(area=TableInput(files["stands"]))
+        map_options.map_area = MapArea(area=TableInput(files["stands"]))
     has_residuals = change != "model"
     assert ("Resuming" in attempt("map.tif")) == (change in ("nothing", "torn tile"))
     attempt("fresh.tif")

@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 from scipy import stats
 
-from foreststock.engine.totals.estimator import mean_residual
+from foreststock.engine.estimation.estimator import mean_residual
 
 
 def test_refitting_and_a_dominant_residual_widen_the_interval():

@@ -4,7 +4,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from foreststock.common.errors import InputError
-from foreststock.engine.products.reading import read_products
+from foreststock.engine.imagery.products import read_products
 
 
 @given(

@@ -1,6 +1,6 @@
 import pytest
 
-from foreststock.engine.field.target import unit_in_name
+from foreststock.engine.inventory.quantity import unit_in_name
 
 
 @pytest.mark.parametrize(

@@ -38,7 +38,7 @@ def test_patches_agree_with_kriging_from_all_points(monkeypatch):
     values = np.sin(points[:, 0] / 300) + np.cos(points[:, 1] / 400) + random.normal(0, 0.3, 1800)
     results = []
     for most in (2000, 500):
-        monkeypatch.setattr(surface, "MOST_GLOBAL", most)
+        monkeypatch.setattr(surface, "MAX_GLOBAL", most)
         kriging = Surface(points, values, Variogram("exponential", 0.1, 1, 1500))
         results.append([kriging.estimate(cells), kriging.variance(cells)])
     assert 0 < np.abs(np.subtract(*results)).max() < 0.05  # of a surface that spans ±2

@@ -14,11 +14,11 @@ from statsmodels.stats.outliers_influence import variance_inflation_factor
 from support.files import table_of
 
 from foreststock.common.inputs import Tuning
-from foreststock.engine.fitting import gaussian_process, least_squares, smooth
-from foreststock.engine.fitting.cases import Cases
-from foreststock.engine.models.network import Network
-from foreststock.engine.models.scaling import standard_scaling
-from foreststock.engine.models.trees import Trees
+from foreststock.engine.learners import gaussian_process, least_squares, smooth
+from foreststock.engine.learners.cases import Cases
+from foreststock.engine.learners.kernels.network import Network
+from foreststock.engine.learners.kernels.scaling import standard_scaling
+from foreststock.engine.learners.kernels.trees import Trees
 
 
 def cases_of(plots, features, seed=0, is_weighted=False):
@@ -72,7 +72,7 @@ def test_the_gaussian_process_gives_scikit_learns_mean(monkeypatch, most_centres
     cases.observed -= 100
     logs = np.array([0.2, -1.0, -3.0, 0.5, 0.3, -0.4, 0.0])
     monkeypatch.setattr(gaussian_process, "_most_probable", lambda cases: logs)
-    monkeypatch.setattr(gaussian_process, "MOST_CENTRES", most_centres)
+    monkeypatch.setattr(gaussian_process, "MAX_CENTRES", most_centres)
     kernel = np.exp(0.2) * kernels.RBF(np.exp(-0.5 - logs[4:])) + np.exp(-1) * kernels.DotProduct(1e-9)
     peer = GaussianProcessRegressor(kernel + 1, alpha=np.exp(-3), optimizer=None, normalize_y=True)
     peer.fit(standard(cases, cases.features) / 3**0.5, cases.observed)

@@ -1,8 +1,8 @@
 import numpy as np
 import pytest
 
-from foreststock.engine.models.recurrent import arrange, sequence_layout
-from foreststock.engine.models.scaling import scaled, standard_scaling
+from foreststock.engine.learners.kernels.recurrent import arrange, sequence_layout
+from foreststock.engine.learners.kernels.scaling import scaled, standard_scaling
 
 
 @pytest.mark.parametrize("is_full", [True, False])
@@ -11,7 +11,7 @@ from foreststock.engine.models.scaling import scaled, standard_scaling
 )
 def test_mapping_gives_torchs_values(is_full, names):
     torch = pytest.importorskip("torch")
-    from foreststock.engine.deep.stock import StockNetwork
+    from foreststock.engine.learners.kernels.recurrent_torch import StockNetwork
 
     features, layout = np.random.default_rng(0).random((7, 50)), sequence_layout(names)
     torch.manual_seed(0)

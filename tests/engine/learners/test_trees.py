@@ -4,7 +4,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from sklearn.ensemble import ExtraTreesRegressor, RandomForestRegressor
 
-from foreststock.engine.models.trees import Trees
+from foreststock.engine.learners.kernels.trees import Trees
 
 
 @given(

@@ -1,6 +1,6 @@
 import numpy as np
 
-from foreststock.engine.sensors.gaps import in_long_gaps
+from foreststock.engine.loggers.gaps import in_long_gaps
 
 
 def test_long_gaps_are_told_from_short_ones():

@@ -4,7 +4,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from support.sensor_trials import PUBLISHED, hangzhou, mape_and_rmse
 
-from foreststock.engine.sensors import tensor
+from foreststock.engine.loggers import tensor
 
 
 @given(

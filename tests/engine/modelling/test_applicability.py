@@ -1,7 +1,7 @@
 import numpy as np
 from scipy.spatial.distance import cdist
 
-from foreststock.engine.models.applicability import Applicability
+from foreststock.engine.modelling.applicability import Applicability
 
 
 def test_the_area_of_applicability_follows_its_definition():

@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 
-from foreststock.engine.models.intervals import Intervals
+from foreststock.engine.modelling.intervals import Intervals
 
 
 def test_intervals_cover_their_share_and_widen_with_the_errors():

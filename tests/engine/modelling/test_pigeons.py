@@ -1,6 +1,6 @@
 import numpy as np
 
-from foreststock.engine.fitting.pigeons import fly
+from foreststock.engine.modelling.pigeons import fly
 
 
 def test_pigeons_find_a_minimum_far_from_the_origin():

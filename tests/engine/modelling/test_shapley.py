@@ -3,7 +3,7 @@ import math
 
 import numpy as np
 
-from foreststock.engine.models.shapley import shap_values
+from foreststock.engine.modelling.shapley import shap_values
 
 
 def test_shap_values_approach_the_exact_ones():

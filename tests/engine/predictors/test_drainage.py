@@ -4,7 +4,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from skimage.morphology import reconstruction
 
-from foreststock.engine.predictors.drainage import upslope_area
+from foreststock.engine.predictors.kernels.drainage import upslope_area
 
 
 @given(seed=st.integers(0, 999), steps=st.sampled_from([2, 6, 1000]))

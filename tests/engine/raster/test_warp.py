@@ -6,7 +6,7 @@ from osgeo import gdal, ogr
 from support.files import CRS, NORTH, WEST, make_raster
 
 from foreststock.common.inputs import RasterInput
-from foreststock.engine import shapes
+from foreststock.engine.geo import shapes
 from foreststock.engine.raster import warp as warping
 from foreststock.engine.raster.coverage import coverage
 from foreststock.engine.raster.grid import Grid, Window
@@ -80,7 +80,7 @@ def test_results_do_not_depend_on_the_tiles(noise, pixel, width, other_crs, clas
 
 def test_a_fine_source_is_read_in_pieces(noise, monkeypatch):
     whole = warped(noise, grid_of(100, 20))
-    monkeypatch.setattr(warping, "MOST_VALUES", 2000)
+    monkeypatch.setattr(warping, "MAX_VALUES", 2000)
     np.testing.assert_array_equal(warped(noise, grid_of(100, 20)), whole)
 
 

@@ -1,7 +1,7 @@
 import pytest
 
 from foreststock.common.errors import InputError
-from foreststock.engine import staging
+from foreststock.engine.runtime import staging
 
 
 def test_outputs_are_written_in_a_folder_with_the_usual_rights(tmp_path):

@@ -5,7 +5,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from foreststock.common.errors import InputError
-from foreststock.engine.formula import Formula
+from foreststock.engine.tables.formula import Formula
 
 
 def test_every_catalogue_formula_can_be_read():

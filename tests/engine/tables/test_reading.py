@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 
 from foreststock.common.errors import InputError
 from foreststock.common.inputs import TableInput
-from foreststock.engine.field.reading import read_table
+from foreststock.engine.tables.reading import read_table
 
 ROWS = [
     ["plot", "species", "volume"],

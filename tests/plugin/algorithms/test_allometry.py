@@ -14,7 +14,7 @@ from support.processing import Log, frame_of, make_layer, run
 from foreststock.common import resource_table
 from foreststock.engine.synthetic.files import plot_table
 from foreststock.engine.synthetic.forest import Forest
-from foreststock.engine.synthetic.trees import tree_table
+from foreststock.engine.synthetic.single_trees import tree_table
 
 FIELDS = {"PLOT_FIELD": "plot", "SPECIES_FIELD": "species", "DBH_FIELD": "d", "HEIGHT_FIELD": "h"}
 SHEET = {"plot": ["A", "A", "B"], "species": ["红松"] * 3, "d": [10.0, 30.0, 20.0], "h": [8.0, 16.0, 12.0]}

@@ -12,7 +12,7 @@ from support.processing import Log, frame_of, run
 from support.worker import need_torch
 
 from foreststock.common.choices import METHODS, PRESETS
-from foreststock.engine.models.file import load_model
+from foreststock.engine.modelling.file import load_model
 
 QUICK = {
     "TREES": 40,

@@ -15,12 +15,12 @@ from support.files import NORTH, WEST, box, first_band, make_raster, read_bands
 from support.processing import Log, frame_of, make_layer, run
 
 from foreststock.common.inputs import TableOutput
-from foreststock.engine.field.writing import write_table
 from foreststock.engine.raster.grid import Window
 from foreststock.engine.synthetic.cloud import true_ground, write_scan
 from foreststock.engine.synthetic.files import plot_table, stand_table
 from foreststock.engine.synthetic.forest import Forest
-from foreststock.engine.synthetic.trees import trees_in
+from foreststock.engine.synthetic.single_trees import trees_in
+from foreststock.engine.tables.writing import write_table
 
 FOREST = Forest(50, 2)
 

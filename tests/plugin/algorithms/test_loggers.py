@@ -10,7 +10,7 @@ from support.sensor_trials import STATIONS, squared_errors, with_gaps
 from support.worker import need_torch
 
 from foreststock.common.choices import FILL_METHODS
-from foreststock.engine.synthetic.sensors import sensor_table
+from foreststock.engine.synthetic.logger import sensor_table
 
 CHANNELS = ["stem_mm", "air_c", "soil_moisture", "light_w_m2", "wind_m_s"]
 TIMES = pd.date_range("2024-03-11", periods=72, freq="h")

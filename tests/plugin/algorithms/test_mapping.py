@@ -12,7 +12,7 @@ from support.files import NORTH, WEST, box, first_band, make_raster, read_bands
 from support.processing import Log, frame_of, make_layer, run
 
 from foreststock.common.errors import InputError
-from foreststock.engine.models.file import load_model
+from foreststock.engine.modelling.file import load_model
 
 QUICK = {"METHOD": "random_forest", "TREES": 20}
 HEIGHTS = np.repeat([10.0, 20.0], 20)

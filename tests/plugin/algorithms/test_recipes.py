@@ -10,7 +10,7 @@ from qgis.core import QgsProcessingException
 from support.files import NORTH, WEST, box, first_band, make_raster, read_bands
 from support.processing import frame_of, make_layer, run
 
-from foreststock.common.inputs import Applying, RasterInput, Sources
+from foreststock.common.inputs import MapOptions, RasterInput, Sources
 from foreststock.engine.jobs.predict import predict
 from foreststock.engine.raster import tiles
 
@@ -64,7 +64,7 @@ def test_the_map_does_not_depend_on_the_tile_size(forest, mapped, tmp_path, monk
     predict(
         mapped["MODEL"],
         Sources(RasterInput(forest["image"]), RasterInput(forest["dem"])),
-        Applying(),
+        MapOptions(),
         str(tmp_path / "map.tif"),
     )
     np.testing.assert_array_equal(first_band(tmp_path / "map.tif"), first_band(mapped["OUTPUT"]))

@@ -1,1 +1,0 @@
-"""From plots to a fitted model. Everything here is redone inside each validation fold."""

@@ -1,0 +1,77 @@
+"""Polygons, between OGR and arrays."""
+
+from __future__ import annotations
+
+import struct
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+
+from . import gdal, ogr, same_crs, transform
+
+Parts = list[list[np.ndarray]]  # polygons, each an outer ring and its holes
+
+
+def parts_of(geometry: Any) -> Parts:
+    kind = ogr.GT_Flatten(geometry.GetGeometryType())
+    if kind == ogr.wkbPolygon:
+        rings = [np.array(points)[:, :2] for ring in geometry if (points := ring.GetPoints())]
+        return [rings] if rings else []
+    if kind in (ogr.wkbMultiPolygon, ogr.wkbGeometryCollection):
+        return [part for member in geometry for part in parts_of(member)]
+    return []
+
+
+def polygon_of(parts: Parts) -> Any:
+    chunks = [struct.pack("<BII", 1, ogr.wkbMultiPolygon, len(parts))]
+    for rings in parts:
+        chunks.append(struct.pack("<BII", 1, ogr.wkbPolygon, len(rings)))
+        chunks += [struct.pack("<I", len(ring)) + ring.astype("<f8").tobytes() for ring in rings]
+    return ogr.CreateGeometryFromWkb(b"".join(chunks))
+
+
+def moved(polygon: Any, move: Callable[[np.ndarray], np.ndarray]) -> Any:
+    """The polygon with `move` applied to its vertices; empty if that leaves any undefined."""
+    parts = [[move(ring) for ring in rings] for rings in parts_of(polygon)]
+    return polygon_of(parts if all(np.isfinite(ring).all() for rings in parts for ring in rings) else [])
+
+
+def reprojected(polygon: Any, source: str, target: str) -> Any:
+    return (
+        polygon if same_crs(source, target) else moved(polygon, lambda ring: transform(ring, source, target))
+    )
+
+
+def repaired(geometry: Any) -> Any:
+    """A valid polygon with straight edges."""
+    if geometry.HasCurveGeometry():
+        geometry = geometry.GetLinearGeometry()
+    geometry.CloseRings()
+    gdal.PushErrorHandler("CPLQuietErrorHandler")  # GEOS reports each flaw as a warning
+    try:
+        return geometry if geometry.IsValid() else polygon_of(parts_of(geometry.MakeValid()))
+    except RuntimeError:  # too few vertices to enclose anything
+        return polygon_of([])
+    finally:
+        gdal.PopErrorHandler()
+
+
+def outline(polygon: Any) -> np.ndarray:
+    """One closed path that winds once around the polygon's inside and not around its holes.
+
+    It returns to its start after each ring, so that the links between rings cancel out.
+    """
+    pieces = []
+    for rings in parts_of(polygon):
+        for index, ring in enumerate(rings):
+            x, y = (ring - ring[0]).T
+            anticlockwise = x[:-1] @ y[1:] > x[1:] @ y[:-1]
+            pieces.append(ring if anticlockwise == (index == 0) else ring[::-1])
+            pieces.append(pieces[0][:1])
+    return np.concatenate(pieces) if pieces else np.full((1, 2), np.nan)
+
+
+def shared_area(first: Any, second: Any) -> float:
+    common = first.Intersection(second)
+    return common.GetArea() if common.GetDimension() == 2 else 0.0

@@ -1,0 +1,1 @@
+"""Images whose bands have roles, and satellite products as they are downloaded."""

@@ -1,0 +1,58 @@
+"""Reads the field that is to be modelled."""
+
+from __future__ import annotations
+
+import numpy as np
+
+from ...common.choices import UNITS
+from ...common.errors import InputError
+from ...common.inputs import TargetInput
+from ...common.units import HECTARE
+from ..runtime import feedback
+from ..tables.missing import FIELD_SHEET_CODES, POSITIVE_CODES
+from .plots import Plots
+from .quantity import OTHER, Quantity, unit_in_name
+
+
+def read_target(plots: Plots, settings: TargetInput) -> tuple[Quantity, np.ndarray]:
+    """Its quantity and its values. Totals per stand become amounts per hectare. Plots without a value are left out."""
+    name = plots.table.find(settings.target)
+    values = plots.table.numbers(name)
+    unit = _guess_unit(name) if settings.unit == "auto" else settings.unit
+    leave_out_missing(plots, name, values, unit)
+    negative = plots.kept[values[plots.kept] < 0]
+    if unit != OTHER and len(negative):
+        raise plots.table.error(
+            name,
+            negative[0],
+            f"{values[negative[0]]:g} is negative, which stock cannot be. Empty the cell if it means missing; "
+            "for a change or another quantity, set UNIT to other.",
+        )
+    if not unit.endswith("_stand"):
+        return Quantity.of_field(name, unit, is_signed=len(negative) > 0), values
+    hectares = np.where(plots.areas > 0, plots.areas / HECTARE, np.nan)
+    if np.isnan(hectares).all():
+        raise InputError(
+            f"“{name}” is per stand, so the stands' areas are needed. Give polygons, or AREA_FIELD in ha."
+        )
+    plots.leave_out(np.isnan(hectares), "no area")
+    return Quantity(name, unit.replace("_stand", "_ha"), per_stand=True), values / hectares
+
+
+def _guess_unit(name: str) -> str:
+    unit, names_the_area = unit_in_name(name)
+    if unit == OTHER:
+        feedback.warn(f"The name “{name}” does not tell its unit, so the map will have none. Set UNIT.")
+    else:
+        tell = feedback.info if names_the_area else feedback.warn
+        tell(f"“{name}” is taken to be in {UNITS[unit]}, going by its name. If it is not, set UNIT.")
+    return unit
+
+
+def leave_out_missing(plots: Plots, name: str, values: np.ndarray, unit: str) -> None:
+    plots.leave_out(np.isnan(values), f"no value in “{name}”")
+    codes = list(FIELD_SHEET_CODES)
+    if unit.startswith(("m3_", "t_", "m2_")) and not unit.endswith("_stand"):
+        codes += POSITIVE_CODES
+    for code in codes:
+        plots.leave_out(values == code, f"“{name}” is {code}, a code for missing")

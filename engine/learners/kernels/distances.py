@@ -1,0 +1,109 @@
+"""Distances from many cases to a set of centres, as matrix products in blocks that stay in the cache.
+
+With a row for each centre of (c, −|c|²/2, 1) and a column for each case of (x, 1, −|x|²/2), the product
+is −|x − c|²/2. Blocks always have the same shape, so a case's result does not depend on its neighbours.
+"""
+
+from __future__ import annotations
+
+import numpy as np
+
+from ...runtime.fast_maths import exp32
+from ...runtime.kernels import fused_kernel, kernel
+from .scaling import scale_into
+
+_CASES, _CENTRES = 192, 48
+_NOWHERE = -1e30
+
+
+def in_blocks(centres: np.ndarray) -> np.ndarray:
+    """From scaled centres, shaped (feature, centre), to the form that the functions below take."""
+    count = centres.shape[1]
+    rows = np.zeros((count + -count % _CENTRES, len(centres) + 2), np.float32)
+    rows[:, -2] = _NOWHERE
+    rows[:count] = np.vstack([centres, -(centres**2).sum(axis=0) / 2, np.ones(count)]).T
+    return rows.reshape(-1, _CENTRES, len(centres) + 2)
+
+
+def radial_sums(
+    features: np.ndarray, scaling: np.ndarray, blocks: np.ndarray, weights: np.ndarray, slopes: np.ndarray
+) -> np.ndarray:
+    """Σ weight · exp(−distance² / 2) + slopes · scaled features, for each case."""
+    padded = np.pad(weights, (0, -len(weights) % _CENTRES)).astype(np.float32).reshape(-1, _CENTRES)
+    return _radial_sums(np.ascontiguousarray(features, np.float32), scaling, blocks, padded, slopes)
+
+
+def nearest(
+    features: np.ndarray, scaling: np.ndarray, blocks: np.ndarray, count: int
+) -> tuple[np.ndarray, np.ndarray]:
+    """Each case's nearest centres and their distances, both shaped (case, count)."""
+    which, closeness = _nearest(np.ascontiguousarray(features, np.float32), scaling, blocks, count)
+    return which, np.sqrt(np.maximum(-2 * closeness, 0))
+
+
+@kernel
+def _load(features: np.ndarray, start: int, scaling: np.ndarray, columns: np.ndarray) -> None:
+    scale_into(features, start, scaling, columns)
+    columns[-2], columns[-1] = 1, 0
+    for feature in range(len(features)):
+        for case in range(_CASES):
+            columns[-1, case] -= np.float32(0.5) * columns[feature, case] ** 2
+
+
+@fused_kernel
+def _radial_sums(
+    features: np.ndarray, scaling: np.ndarray, blocks: np.ndarray, weights: np.ndarray, slopes: np.ndarray
+) -> np.ndarray:
+    sums = np.zeros(features.shape[1])
+    columns = np.zeros((len(features) + 2, _CASES), np.float32)
+    closeness, part = np.empty((_CENTRES, _CASES), np.float32), np.empty(_CASES, np.float32)
+    for start in range(0, len(sums), _CASES):
+        _load(features, start, scaling, columns)
+        totals = sums[start : start + _CASES]
+        for block in range(len(blocks)):
+            np.dot(blocks[block], columns, closeness)
+            part[:] = 0
+            for centre in range(_CENTRES):
+                weight, row = weights[block, centre], closeness[centre]
+                for case in range(len(row)):
+                    part[case] += weight * exp32(row[case])
+            for case in range(len(totals)):
+                totals[case] += part[case]
+        for feature in range(len(slopes)):
+            for case in range(len(totals)):
+                totals[case] += slopes[feature] * columns[feature, case]
+    return sums
+
+
+@kernel
+def _nearest(
+    features: np.ndarray, scaling: np.ndarray, blocks: np.ndarray, count: int
+) -> tuple[np.ndarray, np.ndarray]:
+    which = np.zeros((features.shape[1], count), np.int32)
+    best = np.full((features.shape[1], count), _NOWHERE, np.float32)
+    columns = np.zeros((len(features) + 2, _CASES), np.float32)
+    closeness = np.empty((_CENTRES, _CASES), np.float32)
+    tops = np.empty(_CASES, np.float32)
+    for start in range(0, len(best), _CASES):
+        _load(features, start, scaling, columns)
+        for block in range(len(blocks)):
+            np.dot(blocks[block], columns, closeness)
+            tops[:] = _NOWHERE
+            for centre in range(_CENTRES):
+                row = closeness[centre]
+                for case in range(len(row)):
+                    tops[case] = row[case] if row[case] > tops[case] else tops[case]
+            for case in range(start, min(start + _CASES, len(best))):
+                if tops[case - start] <= best[case, -1]:
+                    continue
+                for centre in range(_CENTRES):
+                    value, place = closeness[centre, case - start], count - 1
+                    if value > best[case, place]:
+                        while place and value > best[case, place - 1]:
+                            best[case, place], which[case, place] = (
+                                best[case, place - 1],
+                                which[case, place - 1],
+                            )
+                            place -= 1
+                        best[case, place], which[case, place] = value, block * _CENTRES + centre
+    return which, best

@@ -1,0 +1,1 @@
+"""From plots to a validated model, its file and its map."""

@@ -1,0 +1,45 @@
+"""Kriges a learner's out-of-fold residuals, and judges whether that helps."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from ..kriging.surface import Surface
+from ..kriging.variogram import Lags, fit_variogram, measure_lags
+from .intervals import Intervals
+from .model import KrigedResiduals
+from .sample import Sample
+
+_MIN_GAIN = 0.01  # of the mean squared error
+_MIN_EVIDENCE = 1.28  # standard errors: one-sided 10%
+
+
+@dataclass
+class ResidualKriging:
+    kriged: KrigedResiduals
+    lags: Lags
+    helps: bool
+
+
+def krige_residuals(
+    sample: Sample, predicted: np.ndarray, folds: np.ndarray, family: str
+) -> ResidualKriging | None:
+    """None where there are too few places for a variogram."""
+    residuals = sample.observed - predicted
+    lags = measure_lags(sample.places, residuals) if sample.space else None
+    if not sample.space or lags is None or len(lags.pairs) < 3:
+        return None
+    variogram = fit_variogram(lags, family, near_first=False)
+    corrected = predicted.copy()
+    for fold in np.unique(folds):
+        others = Surface(sample.places[folds != fold], residuals[folds != fold], variogram)
+        corrected[folds == fold] += others.estimate(sample.places[folds == fold])
+    if sample.never_negative:
+        corrected = corrected.clip(0)
+    gains = residuals**2 - (sample.observed - corrected) ** 2
+    needed = max(_MIN_GAIN * np.mean(residuals**2), _MIN_EVIDENCE * gains.std() / np.sqrt(len(gains)))
+    surface = Surface(sample.places, residuals, variogram)
+    kriged = KrigedResiduals(sample.space, surface, Intervals.fit(sample.observed, corrected))
+    return ResidualKriging(kriged, lags, bool(gains.mean() > needed))

@@ -1,1 +1,0 @@
-"""Fitted models as plain arrays: how they predict, and their file."""

@@ -1,0 +1,49 @@
+"""A digest of a job's inputs, which changes if they do."""
+
+from __future__ import annotations
+
+import hashlib
+import json
+import uuid
+from pathlib import Path
+from typing import Any
+
+from ...common.inputs import Clouds, RasterInput, TableInput
+from ...common.packages import plugin_version
+from ..raster.reader import Raster
+from ..tables.reading import read_table
+
+
+def _stamp(path: Any) -> Any:
+    """What is not a file, such as a service, cannot be shown to be unchanged."""
+    file = Path(path)
+    return (
+        [str(file.resolve()), file.stat().st_size, file.stat().st_mtime_ns]
+        if file.is_file()
+        else uuid.uuid4().hex
+    )
+
+
+def _plain(value: Any) -> Any:
+    if isinstance(value, bytes):
+        return hashlib.sha256(value).hexdigest()
+    if isinstance(value, TableInput):  # by content: QGIS hands over a new copy of a layer each time
+        table = read_table(value)
+        return [table.frame.to_csv().encode(), table.crs, None if table.wkb is None else list(table.wkb)]
+    if isinstance(value, RasterInput):
+        # QGIS rewrites the statistics in .aux.xml, which can also hold nodata, scale and CRS; so those go by value.
+        raster = Raster(value)
+        bands = [[band.name, band.scale, band.offset, band.blanks.tolist()] for band in raster.bands]
+        stamps = [
+            _stamp(file) for file in raster.dataset.GetFileList() or [""] if not file.endswith(".aux.xml")
+        ]
+        return [vars(value), stamps, bands, raster.grid.crs, raster.grid.transform, raster.metadata]
+    if isinstance(value, Clouds) and (value.point_clouds or value.point_cloud_layers):
+        from ..lidar.files import open_files
+
+        return [vars(value), [_stamp(file.path) for file in open_files(value)]]
+    return vars(value)
+
+
+def fingerprint(*inputs: Any) -> str:
+    return _plain(json.dumps([plugin_version(), inputs], default=_plain).encode())[:24]

@@ -1,0 +1,1 @@
+"""The compiled loops behind texture and terrain."""

@@ -1,0 +1,190 @@
+"""Recipes that are formulas over bands: spectral indices and the tasseled cap."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Mapping, Sequence
+
+import numpy as np
+
+from ....common import resource_table
+from ....common.choices import TASSELED_CAPS
+from ....common.errors import InputError
+from ....common.inputs import Indices
+from ...imagery import roles as sensors
+from ...imagery.image import Image
+from ...runtime import feedback
+from ...tables.formula import Formula
+from ..derived import DerivedSource
+from ..recipe import Predictor
+
+_TABLE = {row["name"]: row for row in resource_table("indices")}
+_CATALOGUE_ROLES = {
+    "A": "coastal",
+    "B": "blue",
+    "G": "green",
+    "Y": "yellow",
+    "R": "red",
+    "RE1": "rededge1",
+    "RE2": "rededge2",
+    "RE3": "rededge3",
+    "N": "nir",
+    "N2": "nir2",
+    "WV": "watervapour",
+    "S1": "swir1",
+    "S2": "swir2",
+    "T": "thermal",
+    "T1": "thermal",
+}
+_TASSELED_CAPS = {
+    ("landsat_oli", "surface"): "oli_surface",
+    ("landsat_oli", "toa"): "oli_toa",
+    ("landsat_etm", "surface"): "tm_surface",
+    ("landsat_etm", "toa"): "etm_toa",
+    ("landsat_tm", "surface"): "tm_surface",
+    ("landsat_tm", "toa"): "etm_toa",
+}
+
+
+def index_set(name: str) -> list[str]:
+    return [index for index, row in _TABLE.items() if row["set"] == name]
+
+
+def _expanded(formula: Formula, image: Image) -> Formula:
+    """With the names of indices written out, unless the image has a band of that name."""
+    while known := {
+        name: _TABLE[name.lower()]["formula"]
+        for name in formula.names
+        if name.lower() in _TABLE and not image.find(name)
+    }:
+        formula = formula.substituted(known)
+    return formula
+
+
+def has_bands_for(image: Image, index: str) -> bool:
+    names = _expanded(Formula(index), image).names
+    return all(image.find(name) for name in names if name in sensors.ROLES)
+
+
+def _predictor(
+    image: Image, name: str, group: str, formula: Formula, constants: Mapping[str, float]
+) -> Predictor:
+    formula = formula.substituted({key: repr(value) for key, value in constants.items()})
+    if not formula.names:
+        raise InputError(f"The formula of “{name}” uses no band.")
+    inputs = [image.predictor(image.band(variable)) for variable in formula.names]
+    return Predictor.of(inputs, name, group, "formula", formula=str(formula))
+
+
+def needs_reflectance(predictor: Predictor) -> bool:
+    """Whether multiplying all bands by the same number changes the result."""
+    formula = Formula(predictor.recipe["formula"])
+    bands = np.random.default_rng(0).uniform(0.02, 0.5, (len(formula.names), 50))
+    small, large = (formula.evaluate(dict(zip(formula.names, bands * gain))) for gain in (1, 1000))
+    return not np.allclose(small, large, rtol=1e-6, equal_nan=True)
+
+
+def own_index(image: Image, name: str, settings: Indices) -> Predictor:
+    return _user_formula(image, name, _TABLE[name]["formula"], settings)
+
+
+def _user_formula(image: Image, name: str, text: str, settings: Indices) -> Predictor:
+    formula = _expanded(Formula(text), image)
+    constants = {
+        "soil_slope": settings.soil_slope,
+        "soil_offset": settings.soil_offset,
+        **_constants(settings),
+    }
+    if {"ndvi_soil", "ndvi_full"} & set(formula.names) - set(constants):
+        ndvi = DerivedSource(image, [own_index(image, "ndvi", settings)]).sample()[0]
+        soil, full = np.percentile(ndvi, [5, 95]).tolist()
+        constants = {"ndvi_soil": soil, "ndvi_full": full, **constants}
+        feedback.info(f"Cover runs from NDVI {constants['ndvi_soil']:.4f} to {constants['ndvi_full']:.4f}.")
+    return _predictor(image, name, "index", formula, constants)
+
+
+def _constants(settings: Indices) -> dict[str, float]:
+    try:
+        return {name: float(value) for name, value in settings.constants.items()}
+    except ValueError as error:
+        raise InputError(f"CONSTANTS must be numbers with a decimal point ({error}).") from None
+
+
+def _catalogue_index(image: Image, wanted: str, settings: Indices) -> Predictor:
+    import spyndex  # slow to load, and seldom needed
+
+    name = next((name for name in spyndex.indices if name.lower() == wanted.lower()), None)
+    if name is None:
+        advice = " Choose it under INDICES." * (wanted.lower() in _TABLE)
+        raise InputError(f"“{wanted}” is not in the Awesome Spectral Indices catalogue.{advice}")
+    formula = Formula(spyndex.indices[name].formula)
+    # The catalogue leaves kernels to the caller. This is the RBF one, with the usual length scale.
+    kernels = {
+        key: f"exp(-({key[1]} - {key[2]}) ** 2 / (2 * (({'N' if 'N' in key else 'G'} + R) / 2) ** 2))"
+        for key in formula.names
+        if re.fullmatch("k[NG][NGRBL]", key)
+    }
+    formula = formula.substituted(kernels)
+    constants = {key: spyndex.constants[key].default for key in formula.names if key in spyndex.constants}
+    if "L" in constants and re.search("SAVI|SARVI|MNLI", name):
+        constants["L"] = 0.5  # the catalogue's one default, 1, is EVI's
+    constants.update({key: value for key, value in _constants(settings).items() if key in constants})
+    if unset := [key for key, value in constants.items() if value is None]:
+        raise InputError(f"{name} needs values for {', '.join(unset)}. Give them in CONSTANTS.")
+    formula = formula.substituted(
+        {**_CATALOGUE_ROLES, **{key: repr(value) for key, value in constants.items()}}
+    )
+    # Its RVI, for one, is another index than the RVI of forestry.
+    own_name = f"asi_{name.lower()}" if name.lower() in _TABLE else name.lower()
+    feedback.info(f"{own_name} = {formula}")
+    return _predictor(image, own_name, "index", formula, {})
+
+
+def chosen_indices(image: Image, settings: Indices) -> list[Predictor]:
+    published = [own_index(image, name, settings) for name in settings.indices]
+    published += [_catalogue_index(image, name, settings) for name in settings.catalogue]
+    check_scale(image, published)
+    lines = [line for line in re.split("[;\n]", settings.formulas) if line.strip()]
+    for number, line in enumerate(lines, 1):
+        name, _, text = line.rpartition("=")
+        published.append(_user_formula(image, name.strip() or f"formula_{number}", text, settings))
+    return published
+
+
+def check_scale(image: Image, indices: Sequence[Predictor]) -> None:
+    optical = [index for index in indices if any(band.recipe.get("role") for band in index.inputs)]
+    if image.is_reflectance or not optical:
+        return
+    # Satellite products carry an offset, which does not cancel even in a ratio.
+    if refused := [
+        index.name for index in optical if needs_reflectance(index) or image.sensor in sensors.NUMBERED
+    ]:
+        raise image.unclear_scale(f"Computing {', '.join(refused)}")
+    if "nir" in image.roles:
+        feedback.warn(
+            f"The scale of “{image.name}” is unclear, so its ratios assume that 0 is black. If the values "
+            "carry an offset, give SCALE and OFFSET."
+        )
+
+
+def tasseled_cap(image: Image, chosen: str = "auto") -> list[Predictor]:
+    if chosen == "auto":
+        chosen = (
+            "sentinel2"
+            if image.sensor == "sentinel2"
+            else _TASSELED_CAPS.get((image.sensor, image.level), "")
+        )
+    if not chosen:
+        raise InputError(
+            f"The tasseled cap depends on the sensor and processing level, which “{image.name}” does not "
+            "state. Set SENSOR and LEVEL."
+        )
+    components = []
+    for row in resource_table("tasseled_cap"):
+        if row["set"] == chosen:
+            formula = Formula(" + ".join(f"{row[role]} * {role}" for role in sensors.ROLES if row.get(role)))
+            components.append(_predictor(image, row["component"], "index", formula, {}))
+    if not image.is_reflectance:
+        raise image.unclear_scale("The tasseled cap")
+    feedback.info(f"Tasseled cap coefficients: {TASSELED_CAPS[chosen]}.")
+    return components

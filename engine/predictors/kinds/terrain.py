@@ -1,0 +1,87 @@
+"""Predictors from a DEM. They are computed on its own grid, so that resampling leaves no terraces."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Sequence
+
+import numpy as np
+
+from ....common.errors import InputError
+from ...raster.dem import Dem
+from ...raster.grid import Window
+from ...runtime.fast_maths import bearing
+from ...runtime.threads import in_threads
+from ..kernels.drainage import upslope_area
+from ..recipe import Predictor
+from ..source import GriddedSource
+
+MAX_WETNESS_CELLS = 150_000_000
+_MIN_GRADIENT = 0.001  # keeps the wetness index finite on flats
+UNITS = {"elevation": "m", "slope": "degrees", "aspect": "degrees"}
+
+
+def terrain_predictors(names: Sequence[str]) -> list[Predictor]:
+    return [Predictor(name, "terrain", "terrain") for name in names]
+
+
+class TerrainSource(GriddedSource):
+    def __init__(self, dem: Dem, predictors: Sequence[Predictor]) -> None:
+        super().__init__(dem.name, dem.grid, predictors)
+        self._dem = dem
+        self._names = [predictor.name for predictor in predictors]
+        self._catchment = _catchment(dem) if "twi" in self._names else np.empty(0)  # before the threads start
+
+    def read(self, window: Window) -> np.ndarray:
+        out = np.empty((len(self._names), *window.shape), np.float32)
+        if self._names != ["elevation"]:
+            east, north = self._dem.gradient(window)
+            steepness = np.sqrt(east * east + north * north)
+        if {"northness", "eastness", "aspect_cos", "trasp"} & set(self._names):
+            # The downhill direction; zero on a flat.
+            eastness, northness = (
+                0 - rise / np.maximum(steepness, np.float32(1e-30)) for rise in (east, north)
+            )
+        for plane, name in zip(out, self._names):
+            if name == "elevation":
+                plane[:] = self._dem.heights(window)
+            elif name == "slope":
+                bearing(steepness.reshape(-1), np.ones(plane.size, np.float32), plane.reshape(-1))
+            elif name == "aspect":
+                bearing(-east.reshape(-1), -north.reshape(-1), plane.reshape(-1))
+            elif name in ("northness", "eastness"):
+                plane[:] = northness if name == "northness" else eastness
+            elif name == "slope_sin":
+                plane[:] = steepness / np.sqrt(1 + steepness * steepness)
+            elif name == "aspect_cos":
+                plane[:] = (northness + 1) / 2
+            elif name == "trasp":
+                poleward = np.where(self._dem.is_southern(window), -northness, northness)
+                plane[:] = (1 - poleward * math.cos(math.pi / 6) - eastness * math.sin(math.pi / 6)) / 2
+            else:
+                inside = window.overlap(self.grid.window)
+                plane[:] = np.nan
+                if inside.size:
+                    plane[inside.within(window)[1:]] = self._catchment[
+                        inside.within(self.grid.window.grown(1))[1:]
+                    ]
+                np.log(plane / np.maximum(steepness, np.float32(_MIN_GRADIENT)), out=plane)
+        return out
+
+
+def _catchment(dem: Dem) -> np.ndarray:
+    """Upslope area per metre of contour, with a border of one cell."""
+    whole = dem.grid.window.grown(1)
+    if dem.grid.window.size > MAX_WETNESS_CELLS:
+        raise InputError(
+            f"The wetness index needs the whole DEM in memory, and “{dem.name}” has {dem.grid.window.size:,} "
+            f"cells; the limit is {MAX_WETNESS_CELLS:,}. Clip or coarsen it, or leave twi out."
+        )
+    heights = np.empty(whole.shape, np.float32)
+    strips = whole.tiles(whole.width, 256)
+    for values, strip in zip(in_threads(dem.heights, strips, report=False), strips):
+        heights[strip.within(whole)[1:]] = values
+    widths, depths = dem.cell_sizes(whole)
+    areas = upslope_area(heights, widths, depths)
+    areas /= np.sqrt(widths * depths).astype(np.float32)[:, None]
+    return areas

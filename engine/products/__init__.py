@@ -1,1 +1,0 @@
-"""Satellite products as they are downloaded."""

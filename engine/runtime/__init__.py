@@ -1,0 +1,1 @@
+"""What every job stands on: the worker, feedback, staging, threads and compiled kernels."""

@@ -1,0 +1,1 @@
+"""Users' tables: reading, numbers, missing values, formulas and writing."""

@@ -1,0 +1,124 @@
+"""Arithmetic that users write. It is parsed and checked, and never run as Python."""
+
+from __future__ import annotations
+
+import ast
+import copy
+from collections.abc import Callable, Mapping
+from typing import Any
+
+import numpy as np
+
+from ...common.errors import InputError
+
+MAX_LENGTH, MAX_DEPTH = 2000, 100
+
+
+def _divide(top: Any, bottom: Any) -> Any:
+    return _finite(np.divide(top, bottom))
+
+
+def _finite(values: Any) -> Any:
+    """Infinity becomes nodata at once, before a later step can hide it."""
+    return np.where(np.isinf(values), np.nan, values) if np.isinf(values).any() else values
+
+
+def _power(base: Any, exponent: Any) -> Any:
+    # Adding the zeros keeps nodata, which numpy drops from nan ** 0 and 1 ** nan.
+    if np.ndim(exponent) or exponent == 0:
+        return _finite(np.power(base, exponent)) + 0 * base + 0 * exponent
+    return np.square(base) if exponent == 2 else _finite(np.power(base, exponent))
+
+
+_OPERATORS: dict[type, Callable[..., Any]] = {
+    ast.Add: np.add,
+    ast.Sub: np.subtract,
+    ast.Mult: np.multiply,
+    ast.Div: _divide,
+    ast.Pow: _power,
+    ast.USub: np.negative,
+    ast.UAdd: np.positive,
+}
+_FUNCTIONS: dict[str, tuple[int, Callable[..., Any]]] = {
+    "abs": (1, np.abs),
+    "sqrt": (1, np.sqrt),
+    "exp": (1, np.exp),
+    "ln": (1, lambda values: _finite(np.log(values))),
+    "log10": (1, lambda values: _finite(np.log10(values))),
+    "sin": (1, np.sin),
+    "cos": (1, np.cos),
+    "tanh": (1, np.tanh),
+    "min": (2, np.minimum),
+    "max": (2, np.maximum),
+}
+
+
+class Formula:
+    def __init__(self, text: str) -> None:
+        self._shown = text if len(text) < 120 else f"{text[:100]}…"
+        if len(text) > MAX_LENGTH:
+            raise self._refusal(f"it is longer than the limit of {MAX_LENGTH:,} characters")
+        plain = text.strip().translate({ord("^"): "**", ord("×"): "*", ord("·"): "*", ord("−"): "-"})
+        try:
+            self._tree = ast.parse(plain, mode="eval").body
+        except (SyntaxError, ValueError, RecursionError, MemoryError):
+            raise self._refusal("check its brackets, and write every * and decimal point") from None
+        self.names: list[str] = []
+        self._check(self._tree, 0)
+
+    def __str__(self) -> str:
+        return ast.unparse(self._tree)
+
+    def _refusal(self, reason: str) -> InputError:
+        return InputError(f"The formula “{self._shown}” cannot be read: {reason}.")
+
+    def _check(self, node: Any, depth: int) -> None:
+        if depth > MAX_DEPTH:
+            raise self._refusal(f"it is nested deeper than the limit of {MAX_DEPTH}")
+        children = []
+        if isinstance(node, ast.Name):
+            self.names += [node.id] * (node.id not in self.names)
+        elif isinstance(node, (ast.BinOp, ast.UnaryOp)) and type(node.op) in _OPERATORS:
+            children = [node.left, node.right] if isinstance(node, ast.BinOp) else [node.operand]
+        elif isinstance(node, ast.Call) and isinstance(node.func, ast.Name) and not node.keywords:
+            name = node.func.id.lower()
+            if name == "log":
+                raise self._refusal("log could be to either base; write ln or log10")
+            if name not in _FUNCTIONS or len(node.args) != _FUNCTIONS[name][0]:
+                raise self._refusal(f"the functions are {', '.join(_FUNCTIONS)}; min and max take two values")
+            children = node.args
+        elif not (isinstance(node, ast.Constant) and type(node.value) in (int, float) and node.value < 1e38):  # type: ignore[operator]
+            raise self._refusal("use only names, numbers with a decimal point, + - * / ^ and brackets")
+        for child in children:
+            self._check(child, depth + 1)
+
+    def substituted(self, meanings: Mapping[str, str]) -> Formula:
+        """With names replaced by other formulas."""
+
+        class Replace(ast.NodeTransformer):
+            def visit_Name(self, node: ast.Name) -> Any:
+                return Formula(meanings[node.id])._tree if node.id in meanings else node
+
+            def visit_Call(self, node: ast.Call) -> Any:
+                return ast.Call(node.func, [self.visit(argument) for argument in node.args], [])
+
+        return Formula(ast.unparse(Replace().visit(copy.deepcopy(self._tree))))
+
+    def evaluate(self, values: Mapping[str, Any]) -> Any:
+        """NaN wherever it is undefined. Float32 inputs give a float32 result."""
+        with np.errstate(all="ignore"):
+            return _finite(_value(self._tree, values))
+
+
+def _value(node: Any, values: Mapping[str, Any]) -> Any:
+    if isinstance(node, ast.Name):
+        return values[node.id]
+    if isinstance(node, ast.Constant):
+        return float(node.value)  # type: ignore[arg-type]
+    if isinstance(node, ast.BinOp):
+        result = _OPERATORS[type(node.op)](_value(node.left, values), _value(node.right, values))
+    elif isinstance(node, ast.UnaryOp):
+        result = _OPERATORS[type(node.op)](_value(node.operand, values))
+    else:
+        result = _FUNCTIONS[node.func.id.lower()][1](*(_value(argument, values) for argument in node.args))
+    return result if np.ndim(result) else float(result)  # a numpy scalar would widen float32 arrays
