@@ -1,4 +1,5 @@
 import json
+import shutil
 import subprocess
 import sys
 import threading
@@ -10,7 +11,7 @@ import pytest
 from qgis.core import QgsProcessingException
 from qgis.PyQt.QtCore import Qt
 from support.processing import Log, run
-from support.worker import job, workers
+from support.worker import is_in_wine, job, workers
 
 from foreststock.common import ROOT
 
@@ -47,7 +48,12 @@ def test_the_worker_stays_warm_and_reports_progress(forest, tmp_path):
     ids=["cancel", "cancel a stuck job", "kill"],
 )
 @pytest.mark.telling
-def test_an_interrupted_run_loses_nothing_and_the_next_works(forest, tmp_path, act, message):
+def test_an_interrupted_run_loses_nothing_and_the_next_works(forest, tmp_path, monkeypatch, act, message):
+    if is_in_wine():  # QGIS runs on Linux, where the worker's Z:\tmp is /tmp
+        remove = shutil.rmtree
+        monkeypatch.setattr(
+            shutil, "rmtree", lambda path, **options: remove(path[2:].replace("\\", "/"), **options)
+        )
     output = Path(run("mapstock", **job(forest, tmp_path))["OUTPUT"])
     before = output.read_bytes()
     with pytest.raises(QgsProcessingException, match=message):

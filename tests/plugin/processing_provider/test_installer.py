@@ -15,8 +15,6 @@ from foreststock.common import resource_table
 from foreststock.common.packages import OPTIONAL, Package, name_of, requirements
 from foreststock.processing_provider import installer, interpreter, pip, survey
 
-pytestmark = pytest.mark.telling
-
 
 class Shop:
     """Wheels on offer, and what Forest Stock asks for."""
@@ -66,6 +64,7 @@ def shop(tmp_path, monkeypatch):
     return shop
 
 
+@pytest.mark.telling
 def test_a_version_conflict_names_both_packages(shop):
     shop.offer("picky", needs=["numpy>=99"])
     shop.required.append("picky>=1.0")
@@ -146,6 +145,7 @@ def test_the_released_installers_folders_count_and_a_broken_package_in_them_is_r
     assert run("checkenvironment")["MISSING"] == "heavy light"
 
 
+@pytest.mark.telling
 def test_pytorchs_longest_path_fits_into_windowss_limit(shop, monkeypatch):
     targets = []
     real_download = installer._download
@@ -173,6 +173,7 @@ def test_windowss_qgis_gets_a_pytorch_that_its_runtime_can_load(platform, is_cho
     assert installer.constraints(found) == ["numpy==1.26.4", "torch<2.9"][: 1 + is_capped]
 
 
+@pytest.mark.telling
 def test_this_environment_lacks_nothing():
     found = run("checkenvironment")
     assert "QGIS 3" in found["TEXT"] and "numba 0" in found["TEXT"] and "does not load" not in found["TEXT"]
