@@ -8,7 +8,8 @@ from measure import command, race, race_header, row, seconds, warm_seconds
 from osgeo import gdal
 from support.processing import run
 
-from foreststock.engine.raster.tiles import Band, write_raster
+from foreststock.engine.raster.geotiff import Band
+from foreststock.engine.raster.tiles import write_raster
 from foreststock.engine.synthetic.forest import SPECTRA, Forest
 
 NDVI = "((N-R)/(N+R))"

@@ -10,14 +10,25 @@ import numpy as np
 from ...common.choices import SENSORS
 from ...common.errors import InputError, listing
 from ...common.inputs import ImageSettings
-from ..predictors.recipe import Predictor
 from ..raster.reader import BandInfo, Raster
 from ..raster.sampling import sample_cells
 from ..runtime import feedback
 from ..tables.table import find_name
-from . import roles as sensors
+from .roles import (
+    NUMBERED,
+    ROLES,
+    customary_roles,
+    is_quality_band,
+    number_in_name,
+    role_in_name,
+    sensor_in_names,
+)
 
 REFLECTANCE = "reflectance"  # as a band's unit
+# What reflectance looks like: the 1st percentile of the darkest band, and the median of the brightest. Our own
+# choice, wide enough for over-corrected water and for snow.
+_MIN_DARKEST, _MIN_TYPICAL, _MAX_TYPICAL = -0.25, 0.005, 1.3
+_SENTINEL_FLOOR = 0.098  # its offset of 0.1, less noise
 _SCALE_ADVICE = (
     "Give SCALE and OFFSET: 0.0000275 and -0.2 for Landsat Collection 2; 0.0001 and -0.1 for Sentinel-2 of "
     "baseline 04.00 or later; 0.0001 and 0 for earlier or harmonised Sentinel-2. Or run Prepare imagery on "
@@ -28,12 +39,12 @@ _SCALE_ADVICE = (
 class Image:
     def __init__(self, raster: Raster, settings: ImageSettings) -> None:
         self.raster, self.name, self.grid = raster, raster.name, raster.grid
-        self.bands = [band for band in raster.bands if not sensors.is_quality_band(band.name)] or raster.bands
+        self.bands = [band for band in raster.bands if not is_quality_band(band.name)] or raster.bands
         names = [band.name for band in self.bands]
         self.sensor = settings.sensor
         if self.sensor == "auto":
             tagged = raster.metadata.get("SENSOR", "")
-            self.sensor = tagged if tagged in SENSORS else sensors.sensor_in_names(names)
+            self.sensor = tagged if tagged in SENSORS else sensor_in_names(names)
         self.level = settings.level
         if self.level == "auto":
             is_surface = any(name.upper().startswith("SR_B") for name in names)
@@ -43,17 +54,16 @@ class Image:
         self.is_reflectance = self._settle_scale(settings)
 
     def _find_roles(self, chosen: dict[str, str]) -> dict[int, str]:
-        numbered = sensors.NUMBERED.get(self.sensor, {})
+        numbered = NUMBERED.get(self.sensor, {})
         named = {
-            band.number: sensors.role_in_name(band.name)
-            or numbered.get(sensors.number_in_name(band.name) or "")
+            band.number: role_in_name(band.name) or numbered.get(number_in_name(band.name) or "")
             for band in self.bands
         }
         roles = {
             number: role for number, role in named.items() if role and list(named.values()).count(role) == 1
         }
         if not any(named.values()) and not chosen and self.sensor:
-            order = sensors.customary_roles(self.sensor, len(self.bands))
+            order = customary_roles(self.sensor, len(self.bands))
             if not order:
                 raise InputError(
                     f"“{self.name}” has {len(self.bands)} unnamed bands, which is no usual stack of "
@@ -65,20 +75,18 @@ class Image:
             )
             roles = {band.number: role for band, role in zip(self.bands, order)}
         for word, wanted in chosen.items():
-            role = sensors.role_in_name(word)
+            role = role_in_name(word)
             if not role:
-                raise InputError(
-                    f"BAND_ROLES names “{word}”, but the roles are: {listing(sensors.ROLES, 20)}."
-                )
+                raise InputError(f"BAND_ROLES names “{word}”, but the roles are: {listing(ROLES, 20)}.")
             roles = {number: other for number, other in roles.items() if other != role}
             roles[self.band(wanted).number] = role
         return roles
 
     def _settle_scale(self, settings: ImageSettings) -> bool:
-        optical = self._optical_bands()
+        optical = self.optical_bands()
         if settings.scale:
             # These products fill with 0, which exports seldom declare.
-            fill = np.zeros((int(self.sensor in sensors.NUMBERED), 2), np.float32)
+            fill = np.array([[0, 0]] if self.sensor in NUMBERED else [], np.float32).reshape(-1, 2)
             scaled = partial(replace, scale=settings.scale, offset=settings.offset, unit=REFLECTANCE)
             self.bands = [
                 scaled(band, blanks=np.vstack([band.blanks, fill])) if band in optical else band
@@ -88,28 +96,27 @@ class Image:
             raise InputError("OFFSET needs SCALE; give 1 if the values are reflectance already.")
         elif not self._role_by_number or all(band.unit == REFLECTANCE for band in optical):
             return bool(self._role_by_number)
-        judged = self._optical_bands()
+        judged = self.optical_bands()
         values = sample_cells(
             partial(self.raster.read, bands=judged), self.grid.window, len(judged), self.name
         )
-        spans = np.array(
-            [np.percentile(row[~np.isnan(row)], [1, 50]) for row in values if not np.isnan(row).all()]
-        )
-        darkest, typical = spans[:, 0].min(), spans[:, 1].max()
-        is_plausible = darkest > -0.25 and 0.005 < typical < 1.3
+        observed = [row[~np.isnan(row)] for row in values if not np.isnan(row).all()]
+        lows, medians = np.array([np.percentile(row, [1, 50]) for row in observed]).T
+        darkest, typical = lows.min(), medians.max()
+        is_plausible = darkest > _MIN_DARKEST and _MIN_TYPICAL < typical < _MAX_TYPICAL
         if settings.scale and not is_plausible:
             raise InputError(
                 f"With that scale and offset, “{self.name}” has reflectance from {darkest:.3g} to a median of "
                 f"{typical:.3g}, where 0 to 1 is expected. {_SCALE_ADVICE}"
             )
-        if is_plausible and darkest > 0.098 and self.sensor == "sentinel2":
+        if is_plausible and darkest > _SENTINEL_FLOOR and self.sensor == "sentinel2":
             feedback.warn(
                 f"No band of “{self.name}” gets darker than {darkest:.3f}. If Sentinel-2's offset of 0.1 has not "
                 f"been removed, indices are biased: set SCALE to {settings.scale or 1:g} and OFFSET to -0.1."
             )
         return bool(is_plausible)
 
-    def _optical_bands(self) -> list[BandInfo]:
+    def optical_bands(self) -> list[BandInfo]:
         return [band for band in self.bands if self.role(band) not in ("", "thermal")] or self.bands
 
     def role(self, band: BandInfo) -> str:
@@ -123,17 +130,15 @@ class Image:
         """By name, role or number."""
         by_name = {band.name: band for band in self.bands}
         by_number = {text: band for band in self.bands for text in (str(band.number), f"band{band.number}")}
-        found = by_name.get(find_name(wanted, by_name) or "") or self.roles.get(
-            sensors.role_in_name(wanted) or ""
-        )
+        found = by_name.get(find_name(wanted, by_name) or "") or self.roles.get(role_in_name(wanted) or "")
         return found or by_number.get(wanted.lower())
 
     def band(self, wanted: str) -> BandInfo:
         if band := self.find(wanted):
             return band
-        advice = " Choose its SENSOR, or give BAND_ROLES such as red=3; nir=4." * bool(
-            sensors.role_in_name(wanted)
-        )
+        advice = ""
+        if role_in_name(wanted):
+            advice = " Choose its SENSOR, or give BAND_ROLES such as red=3; nir=4."
         names = listing((band.name for band in self.bands), 20)
         raise InputError(f"“{self.name}” has no band known to be “{wanted}”. It has: {names}.{advice}")
 
@@ -141,25 +146,3 @@ class Image:
         return InputError(
             f"{what} needs reflectance, and the scale of “{self.name}” is unclear. {_SCALE_ADVICE}"
         )
-
-    def predictor(self, band: BandInfo) -> Predictor:
-        role = self.role(band)
-        recipe = {"role": role, REFLECTANCE: self.is_reflectance} if role or band.unit == REFLECTANCE else {}
-        return Predictor(band.name, "spectral", "band", band.is_classes, recipe)
-
-    def match(self, predictor: Predictor, name: str) -> BandInfo | None:
-        """This image's band for a predictor that may come from another scene. `name` is the user's for it."""
-        by_name = {band.name: band for band in self.bands}
-        band = by_name.get(find_name(name, by_name) or "")
-        if name == predictor.name and (role := predictor.recipe.get("role")):
-            # B5 is near infrared on one sensor and red edge on another.
-            band = self.roles.get(role) or (None if band and self.role(band) else band)
-        wanted = predictor.recipe.get(REFLECTANCE)
-        if band and wanted and not self.is_reflectance:
-            raise self.unclear_scale("The model")
-        if band and wanted is False and self.is_reflectance:
-            raise InputError(
-                f"The model was trained on unscaled numbers, but “{self.name}” holds reflectance. "
-                "Train again with SCALE and OFFSET."
-            )
-        return band

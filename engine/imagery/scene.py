@@ -1,20 +1,22 @@
-"""A product as reflectance on one grid, masked and corrected."""
+"""A product as reflectance on one grid, masked and corrected.
+
+Haze is removed by dark-object subtraction (Chavez 1988), and shading by the C correction (Teillet et al. 1982).
+"""
 
 from __future__ import annotations
 
 import math
 from collections.abc import Callable, Sequence
 from dataclasses import replace
+from functools import partial
 
 import numpy as np
 
 from ...common.errors import InputError
 from ...common.inputs import RasterInput
-from ..predictors.recipe import Predictor
-from ..predictors.source import BandSource, GriddedSource
 from ..raster.area import common_bounds
 from ..raster.dem import Dem
-from ..raster.grid import Window
+from ..raster.grid import Grid, Window
 from ..raster.reader import Raster
 from ..raster.sampling import sample_cells
 from ..raster.warp import warp
@@ -24,6 +26,8 @@ from .product import Obscured, Product
 
 _FILL_AND_SATURATED = np.array([[0, 0], [65535, 65535]], np.float32)
 _MIN_LIGHT = 0.1  # cosine of incidence; below it a slope is lit by the sky alone
+_DARK_ONE_IN, _DARK_REFLECTANCE = 10_000, 0.01  # DOS1: the darkest 0.01% of each band is taken to reflect 1%
+_MIN_CELLS, _MIN_LIGHT_DEVIATION = 10, 1e-4  # for a regression on the light
 
 
 def flags(path: str, rule: Callable[[np.ndarray], np.ndarray]) -> Obscured:
@@ -38,18 +42,18 @@ def flags(path: str, rule: Callable[[np.ndarray], np.ndarray]) -> Obscured:
     return lambda grid, window: warp(read, raster.grid, np.array([True]), grid, window)[0] != 0
 
 
-class Scene(GriddedSource):
+class Scene:
     def __init__(self, product: Product, roles: Sequence[str], is_masked: bool) -> None:
-        self._product = product
+        self._product, self._roles = product, roles
         self._bands = []
         for role in roles:
             own = product.bands[role]
             raster = Raster(RasterInput(own.path))
             blanks = np.vstack([raster.bands[0].blanks, _FILL_AND_SATURATED])
             band = replace(raster.bands[0], scale=own.scale, offset=own.offset, blanks=blanks)
-            self._bands.append(BandSource(raster, [band], [Predictor(role, "spectral", "band")]))
-        grid = min((band.grid for band in self._bands), key=lambda grid: grid.cell_size)
-        super().__init__(product.name, grid, [band.predictors[0] for band in self._bands])
+            self._bands.append((raster, band))
+        self.grid = min((raster.grid for raster, _ in self._bands), key=lambda grid: grid.cell_size)
+        self.name, self.crs, self.bounds = product.name, self.grid.crs, self.grid.bounds
         self._obscured = product.obscured if is_masked else None
         if is_masked and not product.obscured:
             feedback.warn(f"“{product.name}” has no quality band, so its clouds and shadows are not masked.")
@@ -57,11 +61,19 @@ class Scene(GriddedSource):
         self._dem: Dem | None = None
         self._diffuse: dict[int, float] = {}
 
+    def on_cells(self, grid: Grid, window: Window) -> np.ndarray:
+        return warp(self.read, self.grid, np.zeros(len(self._bands), bool), grid, window)
+
     def read(self, window: Window) -> np.ndarray:
         obscured = self._obscured(self.grid, window) if self._obscured else np.zeros(window.shape, bool)
         if obscured.all():
             return np.full((len(self._bands), *window.shape), np.nan, np.float32)
-        values = np.concatenate([band.on_cells(self.grid, window) for band in self._bands])
+        values = np.concatenate(
+            [
+                warp(partial(raster.read, bands=[band]), raster.grid, np.array([False]), self.grid, window)
+                for raster, band in self._bands
+            ]
+        )
         values -= self._haze
         if self._dem:
             light, level = self._light(self._dem, window), math.cos(math.radians(self._sun()[0]))
@@ -72,10 +84,9 @@ class Scene(GriddedSource):
         return values
 
     def subtract_dark_objects(self) -> None:
-        """DOS1: the darkest 0.01% of each band is taken to reflect 1%."""
         if self._product.level != "toa":
             raise InputError(f"“{self.name}” is surface reflectance already. Switch DARK_OBJECT off.")
-        keep = self.grid.window.size // 10_000 + 1
+        keep = self.grid.window.size // _DARK_ONE_IN + 1
 
         def darkest(values: np.ndarray) -> np.ndarray:
             return values if values.shape[1] <= keep else np.partition(values, keep, axis=1)[:, :keep].copy()
@@ -89,7 +100,9 @@ class Scene(GriddedSource):
         for values, valid in in_threads(of_tile, self.grid.window.tiles(1024, 256), report=False):
             dark, count = darkest(np.hstack([dark, values])), count + valid
         if count:
-            self._haze[:, 0, 0] = np.sort(dark, axis=1)[:, math.ceil(count / 10_000) - 1] - 0.01
+            self._haze[:, 0, 0] = (
+                np.sort(dark, axis=1)[:, math.ceil(count / _DARK_ONE_IN) - 1] - _DARK_REFLECTANCE
+            )
             feedback.info(
                 f"Haze removed from “{self.name}”: {self._by_band(dict(enumerate(self._haze.ravel())))}."
             )
@@ -105,15 +118,16 @@ class Scene(GriddedSource):
 
         cells = sample_cells(read, shared, len(self._bands) + 1, self.name)
         light, *bands = cells[:, ~np.isnan(cells).any(axis=0) & (cells[0] > _MIN_LIGHT)].astype(float)
-        for index, band in enumerate(bands if len(light) > 10 and light.std() > 1e-4 else []):
-            slope, intercept = np.polyfit(light, band, 1)
-            if slope > 0:  # otherwise shading does not show in this band
-                self._diffuse[index] = max(float(intercept / slope), 0.0)
+        if len(light) > _MIN_CELLS and light.std() > _MIN_LIGHT_DEVIATION:
+            for index, band in enumerate(bands):
+                slope, intercept = np.polyfit(light, band, 1)
+                if slope > 0:  # otherwise shading does not show in this band
+                    self._diffuse[index] = max(float(intercept / slope), 0.0)
         self._dem = dem
         feedback.info(f"C of “{self.name}”: {self._by_band(self._diffuse) or 'no band shows shading'}.")
 
     def _by_band(self, values: dict[int, float]) -> str:
-        return ", ".join(f"{self.predictors[index].name} {value:.3f}" for index, value in values.items())
+        return ", ".join(f"{self._roles[index]} {value:.3f}" for index, value in values.items())
 
     def _sun(self) -> tuple[float, float]:
         if not self._product.sun:

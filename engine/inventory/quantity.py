@@ -10,8 +10,8 @@ import numpy as np
 from ...common import units
 from ...common.choices import UNITS
 from ...common.errors import InputError
+from ..raster.geotiff import Band
 from ..raster.reader import BandInfo, Raster
-from ..raster.tiles import Band
 from ..tables.table import Table
 
 OTHER = "other"  # the unit of whatever is not an amount per area

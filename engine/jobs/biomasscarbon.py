@@ -11,9 +11,10 @@ from ..inventory.carbon import RESULTS, Conversion
 from ..inventory.plots import Plots
 from ..inventory.quantity import quantity_of_map, unit_in_name
 from ..inventory.target import read_target
+from ..raster.geotiff import Band
 from ..raster.grid import Window
 from ..raster.reader import Raster
-from ..raster.tiles import Band, write_raster
+from ..raster.tiles import write_raster
 from ..runtime import staging
 from ..runtime.job import job
 from ..tables.points import read_located

@@ -14,7 +14,7 @@ from ..modelling.folds import plan_validation
 from ..modelling.sample import Sample
 from ..modelling.table_sample import read_sample
 from ..modelling.validation import Validation, check_feasible, cross_validate
-from ..predictors.catalogue import pick
+from ..predictors.recipe import pick
 from ..report import charts
 from ..report.accuracy import SCORE_NAMES, score_row
 from ..report.document import Report

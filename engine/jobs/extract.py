@@ -1,9 +1,12 @@
+"""Extract predictors: the plots with a column for each predictor, and the recipes."""
+
 from __future__ import annotations
 
 from typing import Any
 
 from ...common.inputs import Candidates, LayerStyle, PlotsInput, Sources, TableOutput
 from ..inventory.plots import Plots
+from ..predictors.candidates import candidates_of
 from ..predictors.catalogue import Catalogue
 from ..predictors.extraction import extract_at, extracted_table
 from ..predictors.storage import save_recipes
@@ -24,7 +27,7 @@ def extract(
     staging.claim(output.path, recipes, dropped.path if dropped else None)
     plots = Plots.read(plots_input)
     catalogue = Catalogue(sources)
-    predictors = catalogue.candidates(candidates)
+    predictors = candidates_of(catalogue, candidates)
     with feedback.step(0, 0.9, "Extracting predictors"):
         extraction = extract_at(plots, catalogue, predictors, candidates, plots_input.min_observed)
     plots.log_left_out()

@@ -1,3 +1,5 @@
+"""Ordinary kriging of a field of points."""
+
 from __future__ import annotations
 
 from typing import Any
@@ -8,19 +10,22 @@ from ...common.errors import InputError
 from ...common.inputs import LayerStyle, MapArea, PlotsInput, RasterInput, Variography
 from .. import geo
 from ..inventory.plots import Plots
-from ..inventory.quantity import Quantity, unit_in_name
+from ..inventory.quantity import OTHER, Quantity, unit_in_name
 from ..inventory.target import leave_out_missing
 from ..kriging.space import Space, sites
 from ..kriging.surface import Surface
 from ..kriging.variogram import Lags, Variogram, fit_variogram, measure_lags
 from ..raster.area import Area, common_bounds
+from ..raster.geotiff import Band
 from ..raster.grid import Grid, Window
 from ..raster.reader import Raster
-from ..raster.tiles import Band, write_raster
+from ..raster.tiles import write_raster
 from ..runtime import feedback, staging
 from ..runtime.job import job
 
 _CELLS_ACROSS = 500  # of a surface that is given neither a template nor a cell size
+_LAYERS = 40  # keeps the tiles small, since each cell is slow
+_MIN_LAGS = 4  # one more than a variogram has parameters
 
 
 @job()
@@ -45,9 +50,7 @@ def krige(
     centres, values, crs = footprints.centres[plots.kept], values[plots.kept], footprints.crs
     if len(np.unique(centres, axis=0)) < 2:
         raise InputError(f"Kriging needs values of “{name}” at two or more places in “{plots.table.name}”.")
-    target = Quantity.of_field(
-        name, unit_in_name(name)[0] if values.min() >= 0 else "other", values.min() < 0
-    )
+    target = Quantity.of_field(name, unit_in_name(name)[0] if values.min() >= 0 else OTHER, values.min() < 0)
     space = Space.around(centres, crs)
     places = space.places(centres, crs)
     lags = measure_lags(places, values)
@@ -64,18 +67,22 @@ def krige(
         wanted = area.inside(grid, window) & (area.forest(grid, window) == 1)
         cells = space.cell_places(grid, window).reshape(-1, 3)
         cells = cells if wanted.all() else cells[wanted.ravel()]
-        bands = np.full((1 + variance, *window.shape), np.nan, np.float32)
-        bands[0][wanted] = surface.estimate(cells).clip(-np.inf if target.unit == "other" else 0)
-        if variance:
-            bands[1][wanted] = surface.variance(cells)
         is_here = window.holds(hits)
         cols, rows = (hits[is_here] - window[:2]).T
-        bands[:, rows, cols] *= 0
-        bands[0, rows, cols] += exact[is_here]
-        return bands
+        is_wanted = wanted[rows, cols]
+        on_points = rows[is_wanted], cols[is_wanted]
+        planes = np.full((len(bands), *window.shape), np.nan, np.float32)
+        planes[0][wanted] = surface.estimate(cells).clip(-np.inf if target.unit == OTHER else 0)
+        planes[0][on_points] = exact[is_here][is_wanted]
+        if variance:
+            planes[1][wanted] = surface.variance(cells)
+            planes[1][on_points] = 0
+        return planes
 
-    bands = [Band(name, target.unit_label), *[Band("variance")] * variance]
-    estimate = write_raster(output, grid, bands, compute, layers=40)[0]
+    bands = [target.as_band()]
+    if variance:
+        bands.append(Band("variance"))
+    estimate = write_raster(output, grid, bands, compute, layers=_LAYERS)[0]
     if not estimate.count:
         raise InputError("No cell lies in the area and the mask. Check them.")
     if report:
@@ -95,7 +102,7 @@ def _variogram(settings: Variography, lags: Lags) -> Variogram:
         raise InputError(
             "To set the variogram, give VARIOGRAM, PARTIAL_SILL and RANGE together, with any NUGGET."
         )
-    if len(lags.pairs) < 4:
+    if len(lags.pairs) < _MIN_LAGS:
         raise InputError(
             "There are too few points to fit a variogram. Give VARIOGRAM, PARTIAL_SILL and RANGE."
         )

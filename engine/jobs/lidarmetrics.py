@@ -1,3 +1,5 @@
+"""LiDAR metrics: height and intensity statistics for each cell of a grid."""
+
 from __future__ import annotations
 
 from dataclasses import replace
@@ -8,15 +10,19 @@ import numpy as np
 
 from ...common.errors import listing
 from ...common.inputs import Clouds, Extent, LayerStyle, Metrics, RasterInput
+from .. import geo
 from ..lidar.cloud import Cloud
-from ..lidar.names import HEIGHT, USUAL_CELL, lidar_predictors
-from ..predictors.kinds.lidar import LidarSource
+from ..lidar.names import HEIGHT, USUAL_CELL
+from ..predictors.cloud_source import CloudSource
+from ..predictors.kinds.lidar import lidar_predictors
+from ..predictors.stack import PredictorStack
 from ..predictors.writing import write_predictors
 from ..raster.area import common_bounds, extent_limit
-from ..raster.cluster import on_cluster
-from ..raster.grid import Grid, Window
+from ..raster.cluster import Cluster
+from ..raster.geotiff import check_raster_path
+from ..raster.grid import Grid
 from ..raster.reader import Raster
-from ..raster.tiles import Compute, check_raster_path
+from ..raster.work import Work
 from ..runtime import feedback, staging
 from ..runtime.job import job
 
@@ -39,18 +45,13 @@ def lidarmetrics(
     common_bounds([*limits, (cloud.name, cloud.bounds, cloud.crs)], grid.crs)
     if extent or (template and resolution):
         grid = grid.covering(common_bounds(limits, grid.crs), resolution if template else None)
-    reading = 0 if scheduler else 0.7
-    if not scheduler:
-        with feedback.step(0, reading):
-            LidarSource(cloud, lidar_predictors(replace(metrics, intensity=False))).prepare(grid)
-    if metrics.intensity and cloud.without_intensity:
-        feedback.warn(
-            f"There is no intensity in {listing(cloud.without_intensity)}, so its metrics are left out."
-        )
+    box = np.array([geo.transform_bounds(grid.bounds, grid.crs, cloud.crs)]) * cloud.unit
+    if metrics.intensity and (lacking := cloud.without_intensity(box)):
+        feedback.warn(f"There is no intensity in {listing(lacking)}, so its metrics are left out.")
         metrics = replace(metrics, intensity=False)
-    supply = on_cluster(scheduler, partial(_open, clouds, metrics, grid)) if scheduler else None
-    with feedback.step(reading, 1, "Computing metrics"):
-        write_predictors(output, grid, [LidarSource(cloud, lidar_predictors(metrics))], supply=supply)
+    cluster = Cluster(scheduler, partial(_open_work, clouds, metrics, grid)) if scheduler else None
+    with feedback.step(0, 1, "Computing metrics"):
+        write_predictors(output, grid, _stack(cloud, metrics), cluster=cluster)
     return {
         "styles": {
             "output": LayerStyle(f"{cloud.name}: metrics", is_grey=True, band=HEIGHT.index("h_p95") + 1)
@@ -58,11 +59,9 @@ def lidarmetrics(
     }
 
 
-def _open(clouds: Clouds, metrics: Metrics, grid: Grid) -> Compute:
-    source = LidarSource(Cloud(clouds), lidar_predictors(metrics))
+def _stack(cloud: Cloud, metrics: Metrics) -> PredictorStack:
+    return PredictorStack([CloudSource(cloud, lidar_predictors(metrics))])
 
-    def compute(window: Window) -> np.ndarray:
-        source.prepare(grid.part(window))
-        return source.on_cells(grid, window)
 
-    return compute
+def _open_work(clouds: Clouds, metrics: Metrics, grid: Grid) -> Work:
+    return _stack(Cloud(clouds), metrics).work(grid)

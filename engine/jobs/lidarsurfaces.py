@@ -1,3 +1,5 @@
+"""LiDAR surfaces: canopy height, terrain, surface and the normalised cloud."""
+
 from __future__ import annotations
 
 from functools import partial
@@ -10,12 +12,18 @@ from ..lidar.cloud import Cloud
 from ..lidar.store import BUCKET
 from ..lidar.surfaces import canopy_of, terrain_of
 from ..lidar.writing import check_writable, write_cloud
-from ..raster.cluster import on_cluster
+from ..raster.cluster import Cluster
+from ..raster.geotiff import Band
 from ..raster.grid import Grid, Window
 from ..raster.reader import Raster
-from ..raster.tiles import Band, Compute, write_raster
+from ..raster.tiles import write_raster
+from ..raster.work import Work
 from ..runtime import feedback, staging
 from ..runtime.job import job
+
+_BANDS = {"canopy": "canopy_height", "terrain": "elevation", "surface": "surface"}
+_PROGRESS = (0, 0.625, 0.75, 0.875)  # where each raster starts; the first has to read the points
+_MARGIN = 2 * BUCKET  # metres around a tile whose points may shape it
 
 
 @job()
@@ -32,52 +40,49 @@ def lidarsurfaces(
     cloud = Cloud(clouds)
     if normalised:
         check_writable(cloud, normalised)
-    if normalised or not scheduler:
-        with feedback.step(0, 0.5):
-            cloud.prepare()
-    if cloud.is_normalised and (terrain or surface):
-        feedback.warn(f"“{cloud.name}” is already normalised, so its terrain is 0 everywhere.")
     grid, styles = cloud.grid(resolution), {}
+    wanted = {name: path for name, path in zip(_BANDS, (canopy, terrain, surface)) if path}
     written: dict[str, Raster] = {}
-    rasters = [
-        ("canopy", canopy, "canopy_height"),
-        ("terrain", terrain, "elevation"),
-        ("surface", surface, "surface"),
-    ]
-    for number, (name, path, band) in enumerate(rasters):
-        if path:
-            compute = partial(_model, cloud, grid, written, name)
-            is_spread = scheduler and len(written) < 2
-            supply = on_cluster(scheduler, partial(_open, clouds, grid, name)) if is_spread else None
-            with feedback.step(0.5 + number / 8, 0.625 + number / 8, f"Computing the {name}"):
-                cells = write_raster(path, grid, [Band(band, "m")], compute, supply=supply)[0]
-            written[name] = Raster(RasterInput(str(staging.stage(path))))
-            ramp = cells.round_range if name == "canopy" and cells.count else None
-            styles[name] = LayerStyle(f"{cloud.name}: {name}", "m", ramp, is_grey=True)
+    for number, (name, path) in enumerate(wanted.items()):
+        work, cluster = _work(cloud, grid, name, written), None
+        if len(written) == 2:  # the surface is the sum of those two
+            work = Work(work.compute)
+        elif scheduler:
+            cluster = Cluster(scheduler, partial(_open_work, clouds, grid, name))
+        with feedback.step(_PROGRESS[number], _PROGRESS[number + 1], f"Computing the {name}"):
+            cells = write_raster(path, grid, [Band(_BANDS[name], "m")], work, cluster=cluster)[0]
+        written[name] = Raster(RasterInput(str(staging.stage(path))))
+        ramp = cells.round_range if name == "canopy" and cells.count else None
+        styles[name] = LayerStyle(f"{cloud.name}: {name}", "m", ramp, is_grey=True)
     if normalised:
-        with feedback.step(0.875, 1, "Writing points"):
+        start = _PROGRESS[len(wanted)]
+        with feedback.step(start, (start + 1) / 2):
+            cloud.prepare()
+        with feedback.step((start + 1) / 2, 1, "Writing points"):
             write_cloud(cloud, normalised, as_heights=True)
     return {"styles": styles}
 
 
-def _model(cloud: Cloud, grid: Grid, written: dict[str, Raster], name: str, window: Window) -> np.ndarray:
-    if name in written:
-        return written[name].read(window, written[name].bands)
-    part = partial(_model, cloud, grid, written, window=window)
-    if name == "surface":
-        return part("terrain") + part("canopy")
-    if name == "terrain":
-        return 0 * part("canopy") if cloud.is_normalised else terrain_of(cloud, grid, window)
-    return canopy_of(cloud, grid, window)
+def _open_work(clouds: Clouds, grid: Grid, name: str) -> Work:
+    return _work(Cloud(clouds), grid, name, {})
 
 
-def _open(clouds: Clouds, grid: Grid, name: str) -> Compute:
-    cloud = Cloud(clouds)
+def _work(cloud: Cloud, grid: Grid, name: str, written: dict[str, Raster]) -> Work:
+    def prepare(window: Window) -> None:
+        halo = int(_MARGIN / grid.cell_size) + 1
+        cloud.prepare(np.multiply(grid.bounds_of(window.grown(halo)), cloud.unit))
+        if cloud.is_normalised and name != "canopy":
+            feedback.warn(f"“{cloud.name}” is already normalised, so its terrain is 0 everywhere.")
 
-    def compute(window: Window) -> np.ndarray:
-        cloud.prepare(
-            np.multiply(grid.bounds_of(window.grown(int(2 * BUCKET / grid.cell_size) + 1)), cloud.unit)
-        )
-        return _model(cloud, grid, {}, name, window)
+    def heights(of: str, window: Window) -> np.ndarray:
+        if of in written:
+            return written[of].read(window, written[of].bands)
+        if of == "surface":
+            return heights("terrain", window) + heights("canopy", window)
+        if of == "canopy":
+            return canopy_of(cloud, grid, window)
+        if cloud.is_normalised:
+            return np.where(np.isnan(heights("canopy", window)), np.nan, 0)
+        return terrain_of(cloud, grid, window)
 
-    return compute
+    return Work(prepare=prepare, compute=partial(heights, name), preparing_share=0 if written else 0.8)

@@ -1,3 +1,5 @@
+"""Map stock: from plots and sources to a validated model and its map, in one run."""
+
 from __future__ import annotations
 
 from collections.abc import Sequence
@@ -10,13 +12,14 @@ from ...common.inputs import Candidates, Deliverables, MapOptions, PlotsInput, S
 from ..inventory.plots import Plots
 from ..inventory.target import read_target
 from ..learners.methods import with_preset
-from ..modelling.mapping import mapped_places, write_map
+from ..modelling.mapping import check_area, mapped_places, write_map
 from ..modelling.sample import gather
-from ..predictors.catalogue import Catalogue, pick
+from ..predictors.candidates import candidates_of
+from ..predictors.catalogue import Catalogue
 from ..predictors.extraction import extract_at
-from ..raster.area import Area
+from ..predictors.recipe import pick
 from ..raster.cluster import connected
-from ..raster.tiles import check_raster_path
+from ..raster.geotiff import check_raster_path
 from ..report.inputs import describe_area, describe_plots
 from ..runtime import feedback, staging
 from ..runtime.job import job
@@ -45,8 +48,8 @@ def mapstock(
     plots = Plots.read(plots_input, training.target_input.area_field)
     quantity, observed = read_target(plots, training.target_input)
     catalogue = Catalogue(sources)
-    Area(map_area, catalogue.reference().crs)  # a bad mask should not wait until after training
-    chosen = catalogue.candidates(candidates)
+    check_area(map_area, catalogue.reference().crs)
+    chosen = candidates_of(catalogue, candidates)
     names = [predictor.name for predictor in chosen]
     if unmappable := [
         name for name in predictors if not find_name(name, names) and find_name(name, plots.table.fields)
@@ -63,9 +66,7 @@ def mapstock(
     sample = gather(plots, quantity, observed, extraction.recipes, extraction.columns, training)
     inputs = [*describe_plots(plots_input, plots.table), *catalogue.describe(), *describe_area(map_area)]
     domain = (
-        partial(mapped_places, catalogue, catalogue.sources(chosen, {}), map_area, sample.space)
-        if sample.space
-        else None
+        partial(mapped_places, catalogue, extraction.stack, map_area, sample.space) if sample.space else None
     )
     with feedback.step(0.1, 0.5):
         fitted, result = train_and_report(sample, plots, training, inputs, deliverables, domain)

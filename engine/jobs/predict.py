@@ -1,3 +1,5 @@
+"""Predict: a stored model's map of any sources."""
+
 from __future__ import annotations
 
 from typing import Any

@@ -1,3 +1,5 @@
+"""Prepare imagery: Landsat or Sentinel-2 products as reflectance, or the median of several."""
+
 from __future__ import annotations
 
 from typing import Any
@@ -14,12 +16,16 @@ from ..imagery.roles import NUMBERED, UNFIT_ROLES
 from ..imagery.scene import Scene
 from ..raster.area import common_bounds, extent_limit
 from ..raster.dem import Dem
+from ..raster.geotiff import Band
 from ..raster.grid import Window
 from ..raster.reader import Raster
-from ..raster.tiles import Band, write_raster
+from ..raster.statistics import Statistics
+from ..raster.tiles import write_raster
 from ..runtime import feedback, staging
 from ..runtime.job import job
 from ..runtime.kernels import kernel
+
+_STRETCH = 3  # standard deviations on each side of the mean
 
 
 @job()
@@ -44,11 +50,9 @@ def prepareimagery(scene_settings: SceneSettings, output: str) -> dict[str, Any]
 
     def compute(window: Window) -> np.ndarray:
         values = [scene.on_cells(grid, window) for scene in scenes]
-        return (
-            values[0]
-            if len(scenes) == 1
-            else _median(np.reshape(values, (len(scenes), -1))).reshape(values[0].shape)
-        )
+        if len(scenes) == 1:
+            return values[0]
+        return _median(np.reshape(values, (len(scenes), -1))).reshape(values[0].shape)
 
     dates = sorted(str(product.date) for product in products)
     metadata = {
@@ -72,12 +76,12 @@ def prepareimagery(scene_settings: SceneSettings, output: str) -> dict[str, Any]
     return {"styles": {"output": LayerStyle(title, colours=_natural_colours(roles, statistics))}}
 
 
-def _natural_colours(roles: list[str], statistics: list[Any]) -> list[tuple[int, float, float]]:
+def _natural_colours(roles: list[str], statistics: list[Statistics]) -> list[tuple[int, float, float]]:
     if not {"red", "green", "blue"} <= set(roles):
         return []
     bands = [(roles.index(role) + 1, statistics[roles.index(role)]) for role in ("red", "green", "blue")]
-    top = max(band.mean + 3 * band.deviation for _, band in bands)
-    return [(number, max(band.low, band.mean - 3 * band.deviation), top) for number, band in bands]
+    top = max(band.mean + _STRETCH * band.deviation for _, band in bands)
+    return [(number, max(band.low, band.mean - _STRETCH * band.deviation), top) for number, band in bands]
 
 
 def _shared_roles(products: list[Product]) -> list[str]:
@@ -100,7 +104,7 @@ def _shared_roles(products: list[Product]) -> list[str]:
 
 @kernel
 def _median(values: np.ndarray) -> np.ndarray:
-    """Down each column, ignoring NaN."""
+    """Down each column, ignoring NaN. An insertion sort is the fastest for so few values."""
     medians = np.full(values.shape[1], np.nan, np.float32)
     ordered = np.empty(len(values), np.float32)
     for cell in range(len(medians)):

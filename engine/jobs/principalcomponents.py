@@ -1,3 +1,5 @@
+"""Principal components of an image's bands or textures."""
+
 from __future__ import annotations
 
 from collections.abc import Sequence
@@ -5,19 +7,19 @@ from typing import Any
 
 import numpy as np
 
-from ...common.choices import MEASURES
 from ...common.inputs import Components, ImageSettings, LayerStyle, RasterInput, Texture
 from ..imagery.image import Image
-from ..predictors.derived import DerivedSource
-from ..predictors.kinds.component import Analysis, principal_components
-from ..predictors.kinds.texture import textures
-from ..predictors.sets import spectral_bands
+from ..predictors.derived import image_stack
+from ..predictors.kinds.band import named_bands, spectral_bands
+from ..predictors.kinds.component import Analysis, components_of
 from ..predictors.writing import write_predictors
 from ..raster.reader import Raster
 from ..report import charts
 from ..report.document import Report
 from ..runtime import feedback, staging
 from ..runtime.job import job
+
+_MIN_ROWS = 15  # of the table of contribution rates
 
 
 @job()
@@ -32,14 +34,11 @@ def principalcomponents(
 ) -> dict[str, Any]:
     staging.claim(output, report)
     image = Image(Raster(input), image_settings)
-    inputs = [image.predictor(image.band(name)) for name in bands] or spectral_bands(image)
-    if pca.of_textures:
-        inputs = textures(image, inputs, texture.measures or list(MEASURES), texture)
-    analysis = principal_components(image, inputs, pca)
+    analysis = components_of(image, named_bands(image, list(bands)) or spectral_bands(image), pca, texture)
     shares = 100 * analysis.variances / analysis.variances.sum()
     kept = len(analysis.predictors)
-    feedback.info(f"{kept} of {len(inputs)} components hold {shares[:kept].sum():.2f}% of the variance.")
-    write_predictors(output, image.grid, [DerivedSource(image, analysis.predictors)])
+    feedback.info(f"{kept} of {len(shares)} components hold {shares[:kept].sum():.2f}% of the variance.")
+    write_predictors(output, image.grid, image_stack(image, analysis.predictors))
     if report:
         _write_report(report, image.name, analysis, shares)
     return {"styles": {"output": LayerStyle(f"{image.name} components", is_grey=kept < 3)}}
@@ -60,7 +59,8 @@ def _write_report(path: str, name: str, analysis: Analysis, shares: np.ndarray) 
         range(1, len(shares) + 1), analysis.variances.tolist(), shares.tolist(), np.cumsum(shares).tolist()
     )
     report.table(
-        ["Component", "Eigenvalue", "Contribution (%)", "Cumulative (%)"], list(rows)[: max(len(kept), 15)]
+        ["Component", "Eigenvalue", "Contribution (%)", "Cumulative (%)"],
+        list(rows)[: max(len(kept), _MIN_ROWS)],
     )
     report.heading("Loadings")
     loadings = analysis.loadings[: len(kept)].T.tolist()

@@ -1,3 +1,5 @@
+"""Spectral indices: ours, the catalogue's and the user's own formulas."""
+
 from __future__ import annotations
 
 from dataclasses import replace
@@ -5,8 +7,9 @@ from typing import Any
 
 from ...common.inputs import ImageSettings, Indices, LayerStyle, RasterInput
 from ..imagery.image import Image
-from ..predictors.derived import DerivedSource
-from ..predictors.kinds.index import chosen_indices, has_bands_for, index_set
+from ..predictors.derived import image_stack
+from ..predictors.kinds.index import chosen_indices, has_bands_for
+from ..predictors.sets import index_set
 from ..predictors.writing import write_predictors
 from ..raster.reader import Raster
 from ..runtime import staging
@@ -22,5 +25,5 @@ def spectralindices(
     if not (spectral.indices or spectral.catalogue or spectral.formulas):
         usual = index_set("vegetation" if "nir" in image.roles else "visible")
         spectral = replace(spectral, indices=[name for name in usual if has_bands_for(image, name)] or usual)
-    write_predictors(output, image.grid, [DerivedSource(image, chosen_indices(image, spectral))])
+    write_predictors(output, image.grid, image_stack(image, chosen_indices(image, spectral)))
     return {"styles": {"output": LayerStyle(f"{image.name} indices", is_grey=True)}}

@@ -1,3 +1,5 @@
+"""Stack rasters: their bands on one grid, each with a name."""
+
 from __future__ import annotations
 
 from collections import Counter
@@ -6,8 +8,10 @@ from typing import Any
 
 from ...common.errors import InputError, listing
 from ...common.inputs import Extent, LayerStyle, RasterInput
-from ..predictors.catalogue import band_sources
+from ..predictors.conditions import Conditions
+from ..predictors.kinds.raster import band_sources
 from ..predictors.recipe import Predictor
+from ..predictors.stack import PredictorStack
 from ..predictors.writing import write_predictors
 from ..raster.area import common_bounds, extent_limit
 from ..raster.reader import Raster
@@ -40,10 +44,10 @@ def stack(
     for raster in opened:
         is_classes = raster in opened[len(rasters) :]
         pairs = [
-            (band, Predictor(final[raster, band], "", "band", is_classes or band.is_classes))
+            (band, Predictor(final[raster, band], "", "raster", is_classes or band.is_classes))
             for band in raster.bands
         ]
-        sources += band_sources(raster, pairs)
+        sources += band_sources(raster, pairs, Conditions.of_raster(raster))
     leaders = [Raster(template)] if template else opened
     reference = min(leaders[: len(rasters)], key=lambda raster: round(raster.grid.cell_size, 1)).grid
     limits = [
@@ -55,8 +59,7 @@ def stack(
     write_predictors(
         output,
         grid,
-        sources,
-        order=list(final.values()),
+        PredictorStack(sources, list(final.values())),
         units={name: band.unit for (_, band), name in final.items()},
         metadata=tagged[0] if len(tagged) == 1 else None,
     )

@@ -1,3 +1,5 @@
+"""Stand totals: a map's mean and total for each stand and group, with a sampling error where the design allows."""
+
 from __future__ import annotations
 
 from typing import Any

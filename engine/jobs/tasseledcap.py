@@ -1,10 +1,12 @@
+"""The tasseled cap: brightness, greenness and wetness."""
+
 from __future__ import annotations
 
 from typing import Any
 
 from ...common.inputs import ImageSettings, LayerStyle, RasterInput
 from ..imagery.image import Image
-from ..predictors.derived import DerivedSource
+from ..predictors.derived import image_stack
 from ..predictors.kinds.index import tasseled_cap
 from ..predictors.writing import write_predictors
 from ..raster.reader import Raster
@@ -18,5 +20,5 @@ def tasseledcap(
 ) -> dict[str, Any]:
     staging.claim(output)
     image = Image(Raster(input), image_settings)
-    write_predictors(output, image.grid, [DerivedSource(image, tasseled_cap(image, coefficients))])
+    write_predictors(output, image.grid, image_stack(image, tasseled_cap(image, coefficients)))
     return {"styles": {"output": LayerStyle(f"{image.name} tasseled cap")}}

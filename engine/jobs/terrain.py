@@ -1,3 +1,5 @@
+"""Slope, aspect, wetness and other figures from a DEM."""
+
 from __future__ import annotations
 
 from collections.abc import Sequence
@@ -6,6 +8,7 @@ from typing import Any
 from ...common.choices import TERRAIN
 from ...common.inputs import LayerStyle, RasterInput
 from ..predictors.kinds.terrain import MAX_WETNESS_CELLS, UNITS, TerrainSource, terrain_predictors
+from ..predictors.stack import PredictorStack
 from ..predictors.writing import write_predictors
 from ..raster.dem import Dem
 from ..raster.reader import Raster
@@ -23,5 +26,7 @@ def terrain(
     if not terrain and dem.grid.window.size > MAX_WETNESS_CELLS:
         feedback.warn(f"The wetness index is left out: its limit is {MAX_WETNESS_CELLS:,} cells.")
         names.remove("twi")
-    write_predictors(output, dem.grid, [TerrainSource(dem, terrain_predictors(names))], units=UNITS)
+    write_predictors(
+        output, dem.grid, PredictorStack([TerrainSource(dem, terrain_predictors(names))]), units=UNITS
+    )
     return {"styles": {"output": LayerStyle(f"{dem.name} terrain", is_grey=True)}}

@@ -14,11 +14,32 @@ from ..raster.grid import Grid
 from ..runtime import feedback
 from ..runtime.threads import in_threads, prefetched
 from .files import CloudFile, chunks_of, open_files
-from .store import BUCKET, GIVEN_GROUND, GROUND, HAS_HEIGHT, NOISE, OUTLIER, WITHHELD, Z_TICKS, Points, Store
+from .store import (
+    BUCKET,
+    GIVEN_FLAGS,
+    GIVEN_GROUND,
+    GROUND,
+    HAS_HEIGHT,
+    NOISE,
+    OUTLIER,
+    WITHHELD,
+    Z_TICKS,
+    Points,
+    Store,
+)
 
 MAX_DENSITY = 3000  # points per m²
-_TALLEST = 130 * Z_TICKS  # above any tree: birds and cloud
+_MAX_HEIGHT = 130 * Z_TICKS  # above any tree: birds and cloud
 _BLOCK_POINTS = 3_000_000
+_BLOCK_MARGIN = 10 * BUCKET  # the largest block and its buffer
+_MIN_CLASSIFIED = 0.6  # of a block's buckets have ground points, where the file's classes are used
+# How heights are told from elevations. These and the share above are our own choices.
+_SURELY_ELEVATION = 60 * Z_TICKS  # a file's lowest point
+_SURELY_TREES = 5 * Z_TICKS  # a file's highest point
+_WOODED = 2 * Z_TICKS  # between a bucket's lowest and highest points
+_AT_ZERO = 0.3 * Z_TICKS  # a bucket's lowest point
+_MIN_SHARE_AT_ZERO = 0.9  # of the buckets
+_MIN_SHARE_LEVEL = 0.4  # of the low points
 
 
 class Cloud:
@@ -31,7 +52,6 @@ class Cloud:
         self.bounds = geo.bounds_of(self._extents / self.unit)
         self.store = Store()
         self.starts: dict[CloudFile, int] = {}  # where each loaded file lies in the store
-        self.without_intensity: list[str] = []
         self.is_normalised = False
         self.densest = 0.0  # points per m²
         self._looks_normalised: dict[bool, str] = {}
@@ -57,27 +77,27 @@ class Cloud:
             with feedback.step(0.5, 1, "Finding heights above the ground"):
                 list(in_threads(self._ground_block, self._blocks(boxes)))
 
-    def _load(self, boxes: np.ndarray) -> None:
-        reach = 10 * BUCKET  # a block and its buffer
-        files = [
+    def without_intensity(self, boxes: np.ndarray) -> list[str]:
+        """The names of such files around boxes given in metres."""
+        return [file.path.name for file in self._files_around(boxes) if not file.has_intensity]
+
+    def _files_around(self, boxes: np.ndarray) -> list[CloudFile]:
+        lower, upper = boxes[:, :2] - _BLOCK_MARGIN, boxes[:, 2:] + _BLOCK_MARGIN
+        return [
             file
             for file in self.files
-            if file not in self.starts
-            and ((boxes[:, :2] - reach < file.bounds[2:]) & (boxes[:, 2:] + reach > file.bounds[:2]))
-            .all(axis=1)
-            .any()
+            if ((lower < file.bounds[2:]) & (upper > file.bounds[:2])).all(axis=1).any()
         ]
+
+    def _load(self, boxes: np.ndarray) -> None:
+        files = [file for file in self._files_around(boxes) if file not in self.starts]
         before, total = self.store.size, sum(file.header.point_count for file in files)
         runs: dict[CloudFile, list[np.ndarray]] = {}
-        lit = set()
         for file, chunk in prefetched(chunks_of(files)):
             self.starts.setdefault(file, self.store.size)
             runs.setdefault(file, []).append(self.store.add(chunk, file))
-            if file not in lit and chunk.intensity.any():
-                lit.add(file)
             feedback.progress((self.store.size - before) / total)
         self.store.index()
-        self.without_intensity += [file.path.name for file in files if file not in lit]
         if files:
             self._judge(runs)
 
@@ -93,7 +113,9 @@ class Cloud:
             return
         for file, parts in runs.items():
             own = _by_bucket(np.concatenate(parts))
-            if own["least"].min() > 60 * Z_TICKS or (_is_level(own) and own["most"].max() > 5 * Z_TICKS):
+            if own["z_min"].min() > _SURELY_ELEVATION or (
+                _is_level(own) and own["z_max"].max() > _SURELY_TREES
+            ):
                 self._looks_normalised[_is_level(own)] = file.path.name
         if len(self._looks_normalised) > 1:
             raise InputError(
@@ -139,7 +161,7 @@ class Cloud:
         own_buckets = (
             pd.DataFrame(corners[is_own_run]).assign(has=has_ground[is_own_run]).groupby([0, 1])["has"].max()
         )
-        is_classified = own_buckets.mean() > 0.6 and not self.settings.reclassify
+        is_classified = own_buckets.mean() > _MIN_CLASSIFIED and not self.settings.reclassify
         is_outlier = np.zeros(len(points), bool)
         if is_used.any() and (self.settings.remove_outliers or not is_classified):
             is_outlier[is_used] = find_outliers(points.take(is_used))
@@ -149,33 +171,35 @@ class Cloud:
             is_ground[:] = False
             is_ground[is_used] = find_ground(points.take(is_used), self.settings.densification)
         own = points.take(is_own)
-        found = (is_ground * GROUND | is_outlier * OUTLIER)[is_own]
+        found = np.where(is_ground[is_own], GROUND, 0) | np.where(is_outlier[is_own], OUTLIER, 0)
         if is_ground.any():
             terrain = heights_at(terrain_tin(points.take(is_ground), bounds_of(points)), own.x, own.y)
             heights = np.nan_to_num(own.records["z"] - np.round(terrain * Z_TICKS))
             own.records["height"] = np.where(found & GROUND, 0, heights)
-            found |= ~np.isnan(terrain) * HAS_HEIGHT
-        own.records["flags"] = own.records["flags"] & (GROUND - 1) | found
+            found |= np.where(np.isnan(terrain), 0, HAS_HEIGHT)
+        own.records["flags"] = own.records["flags"] & GIVEN_FLAGS | found
         self.store.update(runs[is_own_run], own.records)
 
     def points(self, bounds: Sequence[float] | np.ndarray) -> Points:
         """At least those in the bounds, without noise and without points below the ground."""
         points = self.store.points(self.store.runs_in(bounds))
         heights = points.records["height"]
-        is_used = ~points.has(NOISE | WITHHELD | OUTLIER) & (heights >= 0) & (heights <= _TALLEST)
+        is_used = ~points.has(NOISE | WITHHELD | OUTLIER) & (heights >= 0) & (heights <= _MAX_HEIGHT)
         if not self.is_normalised:
             is_used &= points.has(HAS_HEIGHT)
         return points if is_used.all() else points.take(is_used)
 
 
 def _by_bucket(runs: np.ndarray) -> pd.DataFrame:
-    totals = {"count": "sum", "least": "min", "most": "max", "low": "sum", "level": "sum"}
+    totals = {"count": "sum", "z_min": "min", "z_max": "max", "low": "sum", "level": "sum"}
     return pd.DataFrame(runs).groupby(["row", "col"]).agg(totals)
 
 
 def _is_level(buckets: pd.DataFrame) -> bool:
     """Whether the ground lies at zero. Open water at sea level says nothing, so it is judged under trees."""
-    wooded = buckets[buckets["most"] - buckets["least"] > 2 * Z_TICKS]
+    wooded = buckets[buckets["z_max"] - buckets["z_min"] > _WOODED]
     judged = wooded if len(wooded) else buckets
-    reaches_zero = np.average(judged["least"] <= 0.3 * Z_TICKS, weights=judged["count"])
-    return bool(reaches_zero > 0.9 and judged["level"].sum() > 0.4 * judged["low"].sum())
+    reaches_zero = np.average(judged["z_min"] <= _AT_ZERO, weights=judged["count"])
+    return bool(
+        reaches_zero > _MIN_SHARE_AT_ZERO and judged["level"].sum() > _MIN_SHARE_LEVEL * judged["low"].sum()
+    )

@@ -5,6 +5,7 @@ from __future__ import annotations
 import contextlib
 import struct
 from collections.abc import Iterator
+from functools import cached_property
 from pathlib import Path
 from typing import Any
 
@@ -20,7 +21,7 @@ from ..geo import osr
 from ..runtime import staging
 
 SUFFIXES = (".las", ".laz")
-_CHUNK = 1_000_000
+_CHUNK, _FIRST_POINTS = 1_000_000, 100
 _PROJECTED_KEY, _LINEAR_UNIT_KEY, _VERTICAL_KEY, _VERTICAL_UNIT_KEY = 3072, 3076, 4096, 4099  # of GeoTIFF
 _UNITS = {9001: 1.0, 9002: factor("feet", "m"), 9003: factor("us_feet", "m")}  # by EPSG code
 _DAMAGE = (laspy.LaspyException, lazrs.LazrsError, ValueError, struct.error, OverflowError, EOFError)
@@ -58,6 +59,14 @@ class CloudFile:
                 yield reader
         except _DAMAGE as error:
             raise self.damaged(error) from error
+
+    @cached_property
+    def has_intensity(self) -> bool:
+        """Its first few points mostly tell."""
+        with self._opened() as reader:
+            if reader.read_points(_FIRST_POINTS).intensity.any():
+                return True
+        return any(chunk.intensity.any() for chunk in self.chunks())
 
     def chunks(self, is_whole: bool = False) -> Iterator[Any]:
         """Unless `is_whole`, LAZ 1.4 skips what we do not use, such as colours and times."""

@@ -20,14 +20,16 @@ from .files import CloudFile
 BUCKET = 32  # metres
 XY_TICKS, Z_TICKS = 2000, 10_000  # to a metre: whole numbers make results independent of files' offsets
 _SIDE = BUCKET * XY_TICKS
+_FAR = 1 << 40  # beyond any row, column or height
 FIRST, NOISE, GIVEN_GROUND, WITHHELD = 1, 2, 4, 8  # as the file says
+GIVEN_FLAGS = FIRST | NOISE | GIVEN_GROUND | WITHHELD
 GROUND, OUTLIER, HAS_HEIGHT = 16, 32, 64  # as we find
-GROUND_CLASS, LOW_NOISE_CLASS, WATER_CLASS, HIGH_NOISE_CLASS = 2, 7, 9, 18
+GROUND_CLASS, LOW_NOISE_CLASS, WATER_CLASS, HIGH_NOISE_CLASS = 2, 7, 9, 18  # of ASPRS LAS 1.4
 RECORD = np.dtype(
     [("x", "u2"), ("y", "u2"), ("z", "i4"), ("height", "i4"), ("intensity", "u2"), ("flags", "u2")]
 )
 # A run is one bucket's points from one chunk. `low` are under 1 m, and `level` within 25 cm of zero.
-_RUN = np.dtype([(name, "i8") for name in ("row", "col", "start", "count", "least", "most", "low", "level")])
+_RUN = np.dtype([(name, "i8") for name in ("row", "col", "start", "count", "z_min", "z_max", "low", "level")])
 
 
 @dataclass
@@ -125,14 +127,13 @@ def sort_chunk(chunk: Any, file: CloudFile) -> tuple[np.ndarray, np.ndarray, np.
     by_class = np.zeros(256, np.uint8)
     by_class[[GROUND_CLASS, WATER_CLASS]], by_class[[LOW_NOISE_CLASS, HIGH_NOISE_CLASS]] = GIVEN_GROUND, NOISE
     flags = by_class.take(np.asarray(chunk.classification))
-    flags |= (np.asarray(chunk.return_number) <= 1).view(np.uint8) | np.asarray(
-        chunk.withheld, np.uint8
-    ) * WITHHELD
+    flags |= np.where(np.asarray(chunk.return_number) <= 1, np.uint8(FIRST), np.uint8(0))
+    flags[np.flatnonzero(chunk.withheld)] |= WITHHELD
     ticks = np.array([file.unit * XY_TICKS, file.unit * XY_TICKS, file.z_unit * Z_TICKS])
     # The nudge settles halves the same way whatever the offset.
     scales, offsets = chunk.scales * ticks, chunk.offsets * ticks + 0.5001
     records, runs, places = _sort(chunk.X, chunk.Y, chunk.Z, chunk.intensity, flags, scales, offsets)
-    used = runs[runs["least"] <= runs["most"]]
+    used = runs[runs["z_min"] <= runs["z_max"]]
     corners = np.array([used["col"], used["row"]]).T * BUCKET
     if ((corners + 2 * BUCKET < file.bounds[:2]) | (corners - BUCKET > file.bounds[2:])).any():
         raise file.damaged("it has points outside the bounds in its header")
@@ -151,9 +152,9 @@ def _sort(
 ) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
     count = len(xs)
     loose, places, runs = np.empty(count, RECORD), np.empty(count, np.int32), np.empty(count, _RUN)
-    numbers = {(0, 0): 0}
+    numbers = {(0, 0): 0}  # each bucket's run; numba learns the types from this entry
     numbers.clear()
-    last, number = (1 << 62, 0), 0
+    last, number = (_FAR, 0), 0
     for point in range(count):
         row, y = divmod(int(np.floor(ys[point] * scales[1] + offsets[1])), _SIDE)
         col, x = divmod(int(np.floor(xs[point] * scales[0] + offsets[0])), _SIDE)
@@ -161,15 +162,9 @@ def _sort(
             last = row, col
             if last not in numbers:
                 run = runs[len(numbers)]
-                run.row, run.col, run.count, run.least, run.most, run.low, run.level = (
-                    row,
-                    col,
-                    0,
-                    1 << 40,
-                    -1 << 40,
-                    0,
-                    0,
-                )
+                run.row, run.col = row, col
+                run.count = run.low = run.level = 0
+                run.z_min, run.z_max = _FAR, -_FAR
                 numbers[last] = len(numbers)
             number = numbers[last]
         z = int(min(max(np.floor(zs[point] * scales[2] + offsets[2]), -1e9), 1e9))
@@ -178,7 +173,7 @@ def _sort(
         record.intensity, record.flags, places[point] = intensities[point], flags[point], number
         run.count += 1
         if not flags[point] & (NOISE | WITHHELD):
-            run.least, run.most = min(run.least, z), max(run.most, z)
+            run.z_min, run.z_max = min(run.z_min, z), max(run.z_max, z)
             run.low += z < Z_TICKS
             run.level += abs(z) <= Z_TICKS // 4
     runs = runs[: len(numbers)].copy()

@@ -8,8 +8,7 @@ import numpy as np
 
 from ...common.errors import InputError, listing
 from ..predictors.angles import as_vector
-from ..predictors.catalogue import renamed
-from ..predictors.recipe import Predictor, Recipes
+from ..predictors.recipe import Predictor, Recipes, renamed
 from ..tables.missing import labels_without_nodata, without_nodata
 from ..tables.table import Table, find_name
 

@@ -8,22 +8,23 @@ import numpy as np
 
 from ..inventory.footprints import Footprints
 from ..raster.grid import Grid, Window
-from .source import GriddedSource
+from .source import GriddedSource, PlotValues
 
 FLAT = -1.0  # as ArcGIS and others write it
+_ALMOST_NORTH = 359.9999  # would be 360 in float32
+_NO_DIRECTION = 1e-6  # the length of a vector that is only rounding error
 
 
 def as_vector(degrees: np.ndarray) -> np.ndarray:
     """East and north, stacked; zero on a flat."""
     radians = np.radians(degrees)
-    return np.stack([np.sin(radians), np.cos(radians)]) * (degrees != FLAT)
+    return np.where(degrees == FLAT, 0, np.stack([np.sin(radians), np.cos(radians)]))
 
 
 def _as_degrees(vector: np.ndarray) -> np.ndarray:
     degrees = np.degrees(np.arctan2(*vector)) % 360
-    return np.where(np.hypot(*vector) < 1e-6, FLAT, np.where(degrees > 359.9999, 0, degrees))[None].astype(
-        np.float32
-    )
+    degrees = np.where(degrees > _ALMOST_NORTH, 0, degrees)
+    return np.where(np.hypot(*vector) < _NO_DIRECTION, FLAT, degrees)[None].astype(np.float32)
 
 
 class AngleSource(GriddedSource):
@@ -32,6 +33,7 @@ class AngleSource(GriddedSource):
     def __init__(self, angles: GriddedSource) -> None:
         super().__init__(angles.name, angles.grid, angles.predictors)
         self._angles, self._vectors = angles, _Vectors(angles)
+        self.conditions = angles.conditions
         self.is_measured = False  # gdaldem leaves flats blank
 
     def on_cells(self, grid: Grid, window: Window) -> np.ndarray:
@@ -39,9 +41,9 @@ class AngleSource(GriddedSource):
             return self._angles.on_cells(grid, window)
         return _as_degrees(self._vectors.on_cells(grid, window))
 
-    def at_plots(self, footprints: Footprints, grid: Grid) -> tuple[np.ndarray, np.ndarray]:
+    def at_plots(self, footprints: Footprints, grid: Grid) -> PlotValues:
         vectors, shares = self._vectors.at_plots(footprints, grid)
-        return _as_degrees(vectors), shares[:1]
+        return PlotValues(_as_degrees(vectors), shares[:1])
 
 
 class _Vectors(GriddedSource):

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
@@ -12,16 +13,21 @@ import pandas as pd
 from ...common.errors import InputError
 from ...common.inputs import Candidates
 from .. import geo
-from ..inventory.footprints import Footprints, typical_area
+from ..inventory.footprints import MIN_STAND_AREA, Footprints, typical_area
 from ..inventory.plots import AREA_FIELD, Plots
+from ..lidar.names import USUAL_CELL
 from ..runtime import feedback
 from ..tables.table import Table
-from .catalogue import Catalogue, default_cell_size, lidar_cell_size
+from .catalogue import Catalogue
 from .recipe import Predictor, Recipes
 from .source import Source
+from .stack import PredictorStack
 
 # Predictor columns lie between AREA_FIELD and the first, which is how `train` knows them in any format.
 OBSERVED_FIELD, CLASSES_FIELD = "fs_observed", "fs_classes"
+_MAX_DEFAULT_CELL = 25.0  # metres: about a large plot
+_MANY_PIXELS = 3  # across a plot
+_ALMOST = 0.05  # of a pixel: a circle of 11.28 m is a square of 19.99 m
 
 
 @dataclass
@@ -29,6 +35,7 @@ class Extraction:
     recipes: Recipes
     columns: dict[str, np.ndarray]  # a value for every row of the plots: numbers, or labels of classes
     observed: np.ndarray
+    stack: PredictorStack
 
 
 def extract_at(
@@ -38,26 +45,23 @@ def extract_at(
     settings: Candidates,
     min_observed: float,
 ) -> Extraction:
-    """Plots that the sources do not cover are added to `plots`."""
+    """Plots that the sources do not cover are left out of `plots`."""
     footprints = plots.footprints
-    sources = catalogue.sources(predictors, {})
-    reference = catalogue.reference(sources)
+    stack = PredictorStack.open(catalogue, Recipes(list(predictors), None))
+    reference = catalogue.reference(stack.sources)
     area = typical_area(footprints.areas)
-    if any(predictor.kind == "lidar" for predictor in predictors):
-        cell_size = settings.resolution or lidar_cell_size(
-            reference.cell_size if catalogue.image else 1, area
-        )
+    if settings.resolution:
+        cell_size = settings.resolution
+    elif any(predictor.kind == "lidar" for predictor in predictors):
+        cell_size = lidar_cell_size(reference.cell_size if catalogue.image else 1, area)
     else:
-        cell_size = settings.resolution or default_cell_size(reference.cell_size, area)
-    recipes = Recipes(list(predictors), cell_size)
+        cell_size = default_cell_size(reference.cell_size, area)
     grid = reference.covering(reference.bounds, cell_size)
+    _check_any_kept(plots)
     rows = plots.kept
-    placed = footprints.take(rows)
     columns = {}
     observed = np.ones(len(plots.table))
-    for number, source in enumerate(sources if len(rows) else []):
-        with feedback.step(number / len(sources), (number + 1) / len(sources)):
-            values, shares = source.at_plots(placed, grid)
+    for source, (values, shares) in stack.at_plots(footprints.take(rows), grid):
         is_enough = (shares > 0) & (shares >= min_observed / 100)
         if source.is_measured:
             _drop_unobserved(plots, rows[~is_enough.all(axis=0)], footprints, source, min_observed)
@@ -68,11 +72,28 @@ def extract_at(
             if predictor.is_classes:
                 column = np.array([source.class_label(index, code) for code in column], dtype=object)
             columns[predictor.name] = column
+    _check_any_kept(plots)
+    recipes = Recipes(stack.predictors, cell_size)
+    return Extraction(recipes, {name: columns[name] for name in recipes.names}, observed, stack)
+
+
+def default_cell_size(pixel: float, plot_area: float) -> float:
+    """The pixel, unless plots span many: a model of plot means says little about a single tree crown."""
+    pixels_across = math.floor(min(math.sqrt(plot_area), _MAX_DEFAULT_CELL) / pixel + _ALMOST)
+    return round(pixel * pixels_across, 9) if pixels_across >= _MANY_PIXELS else pixel
+
+
+def lidar_cell_size(pixel: float, plot_area: float) -> float:
+    """Whole pixels with about a plot's area, since LiDAR metrics depend on the area that they describe."""
+    side = math.sqrt(plot_area) if plot_area <= MIN_STAND_AREA else USUAL_CELL
+    return round(pixel * max(round(side / pixel), 1), 9)
+
+
+def _check_any_kept(plots: Plots) -> None:
     if not len(plots.kept):
         raise InputError(
             "\n".join([f"None of the plots in “{plots.table.name}” can be used.", *plots.left_out_lines()])
         )
-    return Extraction(recipes, {name: columns[name] for name in recipes.names}, observed)
 
 
 def _drop_unobserved(

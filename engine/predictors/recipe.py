@@ -1,15 +1,18 @@
-"""A predictor is a name, a group and a recipe. Recipes are plain data, and are stored in models."""
+"""A predictor is a name, a group, a recipe and its conditions. These are plain data, and are stored in models."""
 
 from __future__ import annotations
 
 import re
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import asdict, dataclass, field
 from typing import Any
 
-from ...common.errors import InputError
+from ...common.errors import InputError, listing
+from ..tables.table import find_name
+from .conditions import Conditions, date_span
 
 MAX_PREDICTORS = 2000
+COLUMN = "column"  # the kind of a predictor that came in a table, and is found by its name in any source
 _ASPECT = re.compile(r"(?i)(?:(?:dem|dtm|srtm|terrain)[_ ])?(?:aspect|坡向)(?:[_ ](?:[0-9]+m?|deg|degrees))*")
 
 
@@ -17,25 +20,39 @@ _ASPECT = re.compile(r"(?i)(?:(?:dem|dtm|srtm|terrain)[_ ])?(?:aspect|坡向)(?:
 class Predictor:
     name: str
     group: str
-    kind: (
-        str  # "band" or "field", found by name; "column" is either, if the user has one; others are computed
-    )
+    kind: str  # a module in `kinds`, or COLUMN
     is_classes: bool = False
     recipe: dict[str, Any] = field(default_factory=dict)
+    conditions: Conditions = field(default_factory=Conditions)
 
     def __post_init__(self) -> None:
-        kinds = [str, str, str, bool, dict]
-        if not all(isinstance(value, kind) for value, kind in zip(vars(self).values(), kinds)):
+        types = [str, str, str, bool, dict, Conditions]
+        if not all(isinstance(value, expected) for value, expected in zip(vars(self).values(), types)):
             raise TypeError("a predictor is malformed")
 
     @classmethod
     def of(cls, inputs: Sequence[Predictor], name: str, group: str, kind: str, **recipe: Any) -> Predictor:
         """One that is computed from others."""
-        return cls(name, group, kind, recipe={**recipe, "inputs": [asdict(item) for item in inputs]})
+        return cls(name, group, kind, recipe={**recipe, "inputs": [item.as_data() for item in inputs]})
+
+    @classmethod
+    def from_data(cls, data: dict[str, Any]) -> Predictor:
+        return cls(**{**data, "conditions": Conditions(**data.get("conditions", {}))})
+
+    def as_data(self) -> dict[str, Any]:
+        known = {name: value for name, value in asdict(self.conditions).items() if value not in (None, "")}
+        return {**vars(self), "conditions": known}
 
     @property
     def inputs(self) -> list[Predictor]:
-        return [Predictor(**entry) for entry in self.recipe.get("inputs", [])]
+        return [Predictor.from_data(entry) for entry in self.recipe.get("inputs", [])]
+
+    @property
+    def bands(self) -> list[Predictor]:
+        """The image's bands that it comes from."""
+        if self.kind == "band":
+            return [self]
+        return [band for item in self.inputs for band in item.bands]
 
     @property
     def is_angle(self) -> bool:
@@ -58,3 +75,23 @@ class Recipes:
     @property
     def names(self) -> list[str]:
         return [predictor.name for predictor in self.predictors]
+
+    @property
+    def date(self) -> str:
+        return date_span({predictor.conditions.date for predictor in self.predictors})
+
+
+def pick(names: Sequence[str], predictors: Sequence[Predictor], parameter: str) -> list[Predictor]:
+    by_name = {predictor.name: predictor for predictor in predictors}
+    if unknown := [name for name in names if not find_name(name, by_name)]:
+        raise InputError(
+            f"{parameter} names {listing(unknown)}, but the predictors are: {listing(by_name, 40)}."
+        )
+    return [by_name[find_name(name, by_name) or name] for name in names]
+
+
+def renamed(predictors: Sequence[Predictor], band_map: Mapping[str, str]) -> dict[str, str]:
+    """What each predictor is called in the user's data."""
+    paired = pick(list(band_map), predictors, "BAND_MAP")
+    theirs = {predictor.name: name for predictor, name in zip(paired, band_map.values())}
+    return {predictor.name: theirs.get(predictor.name, predictor.name) for predictor in predictors}

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections import defaultdict
 from collections.abc import Sequence
+from typing import NamedTuple
 
 import numpy as np
 
@@ -11,15 +12,22 @@ from .. import geo
 from ..inventory.footprints import Footprints
 from ..raster.coverage import coverage
 from ..raster.grid import Grid, Window
-from ..raster.reader import BandInfo, Raster
-from ..raster.sampling import sample_cells
 from ..raster.warp import MAX_VALUES, warp
 from ..runtime import feedback
 from ..tables.numbers import plain_text
+from .conditions import Conditions
 from .recipe import Predictor
 
 _BLOCK = 128  # plots that start in one block of pixels may be read together
 _READ_COST = 1500  # the overhead of one read, in pixels
+_LARGER = 1.4  # a cell with about twice a pixel's area
+
+
+class PlotValues(NamedTuple):
+    """Both are shaped (predictor, plot)."""
+
+    values: np.ndarray
+    shares: np.ndarray  # of each plot that was observed
 
 
 class Source:
@@ -27,8 +35,11 @@ class Source:
     predictors: list[Predictor]
     crs: str
     bounds: geo.Bounds
+    conditions = Conditions()
     layers = 1  # about how many values per cell it holds while it computes
     is_measured = True  # a plot where it has no value is unobserved, not merely undefined
+    depends_on_pixel_size = False  # as texture and slope do, which compare neighbours
+    preparing_share = 0.0  # of a map's progress bar
 
     def prepare(self, grid: Grid) -> None:
         """Slow work that `on_cells` needs done first."""
@@ -37,8 +48,8 @@ class Source:
         """Float32, shaped (predictor, row, column). Called from several threads."""
         raise NotImplementedError
 
-    def at_plots(self, footprints: Footprints, grid: Grid) -> tuple[np.ndarray, np.ndarray]:
-        """Values, and the observed share of each plot, both shaped (predictor, plot). `grid` is the map's."""
+    def at_plots(self, footprints: Footprints, grid: Grid) -> PlotValues:
+        """`grid` is the map's."""
         raise NotImplementedError
 
     def class_label(self, index: int, code: float) -> str:
@@ -70,12 +81,12 @@ class Tally:
             for code, area in zip(codes.tolist(), np.bincount(which, areas[is_known[index]])):
                 self._votes[index, plot][code] += area
 
-    def result(self, whole_areas: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    def result(self, whole_areas: np.ndarray) -> PlotValues:
         with np.errstate(invalid="ignore", divide="ignore"):
             means, shares = self._sums / self._areas, np.nan_to_num(self._areas / whole_areas)
         for place, votes in self._votes.items():
             means[place] = max(sorted(votes), key=lambda code: round(votes[code], 9))
-        return means.astype(np.float32), shares.clip(0, 1).round(6)
+        return PlotValues(means.astype(np.float32), shares.clip(0, 1).round(6))
 
 
 class GriddedSource(Source):
@@ -90,14 +101,11 @@ class GriddedSource(Source):
         """Any window of its own grid, with NaN beyond the edge."""
         raise NotImplementedError
 
-    def sample(self) -> np.ndarray:
-        return sample_cells(self.read, self.grid.window, len(self.predictors), self.name)
-
     def on_cells(self, grid: Grid, window: Window) -> np.ndarray:
         is_classes = np.array([predictor.is_classes for predictor in self.predictors])
         return warp(self.read, self.grid, is_classes, grid, window)
 
-    def at_plots(self, footprints: Footprints, grid: Grid) -> tuple[np.ndarray, np.ndarray]:
+    def at_plots(self, footprints: Footprints, grid: Grid) -> PlotValues:
         paths = self._paths(footprints, grid)
         windows = [Window.around(geo.bounds_of(path), -1e-9).overlap(self.grid.window) for path in paths]
         blocks = defaultdict(list)
@@ -119,7 +127,7 @@ class GriddedSource(Source):
 
     def _paths(self, footprints: Footprints, grid: Grid) -> list[np.ndarray]:
         """Outlines in columns and rows. A point stands for its pixel, or for its map cell if that is larger."""
-        unit = grid if grid.cell_metres > 1.4 * self.grid.cell_metres else self.grid
+        unit = grid if grid.cell_metres > _LARGER * self.grid.cell_metres else self.grid
         cells = np.floor(unit.to_cells(geo.transform(footprints.centres, footprints.crs, unit.crs)) + 1e-9)
         squares = cells[:, None] + np.array([[0, 0], [1, 0], [1, 1], [0, 1], [0, 0]])
         if unit is grid:
@@ -132,6 +140,7 @@ class GriddedSource(Source):
 
 
 def _enclosed(path: np.ndarray) -> float:
+    """The area, by the shoelace formula."""
     x, y = (path - path[0]).T
     return abs(x[:-1] @ y[1:] - x[1:] @ y[:-1]) / 2
 
@@ -143,12 +152,3 @@ def _batches(plots: list[int], windows: list[Window]) -> list[tuple[list[int], W
     if union.size < sum(windows[plot].size + _READ_COST for plot in plots):
         return [(plots, union)]
     return [([plot], windows[plot]) for plot in plots]
-
-
-class BandSource(GriddedSource):
-    def __init__(self, raster: Raster, bands: Sequence[BandInfo], predictors: Sequence[Predictor]) -> None:
-        super().__init__(raster.name, raster.grid, predictors)
-        self._raster, self._bands = raster, bands
-
-    def read(self, window: Window) -> np.ndarray:
-        return self._raster.read(window, self._bands)

@@ -1,38 +1,56 @@
-"""Recipes in files, which may come from anyone."""
+"""Recipes in files, which may come from anyone. See docs/model-format.md."""
 
 from __future__ import annotations
 
 import json
-from dataclasses import asdict
 from pathlib import Path
 from typing import Any
 
-from ...common.choices import TERRAIN
 from ...common.errors import InputError
-from ..lidar.names import check_lidar_recipe
 from ..runtime import staging
-from .derived import check_recipe
-from .kinds.series import check_series_recipe
-from .recipe import Predictor, Recipes
+from .kinds import KINDS, kind_of
+from .recipe import COLUMN, Predictor, Recipes
 
-_FORMAT = 1
-
-
-def recipes_from(data: dict[str, Any]) -> Recipes:
-    recipes = Recipes([Predictor(**entry) for entry in data["predictors"]], data["cell_size"])
-    for item in recipes.predictors:
-        is_plain = item.kind in ("field", "column") or (item.kind == "terrain" and item.name in TERRAIN)
-        if item.kind == "lidar":
-            check_lidar_recipe(item)
-        elif item.kind == "series":
-            check_series_recipe(item)
-        elif item.recipe or not is_plain:
-            check_recipe(item)
-    return recipes
+FORMAT = 2
+_MAX_DEPTH = 3  # a component of textures of an index of bands
 
 
 def recipes_as_data(recipes: Recipes) -> dict[str, Any]:
-    return {"format": _FORMAT, **asdict(recipes)}
+    predictors = [predictor.as_data() for predictor in recipes.predictors]
+    return {"format": FORMAT, "predictors": predictors, "cell_size": recipes.cell_size}
+
+
+def recipes_from(data: dict[str, Any]) -> Recipes:
+    """Raises ValueError, KeyError or TypeError for a recipe that is not safe to compute."""
+    entries = data["predictors"]
+    if data["format"] == 1:
+        entries = [_from_format_1(entry) for entry in entries]
+    recipes = Recipes([Predictor.from_data(entry) for entry in entries], data["cell_size"])
+    for predictor in recipes.predictors:
+        if predictor.kind != COLUMN or predictor.recipe:
+            _check_recipe(predictor)
+    return recipes
+
+
+def _from_format_1(entry: dict[str, Any]) -> dict[str, Any]:
+    """It had no conditions, called an index a formula, and called any raster's band a band."""
+    kind, recipe = entry["kind"], entry["recipe"]
+    if kind == "formula":
+        kind = "index"
+    elif kind == "band" and entry["group"] != "spectral":
+        kind = "raster"
+    if "inputs" in recipe:
+        recipe = {**recipe, "inputs": [_from_format_1(item) for item in recipe["inputs"]]}
+    return {**entry, "kind": kind, "recipe": recipe}
+
+
+def _check_recipe(predictor: Predictor, depth: int = 0) -> None:
+    if predictor.kind not in KINDS or depth > _MAX_DEPTH or not kind_of(predictor.kind).is_sound(predictor):
+        raise ValueError(f"the recipe of “{predictor.name}” is malformed")
+    for item in predictor.inputs:
+        _check_recipe(item, depth + 1)
+        if item.kind != "band" and not kind_of(item.kind).step:
+            raise ValueError(f"“{predictor.name}” cannot be computed from “{item.name}”")
 
 
 def save_recipes(recipes: Recipes, path: str) -> None:
@@ -44,7 +62,7 @@ def load_recipes(path: str) -> Recipes:
     staging.protect(path)
     try:
         data = json.loads(Path(path).read_bytes())
-        if data["format"] > _FORMAT:
+        if data["format"] > FORMAT:
             raise InputError(f"“{path}” was written by a newer Forest Stock. Update the plugin.")
         return recipes_from(data)
     except (OSError, ValueError, KeyError, TypeError, AttributeError, RecursionError) as error:

@@ -3,36 +3,23 @@
 from __future__ import annotations
 
 import contextlib
-import threading
 import uuid
 from collections import deque
-from collections.abc import Callable, Iterator
-from functools import partial
+from collections.abc import Callable, Generator, Iterator
+from dataclasses import dataclass
 from importlib.util import find_spec
 from typing import Any
-
-import numpy as np
 
 from ...common.errors import InputError
 from ...common.packages import HOW_TO_INSTALL, plugin_version
 from ..runtime import feedback
+from . import cluster_worker
 from .grid import Window
-from .tiles import Compute, Supply
+from .work import Tile, Work
 
-_PATIENCE = 10  # seconds, for a scheduler to answer or a worker to appear
-_lock = threading.Lock()
-_opened: dict[str, Compute] = {}
-
-
-def _compute(run: str, version: str, opener: Callable[[], Compute], window: Window) -> np.ndarray:
-    """On a worker, which opens the inputs once a run. A tile has threads of its own, and may have to read points first."""
-    if version != plugin_version():
-        raise InputError(f"It has Forest Stock {plugin_version()}, and this machine {version}.")
-    with _lock:
-        if run not in _opened:
-            _opened.clear()
-            _opened[run] = opener()
-        return _opened[run](window)
+_TIMEOUT = 10  # seconds, for a scheduler to answer or a worker to appear
+_POLL = 0.25  # seconds between looks at Cancel
+_TILES_PER_WORKER = 3  # under way at once, so that none waits for the network
 
 
 @contextlib.contextmanager
@@ -42,7 +29,7 @@ def connected(address: str) -> Iterator[Any]:
     from distributed import Client
 
     try:
-        client = Client(address, timeout=_PATIENCE, set_as_default=False)
+        client = Client(address, timeout=_TIMEOUT, set_as_default=False)
     except (OSError, ValueError) as error:
         raise InputError(
             f"No scheduler answers at “{address}” ({error}). Start it, or leave SCHEDULER empty."
@@ -51,34 +38,40 @@ def connected(address: str) -> Iterator[Any]:
         yield client
 
 
-def on_cluster(address: str, opener: Callable[[], Compute]) -> Supply:
-    """`opener` is sent to the workers, so it is a function of a module, with plain arguments."""
-    task = partial(_compute, uuid.uuid4().hex, plugin_version(), opener)
+@dataclass(frozen=True)
+class Cluster:
+    address: str
+    # Opens the inputs on a worker. It is sent there, so it is a module's function with plain arguments.
+    open_work: Callable[[], Work]
 
-    def supply(windows: list[Window]) -> Iterator[np.ndarray]:
-        with connected(address) as client:
-            waiting, pending = deque(windows), deque[Any]()
-            while waiting or pending:
-                room = 3 * len(client.nthreads()) + 1 - len(pending)
-                pending += [
-                    client.submit(task, waiting.popleft(), pure=False) for _ in range(min(room, len(waiting)))
-                ]
-                yield _awaited(client, pending.popleft())
+    def tiles(self, windows: list[Window]) -> Generator[Tile, None, None]:
+        run = cluster_worker.Run(uuid.uuid4().hex, plugin_version(), self.open_work)
+        waiting, pending = deque(windows), deque[Any]()
+        with connected(self.address) as client:
+            try:
+                while waiting or pending:
+                    room = _TILES_PER_WORKER * len(client.nthreads()) + 1 - len(pending)
+                    for _ in range(min(room, len(waiting))):
+                        pending.append(
+                            client.submit(cluster_worker.compute, run, waiting.popleft(), pure=False)
+                        )
+                    yield _awaited(client, pending.popleft())
+            finally:
+                with contextlib.suppress(OSError):  # a scheduler that is gone has stopped its workers' tasks
+                    client.run(cluster_worker.end, run.id, on_error="ignore")
 
-    return supply
 
-
-def _awaited(client: Any, future: Any) -> np.ndarray:
+def _awaited(client: Any, future: Any) -> Tile:
     """The scheduler gives a lost worker's tiles to the others."""
     from distributed import TimeoutError as NotYet
 
-    idle = 0.0
-    while idle < _PATIENCE:
+    without_workers = 0.0
+    while without_workers < _TIMEOUT:
         feedback.check_cancelled()
         try:
-            return future.result(timeout=0.25)
+            return future.result(timeout=_POLL)
         except NotYet:
-            idle = 0 if client.nthreads() else idle + 0.25
+            without_workers = 0 if client.nthreads() else without_workers + _POLL
         except Exception as error:
             raise InputError(
                 f"A worker failed: {error!r}\nEvery worker needs this version of Forest Stock, and the inputs and "

@@ -3,9 +3,10 @@
 from __future__ import annotations
 
 import contextlib
+import json
 import shutil
 import time
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Generator
 from functools import cache
 from pathlib import Path
 
@@ -13,7 +14,7 @@ import numpy as np
 
 from ..runtime import feedback
 from .grid import Window
-from .tiles import Supply
+from .work import Supply, Tile
 
 LONG_SECONDS = 3.0  # what is done sooner is not worth keeping
 
@@ -36,28 +37,45 @@ def resumable(supply: Supply, output: str, fingerprint: Callable[[], str]) -> Su
     def file_of(window: Window) -> Path:
         return folder() / "{}_{}_{}_{}.npy".format(*window)
 
-    def resumed(windows: list[Window]) -> Iterator[np.ndarray]:
-        if _home(output).exists() and not folder().exists():
+    def finished(windows: list[Window]) -> set[Window]:
+        if not _home(output).exists():
+            return set()
+        if not folder().exists():
             feedback.info(
                 "The inputs or the model have changed since the unfinished run, so mapping starts again."
             )
             forget(output)
-        kept = (
-            {window for window in windows if _is_whole(file_of(window))} if _home(output).exists() else set()
-        )
-        if kept:
+        return {window for window in windows if _is_whole(file_of(window))}
+
+    def resumed(windows: list[Window]) -> Generator[Tile, None, None]:
+        if kept := finished(windows):
             feedback.info(f"Resuming: {len(kept):,} of {len(windows):,} tiles are already done.")
         start = time.monotonic()
-        with contextlib.closing(supply([window for window in windows if window not in kept])) as fresh:  # type: ignore[type-var]
+        with contextlib.closing(supply([window for window in windows if window not in kept])) as fresh:
             for window in windows:
-                values = np.load(file_of(window), allow_pickle=False) if window in kept else next(fresh)
-                if window not in kept and time.monotonic() - start >= LONG_SECONDS:
-                    with contextlib.suppress(OSError):  # the map itself will say if the disk is full
-                        folder().mkdir(parents=True, exist_ok=True)
-                        np.save(file_of(window), values, allow_pickle=False)
-                yield values
+                if window in kept:
+                    yield _load(file_of(window))
+                    continue
+                tile = next(fresh)
+                if time.monotonic() - start >= LONG_SECONDS:
+                    _save(file_of(window), tile)
+                yield tile
 
     return resumed
+
+
+def _save(file: Path, tile: Tile) -> None:
+    """The warnings go first, so that whole values vouch for both."""
+    with contextlib.suppress(OSError):  # the map itself will say if the disk is full
+        file.parent.mkdir(parents=True, exist_ok=True)
+        if tile.warnings:
+            file.with_suffix(".json").write_text(json.dumps(tile.warnings))
+        np.save(file, tile.values, allow_pickle=False)
+
+
+def _load(file: Path) -> Tile:
+    warned = file.with_suffix(".json")
+    return Tile(np.load(file, allow_pickle=False), json.loads(warned.read_bytes()) if warned.exists() else [])
 
 
 def _is_whole(file: Path) -> bool:

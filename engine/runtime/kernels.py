@@ -10,3 +10,5 @@ import numba
 kernel: Any = numba.njit(cache=True, nogil=True, error_model="numpy")
 # Also lets a multiplication and an addition be one instruction.
 fused_kernel: Any = numba.njit(cache=True, nogil=True, error_model="numpy", fastmath={"contract"})
+# Lets a sum be taken in any order.
+summing_kernel: Any = numba.njit(cache=True, nogil=True, fastmath={"reassoc"})

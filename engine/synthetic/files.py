@@ -12,8 +12,9 @@ from ..geo import shapes
 from ..inventory.footprints import footprints_of
 from ..predictors.recipe import Predictor
 from ..predictors.source import GriddedSource
+from ..raster.geotiff import Band
 from ..raster.grid import Window
-from ..raster.tiles import Band, write_raster
+from ..raster.tiles import write_raster
 from ..runtime import staging
 from ..tables.points import locate
 from ..tables.table import Table

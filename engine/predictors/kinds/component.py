@@ -1,17 +1,26 @@
-"""Principal components of an image's bands or textures."""
+"""Principal components of an image's bands or textures (Hotelling 1933)."""
 
 from __future__ import annotations
 
+import math
 from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
 
+from ....common.choices import MEASURES
 from ....common.errors import InputError
-from ....common.inputs import Components
+from ....common.inputs import Candidates, Components, Texture
 from ...imagery.image import Image
-from ..derived import DerivedSource
+from ..catalogue import Catalogue
+from ..derived import can_derive, image_stack, open_derived
 from ..recipe import Predictor
+from ..sets import ALL, ready_set
+from . import Kind, Step
+from .band import bands_of_set, spectral_bands
+from .texture import textures
+
+_USUAL_VARIANCE = 90  # per cent that the kept components hold, where the user gives no count
 
 
 @dataclass
@@ -24,8 +33,8 @@ class Analysis:
     cells: int
 
 
-def principal_components(image: Image, inputs: Sequence[Predictor], settings: Components) -> Analysis:
-    values = DerivedSource(image, inputs).sample()
+def _analyse(image: Image, inputs: Sequence[Predictor], settings: Components) -> Analysis:
+    values = image_stack(image, inputs).sample(image.grid)
     values = values[:, ~np.isnan(values).any(axis=0)].astype(float)
     if len(inputs) < 2 or values.shape[1] < 2 or not np.ptp(values, axis=1).any():
         raise InputError(
@@ -44,7 +53,7 @@ def principal_components(image: Image, inputs: Sequence[Predictor], settings: Co
     loadings = loadings * np.sign(
         np.take_along_axis(loadings, np.abs(loadings).argmax(axis=1)[:, None], axis=1)
     )
-    enough = np.cumsum(variances) / variances.sum() >= (settings.variance or 90) / 100 - 1e-12
+    enough = np.cumsum(variances) / variances.sum() >= (settings.variance or _USUAL_VARIANCE) / 100 - 1e-12
     count = settings.components or int(enough.argmax()) + 1
     prefix = "texture_pc" if inputs[0].kind == "texture" else "pc"
     predictors = [
@@ -61,3 +70,42 @@ def principal_components(image: Image, inputs: Sequence[Predictor], settings: Co
     return Analysis(
         predictors, [item.name for item in inputs], variances, loadings, is_standardised, values.shape[1]
     )
+
+
+def components_of(image: Image, bands: list[Predictor], settings: Components, texture: Texture) -> Analysis:
+    """Of the bands, or of their textures."""
+    if settings.of_textures:
+        bands = textures(image, bands, texture.measures or list(MEASURES), texture)
+    return _analyse(image, bands, settings)
+
+
+def _offer(catalogue: Catalogue, settings: Candidates) -> list[Predictor]:
+    image = catalogue.image
+    chosen = ready_set(settings, image)
+    wanted = settings.pca if settings.pca != Components() else chosen.components
+    if not image or wanted == Components():
+        return []
+    bands = spectral_bands(image) if chosen.bands in (ALL, "") else bands_of_set(image, chosen, chosen.bands)
+    return components_of(image, bands, wanted, settings.texture).predictors
+
+
+def _is_sound(predictor: Predictor) -> bool:
+    weights = predictor.recipe["weights"]
+    return len(weights) == len(predictor.inputs) > 0 and math.isfinite(
+        sum(weights) + predictor.recipe["offset"]
+    )
+
+
+def _step(predictors: list[Predictor]) -> Step:
+    recipe = predictors[0].recipe
+
+    def compute(*planes: np.ndarray) -> list[np.ndarray]:
+        total = np.full(planes[0].shape, float(recipe["offset"]))
+        for weight, plane in zip(recipe["weights"], planes):
+            total += np.multiply(plane, weight, dtype=float)
+        return [total.astype(np.float32)]
+
+    return Step(compute)
+
+
+KIND = Kind(_offer, _is_sound, can_derive, open_derived, "IMAGE", _step)

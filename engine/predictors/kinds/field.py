@@ -6,6 +6,8 @@ from collections.abc import Sequence
 
 import numpy as np
 
+from ....common.errors import InputError
+from ....common.inputs import Candidates
 from ... import geo
 from ...geo import shapes
 from ...inventory.footprints import Footprints
@@ -13,9 +15,12 @@ from ...raster.grid import Grid, Window
 from ...raster.polygons import Polygons
 from ...runtime import feedback
 from ...tables.missing import labels_without_nodata, without_nodata
-from ...tables.table import Table
+from ...tables.table import Table, find_name
+from ..catalogue import Catalogue
 from ..recipe import Predictor
-from ..source import Source, Tally
+from ..request import Request
+from ..source import PlotValues, Source, Tally
+from . import Kind
 
 
 class FieldSource(Source):
@@ -26,9 +31,8 @@ class FieldSource(Source):
         self._polygons = Polygons(table, crs)
         self.bounds = self._polygons.bounds
         self._labels: dict[int, list[str]] = {}
-        self._values = np.full(
-            (len(fields), len(table) + 1), np.nan, np.float32
-        )  # the last is for no polygon
+        # The last column is for ground outside every polygon.
+        self._values = np.full((len(fields), len(table) + 1), np.nan, np.float32)
         for index, (name, predictor) in enumerate(zip(fields, predictors)):
             if predictor.is_classes:
                 labels = labels_without_nodata(table.labels(name))
@@ -41,7 +45,7 @@ class FieldSource(Source):
     def on_cells(self, grid: Grid, window: Window) -> np.ndarray:
         return self._values[:, self._polygons.burn(grid, window)]
 
-    def at_plots(self, footprints: Footprints, grid: Grid) -> tuple[np.ndarray, np.ndarray]:
+    def at_plots(self, footprints: Footprints, grid: Grid) -> PlotValues:
         centres = geo.transform(footprints.centres, footprints.crs, self.crs)
         tally = Tally(self.predictors, len(centres))
         whole = np.ones(len(centres))
@@ -65,3 +69,25 @@ class FieldSource(Source):
 
     def class_code(self, index: int, label: str) -> float:
         return self._labels[index].index(label) if label in self._labels[index] else np.nan
+
+
+def _offer(catalogue: Catalogue, settings: Candidates) -> list[Predictor]:
+    polygons, predictors = catalogue.polygons, []
+    for name in map(polygons.find, settings.polygon_fields):
+        if find_name(name, catalogue.bands):
+            raise InputError(f"“{name}” in “{polygons.name}” is also a band's name. Rename it.")
+        predictors.append(Predictor(name, polygons.name, "field", not polygons.holds_numbers(name)))
+    return predictors
+
+
+def _can_give(request: Request, predictor: Predictor) -> bool:
+    return bool(find_name(request.names[predictor.name], request.catalogue.polygons.fields))
+
+
+def _open(request: Request, predictors: list[Predictor]) -> list[Source]:
+    polygons, crs = request.catalogue.polygons, request.catalogue.reference(request.opened).crs
+    fields = [polygons.find(request.names[predictor.name]) for predictor in predictors]
+    return [FieldSource(polygons, fields, predictors, crs)]
+
+
+KIND = Kind(_offer, lambda predictor: not predictor.recipe, _can_give, _open)

@@ -1,24 +1,34 @@
-"""Recipes that are formulas over bands: spectral indices and the tasseled cap."""
+"""Formulas over an image's bands: spectral indices and the tasseled cap.
+
+Their sources are in resources/indices.csv and tasseled_cap.csv. The catalogue is that of Montero et al. (2023).
+"""
 
 from __future__ import annotations
 
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager
 
 import numpy as np
 
 from ....common import resource_table
 from ....common.choices import TASSELED_CAPS
 from ....common.errors import InputError
-from ....common.inputs import Indices
-from ...imagery import roles as sensors
+from ....common.inputs import Candidates, Indices
 from ...imagery.image import Image
+from ...imagery.roles import NUMBERED, ROLES
 from ...runtime import feedback
 from ...tables.formula import Formula
-from ..derived import DerivedSource
+from ..catalogue import Catalogue
+from ..derived import can_derive, image_stack, open_derived
 from ..recipe import Predictor
+from ..sets import ready_set
+from . import Kind, Step
+from .band import named_bands
 
 _TABLE = {row["name"]: row for row in resource_table("indices")}
+_END_MEMBERS = (5, 95)  # percentiles of NDVI taken as bare soil and full cover, as is usual for FVC
+_SAVI_L = 0.5  # Huete 1988
 _CATALOGUE_ROLES = {
     "A": "coastal",
     "B": "blue",
@@ -46,10 +56,6 @@ _TASSELED_CAPS = {
 }
 
 
-def index_set(name: str) -> list[str]:
-    return [index for index, row in _TABLE.items() if row["set"] == name]
-
-
 def _expanded(formula: Formula, image: Image) -> Formula:
     """With the names of indices written out, unless the image has a band of that name."""
     while known := {
@@ -63,7 +69,7 @@ def _expanded(formula: Formula, image: Image) -> Formula:
 
 def has_bands_for(image: Image, index: str) -> bool:
     names = _expanded(Formula(index), image).names
-    return all(image.find(name) for name in names if name in sensors.ROLES)
+    return all(image.find(name) for name in names if name in ROLES)
 
 
 def _predictor(
@@ -72,8 +78,8 @@ def _predictor(
     formula = formula.substituted({key: repr(value) for key, value in constants.items()})
     if not formula.names:
         raise InputError(f"The formula of “{name}” uses no band.")
-    inputs = [image.predictor(image.band(variable)) for variable in formula.names]
-    return Predictor.of(inputs, name, group, "formula", formula=str(formula))
+    inputs = named_bands(image, list(formula.names))
+    return Predictor.of(inputs, name, group, "index", formula=str(formula))
 
 
 def needs_reflectance(predictor: Predictor) -> bool:
@@ -96,8 +102,8 @@ def _user_formula(image: Image, name: str, text: str, settings: Indices) -> Pred
         **_constants(settings),
     }
     if {"ndvi_soil", "ndvi_full"} & set(formula.names) - set(constants):
-        ndvi = DerivedSource(image, [own_index(image, "ndvi", settings)]).sample()[0]
-        soil, full = np.percentile(ndvi, [5, 95]).tolist()
+        ndvi = image_stack(image, [own_index(image, "ndvi", settings)]).sample(image.grid)[0]
+        soil, full = np.percentile(ndvi, _END_MEMBERS).tolist()
         constants = {"ndvi_soil": soil, "ndvi_full": full, **constants}
         feedback.info(f"Cover runs from NDVI {constants['ndvi_soil']:.4f} to {constants['ndvi_full']:.4f}.")
     return _predictor(image, name, "index", formula, constants)
@@ -115,7 +121,7 @@ def _catalogue_index(image: Image, wanted: str, settings: Indices) -> Predictor:
 
     name = next((name for name in spyndex.indices if name.lower() == wanted.lower()), None)
     if name is None:
-        advice = " Choose it under INDICES." * (wanted.lower() in _TABLE)
+        advice = " Choose it under INDICES." if wanted.lower() in _TABLE else ""
         raise InputError(f"“{wanted}” is not in the Awesome Spectral Indices catalogue.{advice}")
     formula = Formula(spyndex.indices[name].formula)
     # The catalogue leaves kernels to the caller. This is the RBF one, with the usual length scale.
@@ -127,7 +133,7 @@ def _catalogue_index(image: Image, wanted: str, settings: Indices) -> Predictor:
     formula = formula.substituted(kernels)
     constants = {key: spyndex.constants[key].default for key in formula.names if key in spyndex.constants}
     if "L" in constants and re.search("SAVI|SARVI|MNLI", name):
-        constants["L"] = 0.5  # the catalogue's one default, 1, is EVI's
+        constants["L"] = _SAVI_L  # the catalogue's one default, 1, is EVI's
     constants.update({key: value for key, value in _constants(settings).items() if key in constants})
     if unset := [key for key, value in constants.items() if value is None]:
         raise InputError(f"{name} needs values for {', '.join(unset)}. Give them in CONSTANTS.")
@@ -156,9 +162,7 @@ def check_scale(image: Image, indices: Sequence[Predictor]) -> None:
     if image.is_reflectance or not optical:
         return
     # Satellite products carry an offset, which does not cancel even in a ratio.
-    if refused := [
-        index.name for index in optical if needs_reflectance(index) or image.sensor in sensors.NUMBERED
-    ]:
+    if refused := [index.name for index in optical if needs_reflectance(index) or image.sensor in NUMBERED]:
         raise image.unclear_scale(f"Computing {', '.join(refused)}")
     if "nir" in image.roles:
         feedback.warn(
@@ -182,9 +186,54 @@ def tasseled_cap(image: Image, chosen: str = "auto") -> list[Predictor]:
     components = []
     for row in resource_table("tasseled_cap"):
         if row["set"] == chosen:
-            formula = Formula(" + ".join(f"{row[role]} * {role}" for role in sensors.ROLES if row.get(role)))
+            formula = Formula(" + ".join(f"{row[role]} * {role}" for role in ROLES if row.get(role)))
             components.append(_predictor(image, row["component"], "index", formula, {}))
     if not image.is_reflectance:
         raise image.unclear_scale("The tasseled cap")
     feedback.info(f"Tasseled cap coefficients: {TASSELED_CAPS[chosen]}.")
     return components
+
+
+def _offer(catalogue: Catalogue, settings: Candidates) -> list[Predictor]:
+    image = catalogue.image
+    if not image:
+        return []
+    chosen = ready_set(settings, image)
+    predictors: list[Predictor] = []
+    skipped: list[str] = []
+
+    @contextmanager
+    def if_possible() -> Iterator[None]:
+        try:
+            yield
+        except InputError as error:
+            if not chosen.is_automatic:
+                raise
+            skipped.append(str(error))
+
+    for name in chosen.indices.split():
+        if has_bands_for(image, name) or not chosen.is_automatic:
+            with if_possible():
+                index = own_index(image, name, settings.spectral)
+                check_scale(image, [index])
+                predictors.append(index)
+    if settings.tasseled_cap:
+        predictors += tasseled_cap(image)
+    elif chosen.has_tasseled_cap and ("swir2" in image.roles or not chosen.is_automatic):
+        with if_possible():
+            predictors += tasseled_cap(image)
+    if skipped:
+        feedback.warn(f"Some usual predictors are left out. {skipped[0]}")
+    return predictors + chosen_indices(image, settings.spectral)
+
+
+def _is_sound(predictor: Predictor) -> bool:
+    return len(Formula(predictor.recipe["formula"]).names) == len(predictor.inputs) > 0
+
+
+def _step(predictors: list[Predictor]) -> Step:
+    formula = Formula(predictors[0].recipe["formula"])
+    return Step(lambda *planes: [formula.evaluate(dict(zip(formula.names, planes)))])
+
+
+KIND = Kind(_offer, _is_sound, can_derive, open_derived, "IMAGE", _step)

@@ -1,199 +1,66 @@
-"""Predictors from a point cloud, computed on the map's own cells and on plots' exact outlines."""
+"""Area-based metrics of a point cloud (Næsset 2002)."""
 
 from __future__ import annotations
 
-import math
-from collections.abc import Sequence
-from functools import lru_cache
-from typing import Any
+from dataclasses import replace
 
-import numpy as np
-
-from ....common.errors import InputError, listing
-from ....common.inputs import TreeSearch
-from ....common.units import HECTARE
-from ... import geo
-from ...inventory.footprints import MIN_STAND_AREA, Footprints
-from ...lidar.cloud import Cloud
-from ...lidar.metrics import point_metrics
-from ...lidar.names import INTENSITY, TREES
-from ...lidar.store import Points
-from ...lidar.surfaces import in_pieces
-from ...raster.coverage import coverage
-from ...raster.grid import Grid, Window
+from ....common.inputs import Candidates, Metrics
+from ...lidar.names import HEIGHT, INTENSITY, PULSE_DENSITY, TREES
 from ...runtime import feedback
-from ...runtime.kernels import kernel
-from ...runtime.threads import in_threads
+from ..catalogue import Catalogue
+from ..conditions import FOUND_GROUND
 from ..recipe import Predictor
-from ..source import GriddedSource, Source
+from ..request import Request
+from ..sets import ready_set
+from ..source import Source
+from . import Kind
 
-_MAX_POINTS_PER_CELL = 20_000_000
-_TREE_REACH = 160.0  # metres: a piece of the canopy and its halo
-
-
-class LidarSource(Source):
-    def __init__(self, cloud: Cloud, predictors: Sequence[Predictor]) -> None:
-        self.cloud, self.predictors = cloud, list(predictors)
-        self.name, self.crs, self.bounds, self.layers = cloud.name, cloud.crs, cloud.bounds, len(predictors)
-        self._names = [item.name for item in predictors]
-        self._is_lit = bool(set(self._names) & set(INTENSITY))
-        self._has_trees = bool(set(self._names) & set(TREES))
-        self._tree_grid = cloud.grid(TreeSearch.resolution)
-        self._trees_on = lru_cache(1024)(self._find_trees)
-
-    def prepare(self, grid: Grid) -> None:
-        self._ready([self._in_metres(grid.bounds, grid.crs)])
-        if self.cloud.densest * grid.cell_size**2 > _MAX_POINTS_PER_CELL:
-            raise InputError(
-                f"A {grid.cell_size:g} m cell would hold over {_MAX_POINTS_PER_CELL:,} points. Choose a finer cell size."
-            )
-
-    def _in_metres(self, bounds: geo.Bounds, crs: str) -> np.ndarray:
-        return np.array(geo.transform_bounds(bounds, crs, self.crs)) * self.cloud.unit
-
-    def _ready(self, boxes: Sequence[np.ndarray]) -> None:
-        self.cloud.prepare(
-            np.reshape(boxes, (-1, 4)) + np.array([-1, -1, 1, 1]) * (1 + _TREE_REACH * self._has_trees)
-        )
-        if self._is_lit and self.cloud.without_intensity:
-            raise InputError(
-                f"There is no intensity in {listing(self.cloud.without_intensity)}. Use only height metrics: "
-                "train and map with INTENSITY off."
-            )
-
-    def _find_trees(self, piece: Window) -> np.ndarray:
-        from ...lidar.crowns import find_trees  # scikit-image is slow to load
-
-        stand = find_trees(self.cloud, self._tree_grid, piece, TreeSearch())
-        return np.vstack([stand.places.T * self.cloud.unit, stand.heights, stand.widths])
-
-    def _trees_in(self, bounds: np.ndarray) -> np.ndarray:
-        """Rows of x, y, height and crown width."""
-        from ...lidar.crowns import PIECE
-
-        col, row, width, height = self._tree_grid.window_over(tuple(bounds / self.cloud.unit))
-        pieces = [
-            Window(across * PIECE, down * PIECE, PIECE, PIECE)
-            for down in range(row // PIECE, (row + height) // PIECE + 1)
-            for across in range(col // PIECE, (col + width) // PIECE + 1)
-        ]
-        return np.hstack(list(map(self._trees_on, pieces)))
-
-    def _measure(self, points: Points, bounds: np.ndarray, group: Any, areas: np.ndarray) -> np.ndarray:
-        """The one way in which cells and plots get their metrics. `group` numbers places."""
-        recipe = self.predictors[0].recipe
-        found = point_metrics(
-            group(points.x, points.y),
-            points.records,
-            areas,
-            recipe["min_height"],
-            recipe["cover_height"],
-            self._is_lit,
-        )
-        if self._has_trees:
-            x, y, *sizes = self._trees_in(bounds) if len(points) else np.empty((4, 0))
-            groups = group(x, y) + 1
-            count, heights, widths = (
-                np.bincount(groups, size, len(areas) + 1)[1:] for size in (None, *sizes)
-            )
-            stocked = np.maximum(count, 1)
-            figures = (
-                np.array([heights / stocked, widths / stocked, count / areas * HECTARE]) + 0 * found["cover"]
-            )
-            found.update(zip(TREES, figures))
-        return np.array([found[name] for name in self._names], np.float32)
-
-    def on_cells(self, grid: Grid, window: Window) -> np.ndarray:
-        def measure(piece: Window) -> np.ndarray:
-            # Over one piece, another CRS is an affine map to within millimetres.
-            corners = np.array([[0, 0], [1, 0], [0, 1], [1, 1]]) * piece[2:] + piece[:2]
-            ground = geo.transform(grid.to_world(corners), grid.crs, self.crs) * self.cloud.unit
-            if not np.isfinite(ground).all():
-                return np.full((len(self._names), *piece.shape), np.nan)
-            axes = (ground[1:3] - ground[0]).T / piece[2:]
-            bounds, inverse = np.array(geo.bounds_of(ground)), np.linalg.inv(axes)
-            return self._measure(
-                self.cloud.points(bounds),
-                bounds,
-                lambda x, y: _cell_numbers(x, y, ground[0], inverse, piece.width, piece.height),
-                np.full(piece.size, abs(np.linalg.det(axes))),
-            ).reshape(-1, *piece.shape)
-
-        return in_pieces(self.cloud, grid, window, len(self._names), measure)
-
-    def at_plots(self, footprints: Footprints, grid: Grid) -> tuple[np.ndarray, np.ndarray]:
-        if not np.isfinite(footprints.areas).all():
-            raise InputError(
-                "LiDAR metrics need the plots' size. Give RADIUS or RADIUS_FIELD, or polygons as PLOTS."
-            )
-        paths = [outline * self.cloud.unit for outline in footprints.outlines(self.crs)]
-        with feedback.step(0, 0.8):
-            reach = (
-                np.array([-1.5, -1.5, 1.5, 1.5]) * grid.cell_size
-            )  # a stand's cells reach past its outline
-            self._ready([geo.bounds_of(path) + reach for path in paths if np.isfinite(path).all()])
-        values, shares = np.empty((2, len(self._names), len(paths)), np.float32)
-        # A whole stand's percentiles are not those of its cells, to which the model is applied.
-        if np.median(footprints.areas) > MIN_STAND_AREA:
-            return _OnGrid(self, grid).at_plots(footprints, grid)
-        with feedback.step(0.8, 1):
-            measured = in_threads(
-                lambda plot: self._on_plot(paths[plot], footprints.areas[plot]), range(len(paths))
-            )
-            for plot, result in enumerate(measured):
-                values[:, plot], shares[:, plot] = result
-        return values, shares
-
-    def _on_plot(self, path: np.ndarray, area: float) -> tuple[Any, float]:
-        bounds = np.array(geo.bounds_of(path))
-        if not np.isfinite(path).all() or not len(points := self.cloud.points(bounds)):
-            return np.nan, 0.0
-        points = points.take(_is_inside(path, points.x, points.y))
-        values = self._measure(
-            points, bounds, lambda x, y: _is_inside(path, x, y).astype(np.int64) - 1, np.array([area])
-        )
-        # The scanned share, on cells so large that few are empty by chance.
-        cell = max(math.sqrt(12 * area / max(len(points), 1)), 2.0)
-        width, height = ((bounds[2:] - bounds[:2]) // cell + 1).astype(np.int64)
-        weights = coverage((path - bounds[:2]) / cell, 0, 0, width, height)
-        is_hit = np.zeros(weights.shape, bool)
-        is_hit[
-            ((points.y - bounds[1]) // cell).astype(np.int64),
-            ((points.x - bounds[0]) // cell).astype(np.int64),
-        ] = True
-        return values[:, 0], round(weights[is_hit].sum() / weights.sum(), 2) if len(points) >= 10 else 0.0
+_MAX_CUT_OFF = 100  # metres
+_GROUPS = {
+    **dict.fromkeys([*HEIGHT, PULSE_DENSITY], "LiDAR height"),
+    **dict.fromkeys(INTENSITY, "LiDAR intensity"),
+    **dict.fromkeys(TREES, "LiDAR trees"),
+}
 
 
-class _OnGrid(GriddedSource):
-    def __init__(self, source: LidarSource, grid: Grid) -> None:
-        super().__init__(source.name, grid, source.predictors)
-        self._source = source
-
-    def read(self, window: Window) -> np.ndarray:
-        return self._source.on_cells(self.grid, window)
-
-
-@kernel
-def _cell_numbers(
-    xs: np.ndarray, ys: np.ndarray, origin: np.ndarray, inverse: np.ndarray, width: int, height: int
-) -> np.ndarray:
-    numbers = np.empty(len(xs), np.int64)
-    for point in range(len(xs)):
-        x, y = xs[point] - origin[0], ys[point] - origin[1]
-        col, row = inverse[0, 0] * x + inverse[0, 1] * y + 1e-7, inverse[1, 0] * x + inverse[1, 1] * y + 1e-7
-        numbers[point] = int(row) * width + int(col) if 0 <= col < width and 0 <= row < height else -1
-    return numbers
+def lidar_predictors(settings: Metrics) -> list[Predictor]:
+    names = list(HEIGHT)
+    if settings.intensity:
+        names += INTENSITY
+    if settings.tree_metrics:
+        names += TREES
+    if settings.pulse_density:
+        names.append(PULSE_DENSITY)
+    recipe = {"min_height": settings.min_height, "cover_height": settings.cover_height}
+    return [Predictor(name, _GROUPS[name], "lidar", recipe=recipe) for name in names]
 
 
-@kernel
-def _is_inside(path: np.ndarray, xs: np.ndarray, ys: np.ndarray) -> np.ndarray:
-    """By the number of edges that lie to a place's east."""
-    is_inside = np.zeros(len(xs), np.bool_)
-    for edge in range(len(path) - 1):
-        x0, y0, x1, y1 = path[edge, 0], path[edge, 1], path[edge + 1, 0], path[edge + 1, 1]
-        if y0 > y1:  # the links between rings are run both ways, and must cancel exactly
-            x0, y0, x1, y1 = x1, y1, x0, y0
-        for point in range(len(xs)):
-            y = ys[point]
-            is_inside[point] ^= (y0 <= y) & (y < y1) & ((xs[point] - x0) * (y1 - y0) < (y - y0) * (x1 - x0))
-    return is_inside
+def _offer(catalogue: Catalogue, settings: Candidates) -> list[Predictor]:
+    if not catalogue.cloud:
+        return []
+    if ready_set(settings, catalogue.image).has_all_lidar:
+        return lidar_predictors(replace(settings.metrics, intensity=True, tree_metrics=True))
+    return lidar_predictors(settings.metrics)
+
+
+def _is_sound(predictor: Predictor) -> bool:
+    cut_offs = predictor.recipe["min_height"], predictor.recipe["cover_height"]
+    return predictor.name in _GROUPS and all(0 <= height <= _MAX_CUT_OFF for height in cut_offs)
+
+
+def _can_give(request: Request, predictor: Predictor) -> bool:
+    return request.catalogue.cloud is not None and not request.is_renamed(predictor)
+
+
+def _open(request: Request, predictors: list[Predictor]) -> list[Source]:
+    from ..cloud_source import CloudSource  # laspy is loaded only for those who need it
+
+    if (cloud := request.catalogue.cloud) is None:
+        return []
+    if predictors[0].conditions.normalisation == FOUND_GROUND and not cloud.settings.reclassify:
+        feedback.info(f"The ground of “{cloud.name}” is found anew, as in training.")
+        cloud.settings = replace(cloud.settings, reclassify=True)
+    return [CloudSource(cloud, predictors)]
+
+
+KIND = Kind(_offer, _is_sound, _can_give, _open, "POINT_CLOUDS")

@@ -4,22 +4,27 @@ from __future__ import annotations
 
 import re
 from collections.abc import Sequence
+from dataclasses import replace
 from functools import partial
 
 import numpy as np
 
 from ....common.errors import InputError, listing
+from ....common.inputs import Candidates
 from ...raster.grid import Window
 from ...raster.reader import BandInfo, Raster
 from ...raster.warp import warp
-from ...runtime import feedback
 from ...runtime.kernels import kernel
 from ...tables.table import find_name
+from ..catalogue import Catalogue
+from ..conditions import Conditions, date_span
 from ..recipe import Predictor
-from ..source import GriddedSource
+from ..request import Request
+from ..source import GriddedSource, Source
+from . import Kind
 
 CLEAR = "clear"
-_DATE = re.compile(r"(?<![0-9])((?:19|20)[0-9]{2})[-_.]?(0[1-9]|1[0-2])(?:[-_.]?([0-3][0-9]))?(?![0-9])")
+_CLEAR_ONE_IN = 3  # a cell that is seen on fewer of the dates is nodata; our own choice
 
 
 def split_name(name: str) -> tuple[str, int] | None:
@@ -27,36 +32,10 @@ def split_name(name: str) -> tuple[str, int] | None:
     return (match[1], int(match[2])) if match else None
 
 
-def in_order(rasters: list[Raster]) -> list[Raster]:
-    """By the dates in their names if all have one, and else as given."""
-    if len(rasters) == 1:
-        raise InputError("SERIES needs images of two or more dates. Give a single one as IMAGE.")
-    dates = [match.groups("") for raster in rasters if (match := _DATE.search(raster.name))]
-    if len(dates) == len(rasters):
-        rasters = [rasters[index] for index in sorted(range(len(dates)), key=dates.__getitem__)]
-    if rasters:
-        feedback.info(f"The series runs: {listing((raster.name for raster in rasters), 24)}.")
-    return rasters
-
-
 def _bands(raster: Raster) -> dict[str, BandInfo]:
     """Unnamed bands carry their file's name, which differs between dates."""
     is_named = {band: raster.dataset.GetRasterBand(band.number).GetDescription() for band in raster.bands}
     return {band.name if named else f"band{band.number}": band for band, named in is_named.items()}
-
-
-def series_predictors(rasters: Sequence[Raster]) -> list[Predictor]:
-    return [
-        Predictor(f"{band}_t{date + 1:02}", "Image series", "series", recipe={"dates": len(rasters)})
-        for date in range(len(rasters))
-        for band in [*_bands(rasters[0]), CLEAR]
-    ]
-
-
-def check_series_recipe(item: Predictor) -> None:
-    parts = split_name(item.name)
-    if not parts or not 0 < parts[1] <= item.recipe["dates"]:
-        raise ValueError(f"the recipe of “{item.name}” is impossible")
 
 
 class SeriesSource(GriddedSource):
@@ -76,6 +55,8 @@ class SeriesSource(GriddedSource):
                     f"“{raster.name}” of the series lacks {listing(absent)}. It has: {listing(own)}."
                 )
             self._images.append((raster, [own[find_name(name, own) or name] for name in names]))
+        each = [Conditions.of_raster(raster) for raster in rasters]
+        self.conditions = replace(each[0], date=date_span(one.date for one in each))
         self.layers += len(rasters) * (len(names) + 1)
 
     def read(self, window: Window) -> np.ndarray:
@@ -92,10 +73,10 @@ class SeriesSource(GriddedSource):
 
 @kernel
 def _bridge_clouds(stack: np.ndarray) -> None:
-    """A cloudy date lies between its clear neighbours. A cell seen on under a third of the dates is nodata."""
+    """A cloudy date lies between its clear neighbours. The last band says which dates are clear."""
     dates = len(stack)
     for cell in range(stack.shape[2]):
-        if 3 * stack[:, -1, cell].sum() < dates:
+        if _CLEAR_ONE_IN * stack[:, -1, cell].sum() < dates:
             stack[:, :, cell] = np.nan
             continue
         before = -1
@@ -106,9 +87,35 @@ def _bridge_clouds(stack: np.ndarray) -> None:
             after = date
             while after < dates and not stack[after, -1, cell]:
                 after += 1
-            first, last = after if before < 0 else before, before if after == dates else after
+            first = before if before >= 0 else after
+            last = after if after < dates else before
             share = (date - first) / (last - first) if last > first else 0.0
             for band in range(stack.shape[1] - 1):
-                stack[date, band, cell] = (1 - share) * stack[first, band, cell] + share * stack[
-                    last, band, cell
-                ]
+                earlier, later = stack[first, band, cell], stack[last, band, cell]
+                stack[date, band, cell] = (1 - share) * earlier + share * later
+
+
+def _offer(catalogue: Catalogue, settings: Candidates) -> list[Predictor]:
+    rasters = catalogue.series
+    return [
+        Predictor(f"{band}_t{date + 1:02}", "Image series", "series", recipe={"dates": len(rasters)})
+        for date in range(len(rasters))
+        for band in [*_bands(rasters[0]), CLEAR]
+    ]
+
+
+def _is_sound(predictor: Predictor) -> bool:
+    _, date = split_name(predictor.name) or ("", 0)
+    return 0 < date <= predictor.recipe["dates"]
+
+
+def _can_give(request: Request, predictor: Predictor) -> bool:
+    return bool(request.catalogue.series) and not request.is_renamed(predictor)
+
+
+def _open(request: Request, predictors: list[Predictor]) -> list[Source]:
+    first, *later = request.catalogue.series  # the later ones are brought to the first one's grid
+    return [SeriesSource([request.at_trained_pixel(first, predictors, is_plain=True), *later], predictors)]
+
+
+KIND = Kind(_offer, _is_sound, _can_give, _open, "SERIES")

@@ -1,4 +1,7 @@
-"""Predictors from a DEM. They are computed on its own grid, so that resampling leaves no terraces."""
+"""Predictors from a DEM. They are computed on its own grid, so that resampling leaves no terraces.
+
+The wetness index is that of Beven and Kirkby (1979), and `trasp` the solar radiation index of Roberts and Cooper (1989).
+"""
 
 from __future__ import annotations
 
@@ -7,16 +10,25 @@ from collections.abc import Sequence
 
 import numpy as np
 
+from ....common.choices import TERRAIN
 from ....common.errors import InputError
+from ....common.inputs import Candidates
 from ...raster.dem import Dem
 from ...raster.grid import Window
 from ...runtime.fast_maths import bearing
 from ...runtime.threads import in_threads
+from ..catalogue import Catalogue
+from ..conditions import Conditions
 from ..kernels.drainage import upslope_area
 from ..recipe import Predictor
-from ..source import GriddedSource
+from ..request import Request
+from ..sets import ready_set
+from ..source import GriddedSource, Source
+from . import Kind
 
 MAX_WETNESS_CELLS = 150_000_000
+_MAX_CELLS_FOR_DEFAULT_WETNESS = 20_000_000  # our own choice: beyond it, the index would take most of a run
+_COOLEST_ASPECT = math.radians(30)  # north-north-east, where trasp is 0
 _MIN_GRADIENT = 0.001  # keeps the wetness index finite on flats
 UNITS = {"elevation": "m", "slope": "degrees", "aspect": "degrees"}
 
@@ -30,15 +42,17 @@ class TerrainSource(GriddedSource):
         super().__init__(dem.name, dem.grid, predictors)
         self._dem = dem
         self._names = [predictor.name for predictor in predictors]
+        self.conditions = Conditions(dem.grid.cell_size)
+        self.depends_on_pixel_size = self._names != ["elevation"]
         self._catchment = _catchment(dem) if "twi" in self._names else np.empty(0)  # before the threads start
 
     def read(self, window: Window) -> np.ndarray:
         out = np.empty((len(self._names), *window.shape), np.float32)
-        if self._names != ["elevation"]:
+        if self.depends_on_pixel_size:
             east, north = self._dem.gradient(window)
             steepness = np.sqrt(east * east + north * north)
         if {"northness", "eastness", "aspect_cos", "trasp"} & set(self._names):
-            # The downhill direction; zero on a flat.
+            # The downhill direction. It is zero on a flat, where a plain minus would give -0.
             eastness, northness = (
                 0 - rise / np.maximum(steepness, np.float32(1e-30)) for rise in (east, north)
             )
@@ -57,7 +71,9 @@ class TerrainSource(GriddedSource):
                 plane[:] = (northness + 1) / 2
             elif name == "trasp":
                 poleward = np.where(self._dem.is_southern(window), -northness, northness)
-                plane[:] = (1 - poleward * math.cos(math.pi / 6) - eastness * math.sin(math.pi / 6)) / 2
+                plane[:] = (
+                    1 - poleward * math.cos(_COOLEST_ASPECT) - eastness * math.sin(_COOLEST_ASPECT)
+                ) / 2
             else:
                 inside = window.overlap(self.grid.window)
                 plane[:] = np.nan
@@ -85,3 +101,37 @@ def _catchment(dem: Dem) -> np.ndarray:
     areas = upslope_area(heights, widths, depths)
     areas /= np.sqrt(widths * depths).astype(np.float32)[:, None]
     return areas
+
+
+def _offer(catalogue: Catalogue, settings: Candidates) -> list[Predictor]:
+    if not catalogue.dem:
+        return []
+    chosen = ready_set(settings, catalogue.image)
+    names = chosen.terrain.split()
+    if chosen.is_automatic and catalogue.dem.grid.window.size > _MAX_CELLS_FOR_DEFAULT_WETNESS:
+        names.remove("twi")
+    for name in settings.terrain:
+        names += ["northness", "eastness"] if name == "aspect" else [name]
+    return terrain_predictors(names)
+
+
+def _is_sound(predictor: Predictor) -> bool:
+    return predictor.name in TERRAIN and not predictor.recipe
+
+
+def _can_give(request: Request, predictor: Predictor) -> bool:
+    is_terrain = predictor.kind == "terrain" or predictor.name == "elevation"
+    return is_terrain and request.catalogue.dem is not None and not request.is_renamed(predictor)
+
+
+def _open(request: Request, predictors: list[Predictor]) -> list[Source]:
+    if (dem := request.catalogue.dem) is None:
+        return []
+    is_plain = [predictor.name for predictor in predictors] == ["elevation"]
+    raster = request.at_trained_pixel(dem.raster, predictors, is_plain)
+    if raster is not dem.raster:
+        dem = Dem(raster, request.catalogue.settings.height_unit)
+    return [TerrainSource(dem, predictors)]
+
+
+KIND = Kind(_offer, _is_sound, _can_give, _open, "DEM")

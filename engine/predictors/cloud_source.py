@@ -1,0 +1,210 @@
+"""Predictors from a point cloud, computed on the map's own cells and on plots' exact outlines."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Sequence
+from functools import lru_cache
+from typing import Any
+
+import numpy as np
+
+from ...common.errors import InputError, listing
+from ...common.inputs import TreeSearch
+from ...common.units import HECTARE
+from .. import geo
+from ..inventory.footprints import MIN_STAND_AREA, Footprints
+from ..lidar.cloud import Cloud
+from ..lidar.metrics import point_metrics
+from ..lidar.names import INTENSITY, TREES
+from ..lidar.store import Points
+from ..lidar.surfaces import in_pieces
+from ..raster.coverage import coverage
+from ..raster.grid import Grid, Window
+from ..runtime import feedback
+from ..runtime.kernels import kernel
+from ..runtime.threads import in_threads
+from .conditions import FOUND_GROUND, GIVEN_GROUND, GIVEN_HEIGHTS, Conditions
+from .recipe import Predictor
+from .source import GriddedSource, PlotValues, Source
+
+_MAX_POINTS_PER_CELL = 20_000_000
+_TREE_MARGIN = 160.0  # metres: a piece of the canopy and its halo
+_STAND_MARGIN = 1.5  # cells: a stand's cells reach past its outline
+# For a plot's scanned share: cells that expect so many points are seldom empty by chance. Our own choice.
+_POINTS_PER_PATCH, _MIN_PATCH, _MIN_POINTS = 12, 2.0, 10
+_OUTWARDS = np.array([-1, -1, 1, 1])  # grows bounds
+
+
+class CloudSource(Source):
+    preparing_share = 0.6
+
+    def __init__(self, cloud: Cloud, predictors: Sequence[Predictor]) -> None:
+        self.cloud, self.predictors = cloud, list(predictors)
+        self.name, self.crs, self.bounds, self.layers = cloud.name, cloud.crs, cloud.bounds, len(predictors)
+        self._names = [item.name for item in predictors]
+        self._has_intensity = bool(set(self._names) & set(INTENSITY))
+        self._has_trees = bool(set(self._names) & set(TREES))
+        self._tree_grid = cloud.grid(TreeSearch.resolution)
+        self._trees_on = lru_cache(1024)(self._find_trees)
+
+    def prepare(self, grid: Grid) -> None:
+        self._ready([self._in_metres(grid.bounds, grid.crs)])
+        if self.cloud.densest * grid.cell_size**2 > _MAX_POINTS_PER_CELL:
+            raise InputError(
+                f"A {grid.cell_size:g} m cell would hold over {_MAX_POINTS_PER_CELL:,} points. Choose a finer cell size."
+            )
+
+    def _in_metres(self, bounds: geo.Bounds, crs: str) -> np.ndarray:
+        return np.array(geo.transform_bounds(bounds, crs, self.crs)) * self.cloud.unit
+
+    def _ready(self, boxes: Sequence[np.ndarray] | np.ndarray) -> None:
+        margin = 1 + _TREE_MARGIN if self._has_trees else 1
+        boxes = np.reshape(boxes, (-1, 4)) + _OUTWARDS * margin
+        if self._has_intensity and (lacking := self.cloud.without_intensity(boxes)):
+            raise InputError(
+                f"There is no intensity in {listing(lacking)}. Use only height metrics: "
+                "train and map with INTENSITY off."
+            )
+        self.cloud.prepare(boxes)
+        if self.cloud.is_normalised:
+            self.conditions = Conditions(normalisation=GIVEN_HEIGHTS)
+        else:
+            self.conditions = Conditions(
+                normalisation=FOUND_GROUND if self.cloud.settings.reclassify else GIVEN_GROUND
+            )
+
+    def _find_trees(self, piece: Window) -> np.ndarray:
+        from ..lidar.crowns import find_trees  # scikit-image is slow to load
+
+        stand = find_trees(self.cloud, self._tree_grid, piece, TreeSearch())
+        return np.vstack([stand.places.T * self.cloud.unit, stand.heights, stand.widths])
+
+    def _trees_in(self, bounds: np.ndarray) -> np.ndarray:
+        """Rows of x, y, height and crown width."""
+        from ..lidar.crowns import PIECE
+
+        col, row, width, height = self._tree_grid.window_over(tuple(bounds / self.cloud.unit))
+        pieces = [
+            Window(across * PIECE, down * PIECE, PIECE, PIECE)
+            for down in range(row // PIECE, (row + height) // PIECE + 1)
+            for across in range(col // PIECE, (col + width) // PIECE + 1)
+        ]
+        return np.hstack(list(map(self._trees_on, pieces)))
+
+    def _measure(self, points: Points, bounds: np.ndarray, group: Any, areas: np.ndarray) -> np.ndarray:
+        """The one way in which cells and plots get their metrics. `group` says which one a place is in, or -1."""
+        recipe = self.predictors[0].recipe
+        found = point_metrics(
+            group(points.x, points.y),
+            points.records,
+            areas,
+            recipe["min_height"],
+            recipe["cover_height"],
+            self._has_intensity,
+        )
+        if self._has_trees:
+            x, y, *sizes = self._trees_in(bounds) if len(points) else np.empty((4, 0))
+            groups = group(x, y) + 1
+            count, heights, widths = (
+                np.bincount(groups, size, len(areas) + 1)[1:] for size in (None, *sizes)
+            )
+            stocked = np.maximum(count, 1)
+            figures = np.array([heights / stocked, widths / stocked, count / areas * HECTARE])
+            found.update(zip(TREES, np.where(np.isnan(found["cover"]), np.nan, figures)))
+        return np.array([found[name] for name in self._names], np.float32)
+
+    def on_cells(self, grid: Grid, window: Window) -> np.ndarray:
+        def measure(piece: Window) -> np.ndarray:
+            # Over one piece, another CRS is an affine map to within millimetres.
+            corners = np.array([[0, 0], [1, 0], [0, 1], [1, 1]]) * piece[2:] + piece[:2]
+            ground = geo.transform(grid.to_world(corners), grid.crs, self.crs) * self.cloud.unit
+            if not np.isfinite(ground).all():
+                return np.full((len(self._names), *piece.shape), np.nan)
+            axes = (ground[1:3] - ground[0]).T / piece[2:]
+            bounds, inverse = np.array(geo.bounds_of(ground)), np.linalg.inv(axes)
+            return self._measure(
+                self.cloud.points(bounds),
+                bounds,
+                lambda x, y: _cell_numbers(x, y, ground[0], inverse, piece.width, piece.height),
+                np.full(piece.size, abs(np.linalg.det(axes))),
+            ).reshape(-1, *piece.shape)
+
+        return in_pieces(self.cloud, grid, window, len(self._names), measure)
+
+    def at_plots(self, footprints: Footprints, grid: Grid) -> PlotValues:
+        if not np.isfinite(footprints.areas).all():
+            raise InputError(
+                "LiDAR metrics need the plots' size. Give RADIUS or RADIUS_FIELD, or polygons as PLOTS."
+            )
+        paths = [outline * self.cloud.unit for outline in footprints.outlines(self.crs)]
+        with feedback.step(0, 0.8):
+            margin = _OUTWARDS * _STAND_MARGIN * grid.cell_size
+            self._ready([geo.bounds_of(path) + margin for path in paths if np.isfinite(path).all()])
+        values, shares = np.empty((2, len(self._names), len(paths)), np.float32)
+        # A whole stand's percentiles are not those of its cells, to which the model is applied.
+        if np.median(footprints.areas) > MIN_STAND_AREA:
+            return _OnGrid(self, grid).at_plots(footprints, grid)
+        with feedback.step(0.8, 1):
+            measured = in_threads(
+                lambda plot: self._on_plot(paths[plot], footprints.areas[plot]), range(len(paths))
+            )
+            for plot, result in enumerate(measured):
+                values[:, plot], shares[:, plot] = result
+        return PlotValues(values, shares)
+
+    def _on_plot(self, path: np.ndarray, area: float) -> tuple[Any, float]:
+        """Its metrics, and its scanned share."""
+        bounds = np.array(geo.bounds_of(path))
+        if not np.isfinite(path).all() or not len(points := self.cloud.points(bounds)):
+            return np.nan, 0.0
+        points = points.take(_is_inside(path, points.x, points.y))
+        values = self._measure(
+            points, bounds, lambda x, y: _is_inside(path, x, y).astype(np.int64) - 1, np.array([area])
+        )
+        if len(points) < _MIN_POINTS:
+            return values[:, 0], 0.0
+        cell = max(math.sqrt(_POINTS_PER_PATCH * area / len(points)), _MIN_PATCH)
+        width, height = ((bounds[2:] - bounds[:2]) // cell + 1).astype(np.int64)
+        weights = coverage((path - bounds[:2]) / cell, 0, 0, width, height)
+        is_hit = np.zeros(weights.shape, bool)
+        is_hit[
+            ((points.y - bounds[1]) // cell).astype(np.int64),
+            ((points.x - bounds[0]) // cell).astype(np.int64),
+        ] = True
+        return values[:, 0], round(weights[is_hit].sum() / weights.sum(), 2)
+
+
+class _OnGrid(GriddedSource):
+    def __init__(self, source: CloudSource, grid: Grid) -> None:
+        super().__init__(source.name, grid, source.predictors)
+        self._source = source
+
+    def read(self, window: Window) -> np.ndarray:
+        return self._source.on_cells(self.grid, window)
+
+
+@kernel
+def _cell_numbers(
+    xs: np.ndarray, ys: np.ndarray, origin: np.ndarray, inverse: np.ndarray, width: int, height: int
+) -> np.ndarray:
+    numbers = np.empty(len(xs), np.int64)
+    for point in range(len(xs)):
+        x, y = xs[point] - origin[0], ys[point] - origin[1]
+        col, row = inverse[0, 0] * x + inverse[0, 1] * y + 1e-7, inverse[1, 0] * x + inverse[1, 1] * y + 1e-7
+        numbers[point] = int(row) * width + int(col) if 0 <= col < width and 0 <= row < height else -1
+    return numbers
+
+
+@kernel
+def _is_inside(path: np.ndarray, xs: np.ndarray, ys: np.ndarray) -> np.ndarray:
+    """By the number of edges that lie to a place's east."""
+    is_inside = np.zeros(len(xs), np.bool_)
+    for edge in range(len(path) - 1):
+        x0, y0, x1, y1 = path[edge, 0], path[edge, 1], path[edge + 1, 0], path[edge + 1, 1]
+        if y0 > y1:  # the links between rings are run both ways, and must cancel exactly
+            x0, y0, x1, y1 = x1, y1, x0, y0
+        for point in range(len(xs)):
+            y = ys[point]
+            is_inside[point] ^= (y0 <= y) & (y < y1) & ((xs[point] - x0) * (y1 - y0) < (y - y0) * (x1 - x0))
+    return is_inside

@@ -1,0 +1,96 @@
+"""Writes a float32 GeoTIFF with NaN as nodata, a window at a time."""
+
+from __future__ import annotations
+
+import contextlib
+import shutil
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from ...common.errors import InputError
+from ..geo import gdal, spatial_reference
+from ..runtime import staging
+from .grid import Grid, Window
+from .statistics import Statistics
+
+BLOCK = 256  # cells along the side of the file's blocks
+
+
+@dataclass(frozen=True)
+class Band:
+    name: str
+    unit: str = ""
+    is_classes: bool = False
+    metadata: dict[str, str] = field(default_factory=dict)
+
+
+def check_raster_path(path: str) -> None:
+    if Path(path).suffix.lower() not in (".tif", ".tiff"):
+        raise InputError(f"Rasters are written as GeoTIFF. End the name “{path}” with .tif.")
+
+
+def check_disk_space(path: str, grid: Grid, bands: int) -> None:
+    """For an uncompressed file."""
+    size = np.dtype(np.float32).itemsize * grid.window.size * bands
+    if size > shutil.disk_usage(staging.stage(path).parent).free:
+        raise InputError(
+            f"“{path}” would take {size / 1e9:,.1f} GB for {grid.width:,} × {grid.height:,} cells, which is more "
+            "than its disk has free. Choose another disk, a coarser cell size or a smaller area."
+        )
+
+
+class GeoTiff:
+    def __init__(self, path: str) -> None:
+        self._path = path
+        self._dataset: Any = None
+
+    @contextlib.contextmanager
+    def _explained(self) -> Iterator[None]:
+        try:
+            yield
+        except RuntimeError as error:
+            raise InputError(f"Could not write “{self._path}” ({error}). Is the disk full?") from error
+
+    def create(self, grid: Grid, bands: Sequence[Band], metadata: dict[str, str], compress: bool) -> None:
+        options = ["TILED=YES", f"BLOCKXSIZE={BLOCK}", f"BLOCKYSIZE={BLOCK}", "INTERLEAVE=BAND"]
+        options += ["BIGTIFF=IF_SAFER"]
+        if compress:
+            options += ["COMPRESS=DEFLATE", "ZLEVEL=1", "PREDICTOR=3"]
+        with self._explained():
+            self._dataset = gdal.GetDriverByName("GTiff").Create(
+                str(staging.stage(self._path)), grid.width, grid.height, len(bands), gdal.GDT_Float32, options
+            )
+            self._dataset.SetGeoTransform(grid.transform)
+            self._dataset.SetSpatialRef(spatial_reference(grid.crs))
+            self._dataset.SetMetadata(metadata)
+            for number, band in enumerate(bands, 1):
+                written = self._dataset.GetRasterBand(number)
+                written.SetDescription(band.name)
+                written.SetUnitType(band.unit)
+                written.SetNoDataValue(np.nan)
+                written.SetMetadata(band.metadata)
+                if band.is_classes:
+                    written.SetMetadataItem("CLASSES", "YES")
+
+    def write(self, window: Window, values: np.ndarray) -> None:
+        with self._explained():
+            self._dataset.WriteArray(values, window.col, window.row)
+            # Otherwise the readers' threads would write these blocks when they need the cache.
+            for number in range(1, len(values) + 1):
+                self._dataset.GetRasterBand(number).FlushCache()
+
+    def finish(self, statistics: Sequence[Statistics]) -> None:
+        with self._explained():
+            for number, band in enumerate(statistics, 1):
+                if band.count:  # spares QGIS a scan of the file when it loads the layer
+                    self._dataset.GetRasterBand(number).SetStatistics(
+                        band.low, band.high, band.mean, band.deviation
+                    )
+            self._dataset.FlushCache()
+
+    def close(self) -> None:
+        self._dataset = None
