@@ -27,6 +27,12 @@ from ..common.status import Status
 from .call import tr
 
 _STOCK_COLOURS = ["#fbf7cf", "#c3df8e", "#6fb763", "#25804a", "#06402b"]
+_STATUS_COLOURS = {
+    Status.NON_FOREST: "#d9d4cc",
+    Status.UNOBSERVED: "#9a8fbf",
+    Status.UNLIKE_THE_PLOTS: "#e0a370",
+}
+_STRETCH_SAMPLE = 100_000  # cells
 _STRETCH = QgsContrastEnhancement.ContrastEnhancementAlgorithm.StretchToMinimumMaximum
 
 # QGIS keeps only the C++ half of a post-processor alive.
@@ -56,7 +62,7 @@ class _Styler(QgsProcessingLayerPostProcessorInterface):
         else:
             layer.setRenderer(QgsSingleBandGrayRenderer(layer.dataProvider(), self.style.band))
             layer.setContrastEnhancement(
-                _STRETCH, QgsRasterMinMaxOrigin.Limits.CumulativeCut, sampleSize=100_000
+                _STRETCH, QgsRasterMinMaxOrigin.Limits.CumulativeCut, sampleSize=_STRETCH_SAMPLE
             )
         if self.style.status_band and context.project():
             node = context.project().layerTreeRoot().findLayer(layer.id())
@@ -99,9 +105,11 @@ def _colour_renderer(layer: QgsRasterLayer, colours: list[tuple[int, float, floa
 def _status_layer(estimate: QgsRasterLayer, band: int) -> QgsRasterLayer:
     """Shows why the estimate's blank cells are blank."""
     layer = QgsRasterLayer(estimate.source(), tr("Not mapped"))
+    highest = layer.dataProvider().bandStatistics(band).maximumValue  # stored in the file
     classes = [
-        QgsPalettedRasterRenderer.Class(Status.NON_FOREST, QColor("#d9d4cc"), tr("Non-forest")),
-        QgsPalettedRasterRenderer.Class(Status.UNOBSERVED, QColor("#9a8fbf"), tr("Unobserved")),
+        QgsPalettedRasterRenderer.Class(status, QColor(colour), tr(status.label))
+        for status, colour in _STATUS_COLOURS.items()
+        if status <= max(highest, Status.UNOBSERVED)
     ]
     layer.setRenderer(QgsPalettedRasterRenderer(layer.dataProvider(), band, classes))
     return layer

@@ -62,9 +62,9 @@ def load_layers(contexts: list[QgsProcessingContext], title: str) -> dict[str, A
     return layers
 
 
-def _rows(path: str, fields: str, most: int = -1) -> list[list[Any]]:
+def _rows(path: str, fields: str, limit: int = -1) -> list[list[Any]]:
     layer = QgsVectorLayer(path, "", "ogr")
-    request = QgsFeatureRequest().setLimit(most).setSubsetOfAttributes(fields.split(), layer.fields())
+    request = QgsFeatureRequest().setLimit(limit).setSubsetOfAttributes(fields.split(), layer.fields())
     rows = ([feature[name] for name in fields.split()] for feature in layer.getFeatures(request))
     return [row for row in rows if not any(map(is_empty, row))]
 
@@ -98,41 +98,43 @@ class Findings(QObject):
 
     def show(self, results: Results, layers: dict[str, Any]) -> str:
         """Returns a sentence on the outcome."""
-        said = []
+        sentences = []
         if made := results.get("screen"):
             rows = _rows(made["OUTPUT"], "predictor r kept")
             self.screening.plot([(name, r, kept) for name, r, kept in rows[:_MAX_BARS]])
-            said.append(
+            sentences.append(
                 tr("{} of {} predictors pass. Above: the strongest correlations.").format(
-                    sum(row[2] for row in rows), len(rows)
+                    sum(kept for _, _, kept in rows), len(rows)
                 )
             )
         if made := results.get("compare"):
             self.comparison.clear()
             for method, is_kriged, rmse, r2 in _rows(made["OUTPUT"], "method kriging rmse r2"):
-                name = tr(METHODS[method]) + tr(" + kriging") * is_kriged
+                name = tr(METHODS[method])
+                if is_kriged:
+                    name += tr(" + kriging")
                 self.comparison.addTopLevelItem(QTreeWidgetItem([name, f"{rmse:.4g}", f"{r2:.2f}"]))
             self.comparison.show()
         if made := results.get("train") or results.get("mapstock"):
             self._show_validation(made, layers[made["VALIDATED"]])
-            said.append(tr("On unseen plots: RMSE {:.4g}, R² {:.2f}.").format(made["RMSE"], made["R2"]))
+            sentences.append(tr("On unseen plots: RMSE {:.4g}, R² {:.2f}.").format(made["RMSE"], made["R2"]))
         if made := results.get("standtotals"):
-            said.append(tr("Total: {TOTAL:,.0f} {TOTAL_UNIT}.").format(**made))
+            sentences.append(tr("Total: {TOTAL:,.0f} {TOTAL_UNIT}.").format(**made))
         if made := results.get("fillgaps"):
-            said.append(tr("{:,} values were filled.").format(made["FILLED"]))
+            sentences.append(tr("{:,} values were filled.").format(made["FILLED"]))
         if made := results.get("growth"):
             rows = _rows(made["IMPORTANCE"], "driver mean_abs_shap", _MAX_BARS)
             self.drivers.plot([(name, value, True) for name, value in rows])
-            said.append(
+            sentences.append(
                 tr(
                     "RMSE {RMSE:.3g}; persistence has {PERSISTENCE_RMSE:.3g}. The bars show mean |SHAP|."
                 ).format(**made)
             )
-        return " ".join(said)
+        return " ".join(sentences)
 
     def _show_validation(self, made: dict[str, Any], plots: QgsVectorLayer) -> None:
         rows = _rows(made["VALIDATED"], f"{plots.fields()[0].name()} predicted observed", _MAX_POINTS)
-        self._plots, self._ids = plots.id(), [row[0] for row in rows]
+        self._plots, self._ids = plots.id(), [plot for plot, _, _ in rows]
         self.scatter.plot([(x, y) for _, x, y in rows], (tr("Predicted"), tr("Observed")))
         lags = _rows(made["LAGS"], "distance_m semivariance fitted")
         labels = tr("Distance (m)"), tr("Semivariance")

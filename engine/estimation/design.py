@@ -8,6 +8,7 @@ from ...common.errors import InputError, listing
 from ...common.inputs import Design, TableInput
 from .. import geo
 from ..inventory.footprints import footprints_of
+from ..inventory.quantity import OTHER, Quantity
 from ..raster.polygons import Polygons
 from ..runtime import feedback
 from ..tables.points import read_located
@@ -38,6 +39,34 @@ class SamplePlots:
                 )
             self._is_counted &= self.stands >= 0
 
+    def check_quantity(self, mapped: Quantity, recorded: Quantity | None) -> None:
+        """Residuals say something only about the map of their own model. `recorded` is what the map itself says."""
+        table, own = self.table, Quantity.of_table(self.table)
+        if own and recorded:
+            plotted, is_same = own.label, (own.name, own.unit) == (recorded.name, recorded.unit)
+        elif own:
+            plotted, is_same = own.label, own.unit in (mapped.unit, OTHER)
+        else:  # validated plots of 0.1.0 tell their target only by its values
+            targets = self._fields_like_observed() if recorded else []
+            plotted, is_same = listing(targets), not targets or mapped.name in targets
+        if not is_same:
+            raise InputError(
+                f"“{table.name}” holds the residuals of {plotted}, but the map holds {mapped.label}. Give the "
+                "validated plots of this map's model, or total the map that these plots belong to."
+            )
+        if own and recorded and own.model and recorded.model and own.model != recorded.model:
+            raise InputError(
+                f"“{table.name}” was validated with another model than the map's. Give the validated plots "
+                "(VALIDATED) of the run that trained this map's model."
+            )
+
+    def _fields_like_observed(self) -> list[str]:
+        numbers = self.table.frame.select_dtypes("number").astype(float)
+        if "observed" not in numbers:
+            return []
+        observed = numbers.pop("observed")
+        return [name for name in numbers if np.allclose(numbers[name], observed)]
+
     def correction(self, settings: Design, strata: np.ndarray, areas: dict[str, float]) -> Correction:
         """`strata` has a label for each stand, and `areas` the forest of each label."""
         table = self.table
@@ -47,11 +76,9 @@ class SamplePlots:
                 "Map stock or Train model: a map's errors on its own plots are too small."
             )
         residuals = table.numbers("residual")
-        refits = (
-            table.numbers("fitted") - table.numbers("predicted")
-            if "fitted" in table.fields
-            else 0 * residuals
-        )
+        refits = np.zeros(len(table))
+        if "fitted" in table.fields:
+            refits = table.numbers("fitted") - table.numbers("predicted")
         rows = np.flatnonzero(self._is_counted & ~np.isnan(residuals))
         feedback.info(
             f"{len(rows):,} of the {len(table):,} plots were held out and lie in the counted forest."
@@ -59,12 +86,14 @@ class SamplePlots:
         weights, clusters = np.ones(len(table)), np.arange(len(table))
         if settings.weight_field:
             weights = table.numbers(settings.weight_field)
-            for row in rows[~(weights[rows] > 0)][:1]:
-                raise table.error(settings.weight_field, row, "a weight must be a number above 0.")
+            if len(faulty := rows[~(weights[rows] > 0)]):
+                raise table.error(settings.weight_field, faulty[0], "a weight must be a number above 0.")
         if settings.cluster_field:
             clusters = table.labels(settings.cluster_field)
-            for row in rows[clusters[rows] == ""][:1]:
-                raise table.error(settings.cluster_field, row, "the plot has no cluster. Fill in the cell.")
+            if len(faulty := rows[clusters[rows] == ""]):
+                raise table.error(
+                    settings.cluster_field, faulty[0], "the plot has no cluster. Fill in the cell."
+                )
         parts = {"the forest": rows}
         if settings.design == "stratified":
             parts = {
@@ -86,8 +115,8 @@ def check_design(settings: Design, group_field: str) -> None:
     needs = {
         "clustered": ("CLUSTER_FIELD", settings.cluster_field),
         "weights": ("WEIGHT_FIELD", settings.weight_field),
+        "stratified": ("GROUP_FIELD, whose groups are the strata", group_field),
     }
-    needs["stratified"] = ("GROUP_FIELD, whose groups are the strata", group_field)
     if settings.design == "unknown":
         if settings.cluster_field or settings.weight_field:
             raise InputError(

@@ -1,4 +1,7 @@
-"""The model-assisted estimator: a map's mean, corrected by its mean residual on a probability sample."""
+"""The model-assisted estimator: a map's mean, corrected by its mean residual on a probability sample.
+
+This is the difference estimator of Särndal, Swensson and Wretman (1992).
+"""
 
 from __future__ import annotations
 
@@ -14,12 +17,12 @@ class Correction:
 
     shift: float
     variance: float
-    freedom: float
+    degrees_of_freedom: float
 
     @property
     def margin(self) -> float:
         """Half the 95% interval."""
-        return float(stats.t.ppf(0.975, self.freedom)) * self.variance**0.5
+        return float(stats.t.ppf(0.975, self.degrees_of_freedom)) * self.variance**0.5
 
 
 def mean_residual(
@@ -36,11 +39,11 @@ def mean_residual(
         for values in (residuals, refits)
     )
     count, squares = len(parts), float(parts @ parts)
-    # Satterthwaite: a variance that rests on a few large residuals has few degrees of freedom.
+    # Satterthwaite (1946): a variance that rests on a few large residuals has few degrees of freedom.
     unevenness = float(np.sum(parts**4)) / (squares**2 or 1) - 1 / count
-    freedom = min(count - 1, 2 / max(unevenness, 1e-12))
+    degrees_of_freedom = min(count - 1, 2 / max(unevenness, 1e-12))
     variance = (squares + float(extra @ extra)) * count / (count - 1)
-    return Correction(float(np.average(residuals, weights=weights)), variance, freedom)
+    return Correction(float(np.average(residuals, weights=weights)), variance, degrees_of_freedom)
 
 
 def stratified(corrections: list[Correction], areas: np.ndarray) -> Correction:
@@ -48,5 +51,5 @@ def stratified(corrections: list[Correction], areas: np.ndarray) -> Correction:
     return Correction(
         float(shares @ [one.shift for one in corrections]),
         float(shares**2 @ [one.variance for one in corrections]),
-        sum(one.freedom for one in corrections),
+        sum(one.degrees_of_freedom for one in corrections),
     )

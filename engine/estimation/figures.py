@@ -12,11 +12,12 @@ def figures_of(sums: np.ndarray, per_hectares: float) -> pd.DataFrame:
     """For sums shaped (zone, sum), of a map whose values are per so many hectares."""
     with np.errstate(invalid="ignore", divide="ignore"):
         mean = sums[:, AMOUNT] / sums[:, OBSERVED]
+        unobserved = (100 * (1 - sums[:, OBSERVED] / sums[:, FOREST])).round(6)
         return pd.DataFrame(
             {
                 "area_ha": sums[:, GROUND],
                 "forest_ha": sums[:, FOREST],
-                "unobserved_pct": (100 * (1 - sums[:, OBSERVED] / sums[:, FOREST])).round(6) + 0.0,
+                "unobserved_pct": np.abs(unobserved),  # rounding can give -0
                 "mean": mean,
                 "total_mapped": sums[:, AMOUNT] / per_hectares,
                 "total_expanded": np.where(sums[:, FOREST] > 0, mean * sums[:, FOREST] / per_hectares, 0),

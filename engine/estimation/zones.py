@@ -22,6 +22,8 @@ from ..runtime.threads import in_threads
 
 # The columns of sums: hectares in all, of forest, of forest with a value; and value × hectares.
 GROUND, FOREST, OBSERVED, AMOUNT = range(4)
+_TILE = (512, 256)
+_PATCHES = 64  # across ground beyond the map, each with its own scale
 
 
 class ForestMap:
@@ -38,16 +40,16 @@ class ForestMap:
         values, *status = self.raster.read(window, self._bands)
         forest = self._area.forest(self.grid, window)
         if status:
-            forest *= np.where(
-                np.isnan(status[0]), np.nan if not self._area.has_mask else 1, status[0] != Status.NON_FOREST
-            )
+            forest = np.where((status[0] == Status.NON_FOREST) & ~np.isnan(forest), 0, forest)
+            if not self._area.has_mask:
+                forest[np.isnan(status[0])] = np.nan
         is_forest = np.nan_to_num(forest, nan=is_stand) == 1
         is_observed = is_forest & ~np.isnan(values)
         parts = [np.ones(window.shape), is_forest, is_observed, np.where(is_observed, values, 0)]
         return np.stack(parts) * hectares(self.grid, window)
 
     def whole(self) -> np.ndarray:
-        tiles = self.grid.window.tiles(512, 256)
+        tiles = self.grid.window.tiles(*_TILE)
         return np.sum(
             list(in_threads(lambda tile: self._layers(tile, False).sum(axis=(1, 2)), tiles)), axis=0
         )
@@ -61,7 +63,9 @@ class ForestMap:
 
         def add_tile(tile: Window) -> list[tuple[int, np.ndarray]]:
             near = np.flatnonzero(((ends > tile[:2]) & (starts < np.add(tile[:2], tile[2:]))).all(axis=1))
-            layers, sums = self._layers(tile, True) if len(near) else np.empty(0), []
+            if not len(near):
+                return []
+            layers, sums = self._layers(tile, True), []
             for index in near.tolist():
                 part = windows[index].overlap(tile)
                 sums.append(
@@ -70,7 +74,7 @@ class ForestMap:
             return sums
 
         totals = np.zeros((len(polygons), 4))
-        for sums in in_threads(add_tile, self.grid.window.tiles(512, 256)):
+        for sums in in_threads(add_tile, self.grid.window.tiles(*_TILE)):
             for index, values in sums:
                 totals[index] += values
         corners = np.array([[0, 0], [1, 0], [1, 1], [0, 1], [0, 0]]) * self.grid.window[2:]
@@ -107,22 +111,23 @@ def _ground_hectares(polygon: Any, crs: str) -> float:
     west, south, east, north = geo.bounds_of(path)
     if not (west < east and south < north):
         return 0.0
-    grid = Grid(crs, (west, (east - west) / 64, 0, north, 0, (south - north) / 64), 64, 64)
+    grid = Grid(
+        crs, (west, (east - west) / _PATCHES, 0, north, 0, (south - north) / _PATCHES), _PATCHES, _PATCHES
+    )
     return float((coverage(grid.to_cells(path), *grid.window) * hectares(grid, grid.window)).sum())
 
 
 def without_overlaps(polygons: Polygons) -> dict[int, Any]:
     """What is left of the polygons that overlap others. Shared ground goes to the smallest, or else the first."""
     geometries = polygons.geometries
-    ranks = [(geometry.GetArea(), row) for row, geometry in enumerate(geometries)]
+    areas = [geometry.GetArea() for geometry in geometries]
     remains: dict[int, Any] = {}
     for row, geometry in enumerate(geometries):
         west, east, south, north = geometry.GetEnvelope()
         for other in polygons.near((west, south, east, north)):
-            if (
-                ranks[other] < ranks[row]
-                and shapes.shared_area(geometry, geometries[other]) > 1e-9 * ranks[row][0]
-            ):
+            if (areas[other], other) < (areas[row], row) and shapes.shared_area(
+                geometry, geometries[other]
+            ) > 1e-9 * areas[row]:
                 remains[row] = remains.get(row, geometry).Difference(geometries[other])
         feedback.progress(row / len(geometries))
     return remains

@@ -72,6 +72,7 @@ def standtotals(
     if plots and polygons:
         columns["in_training"] = np.isin(np.arange(len(table)), plots.stands)
     if plots and design.design != "unknown":
+        plots.check_quantity(target, Quantity.of_band(raster, raster.bands[0]))
         correction = plots.correction(design, groups, dict(zip(labels, overview.forest_ha)))
         size = whole.forest_ha.item() / target.hectares
         estimate, margin = result["total"] + size * correction.shift, size * correction.margin
@@ -80,9 +81,9 @@ def standtotals(
         overview = overview.join(pd.DataFrame(assisted, index=overview.index[-1:]))
         result |= assisted
     if surveyed is not None:
-        columns["surveyed_total"] = surveyed * (
-            columns.forest_ha / target.hectares if surveyed_per_area else 1
-        )
+        if surveyed_per_area:
+            surveyed = surveyed * (columns.forest_ha / target.hectares)
+        columns["surveyed_total"] = surveyed
         columns["difference"] = columns.total_expanded - columns.surveyed_total
     write_table(table.with_columns({name: columns[name].to_numpy() for name in columns}, "_stand"), output)
     if summary:

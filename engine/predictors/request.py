@@ -18,7 +18,7 @@ from .source import Source
 class Request:
     def __init__(self, catalogue: Catalogue, recipes: Recipes, band_map: Mapping[str, str]) -> None:
         bands = [band for predictor in recipes.predictors for band in predictor.bands]
-        self.catalogue, self.cell_size = catalogue, recipes.cell_size or 0.0
+        self.catalogue = catalogue
         self.names = renamed([*recipes.predictors, *bands], band_map)  # the user's for each
         self.image = catalogue.image or self._image_among_rasters(bands)
         self.opened: list[Source] = []
@@ -33,15 +33,10 @@ class Request:
         """Then it is the user's own band or field, and is not to be computed."""
         return self.names[predictor.name] != predictor.name
 
-    def at_trained_pixel(
-        self, raster: Raster, predictors: Sequence[Predictor], is_plain: bool = False
-    ) -> Raster:
-        """The raster, averaged to the pixels of training if its own are smaller.
-
-        Plain values need that only where those pixels were larger than the cells that they are averaged to anyway.
-        """
-        trained = min((item.conditions.pixel_size or 0.0 for item in predictors), default=0.0)
-        if trained <= SAME_SIZE * max(raster.grid.cell_size, self.cell_size if is_plain else 0):
+    def at_trained_pixel(self, raster: Raster, predictors: Sequence[Predictor]) -> Raster:
+        """To compute predictors from: the raster, averaged to the pixels of training if its own are smaller."""
+        trained = min(item.conditions.pixel_size or 0.0 for item in predictors)
+        if trained <= SAME_SIZE * raster.grid.cell_size:
             return raster
         feedback.info(f"“{raster.name}” is averaged to pixels of {trained:.3g} m, as in training.")
         return CoarsenedRaster(raster, trained)

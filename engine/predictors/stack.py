@@ -70,7 +70,7 @@ class PredictorStack:
         for open_sources in sorted(wanted, key=lambda one: one is kind_of("field").open):
             request.opened += open_sources(request, wanted[open_sources])
         for source in request.opened:
-            averaged_to = 0.0 if source.depends_on_pixel_size else request.cell_size
+            averaged_to = 0.0 if source.depends_on_pixel_size else recipes.cell_size or 0.0
             for predictor in source.predictors:
                 if not predictor.is_classes:
                     check_conditions(predictor.conditions, source.conditions, source.name, averaged_to)

@@ -6,6 +6,7 @@ import numpy as np
 import pandas as pd
 
 from ...common.choices import DESIGNS
+from ...common.status import Status
 from ..inventory.quantity import Quantity
 from ..modelling.scores import score
 from . import charts
@@ -13,7 +14,7 @@ from .document import Report, figure_text
 
 _HEADINGS = {
     "forest_ha": "Forest (ha)",
-    "unobserved_pct": "Unobserved (%)",
+    "unobserved_pct": f"{Status.UNOBSERVED.label} (%)",
     "mean": "Mean ({unit})",
     "total_mapped": "As mapped ({amount})",
     "total_expanded": "Expanded ({amount})",
@@ -31,15 +32,14 @@ def write_totals_report(
     design: str,
 ) -> None:
     amount, whole = target.unit_label.partition("/")[0], overview.iloc[-1]
-    report = Report(
-        f"Totals of {target.name}", f"Over {place}" + f", {len(stands):,} polygons" * (len(stands) > 1)
-    )
+    subtitle = f"Over {place}, {len(stands):,} polygons" if len(stands) > 1 else f"Over {place}"
+    report = Report(f"Totals of {target.name}", subtitle)
     report.headlines(
         [
             ("Total, expanded over gaps", figure_text(whole.total_expanded), amount),
             ("Mean", figure_text(whole["mean"]), target.unit_label),
             ("Forest", figure_text(whole.forest_ha), "ha"),
-            ("Unobserved", f"{whole.unobserved_pct:.1f}", "%"),
+            (Status.UNOBSERVED.label, f"{whole.unobserved_pct:.1f}", "%"),
         ]
     )
     report.paragraph(

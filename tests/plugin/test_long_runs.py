@@ -4,11 +4,12 @@ import json
 import time
 
 import numpy as np
+import psutil
 import pytest
 from qgis.core import QgsProcessingException
 from qgis.PyQt.QtCore import Qt
-from support.files import make_raster, read_bands
-from support.processing import Log, run
+from support.files import make_raster, point, read_bands
+from support.processing import Log, make_layer, run
 
 from foreststock.common import ROOT
 from foreststock.common.errors import Cancelled
@@ -128,3 +129,35 @@ def test_a_map_on_a_cluster_survives_a_killed_worker(scene, cluster, tmp_path):
 def test_an_address_that_is_none(scene):
     with pytest.raises(QgsProcessingException, match="No scheduler answers"):
         run("mapstock", **scene[1], SCHEDULER="nonsense://127.0.0.1:1")
+
+
+@pytest.fixture(scope="module")
+def unseen_class(tmp_path_factory):
+    """A model of soil, and a raster of several tiles whose first has a class that no plot had."""
+    folder = tmp_path_factory.mktemp("soil")
+    soil = np.tile(np.array([1, 2], np.uint8), (1000, 10))
+    soil[5, 5] = 7
+    raster = make_raster(folder / "soil.tif", soil, ["soil"])
+    plots = make_layer([point(5 + 10 * at, 5) for at in range(20)], volume=100.0 * soil[0] + np.arange(20))
+    made = run("mapstock", PLOTS=plots, TARGET="volume", CLASS_RASTERS=[raster], METHOD="linear", REPORT=None)
+    return made["MODEL"], raster
+
+
+def test_a_resumed_tile_repeats_its_warning(unseen_class, tmp_path, monkeypatch):
+    monkeypatch.setattr(resume, "LONG_SECONDS", 0)
+    model, raster = unseen_class
+    job = model, Sources(class_rasters=[RasterInput(raster)]), MapOptions(), str(tmp_path / "map.tif")
+    with feedback.listening(Stopper(50)), pytest.raises(Cancelled):
+        predict(*job)
+    with feedback.listening(listener := Stopper(101)):
+        predict(*job)
+    assert "Resuming" in listener.text and listener.text.count("No plot had class 7 of “soil”") == 1
+
+
+@pytest.mark.not_in_wine
+def test_a_warning_comes_back_from_a_cluster_whose_workers_then_close_the_inputs(unseen_class, cluster):
+    (model, raster), (address, workers), log = unseen_class, cluster, Log()
+    run("predict", log, MODEL=model, CLASS_RASTERS=[raster], SCHEDULER=address)
+    assert log.text.count("No plot had class 7 of “soil”") == 1
+    living = [psutil.Process(worker.pid) for worker in workers if worker.poll() is None]
+    assert living and raster not in [file.path for worker in living for file in worker.open_files()]

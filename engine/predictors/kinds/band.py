@@ -101,8 +101,7 @@ def _open(request: Request, predictors: list[Predictor]) -> list[Source]:
         check_scale_as_trained(image, predictor, predictor.conditions)
         if band := matching_band(image, predictor, request.names[predictor.name]):
             pairs.append((band, predictor))
-    raster = request.at_trained_pixel(image.raster, predictors, is_plain=True)
-    return band_sources(raster, pairs, Conditions.of_image(image))
+    return band_sources(image.raster, pairs, Conditions.of_image(image))
 
 
 KIND = Kind(_offer, _is_sound, _can_give, _open)

@@ -69,12 +69,7 @@ def _open(request: Request, predictors: list[Predictor]) -> list[Source]:
             by_raster[stored.raster].append((stored.band, predictor))
     sources = []
     for raster, pairs in by_raster.items():
-        conditions = Conditions.of_raster(raster)
-        if not any(
-            predictor.is_classes or predictor.is_angle for _, predictor in pairs
-        ):  # these have no mean
-            raster = request.at_trained_pixel(raster, [predictor for _, predictor in pairs], is_plain=True)
-        sources += band_sources(raster, pairs, conditions)
+        sources += band_sources(raster, pairs, Conditions.of_raster(raster))
     return sources
 
 

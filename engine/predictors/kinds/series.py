@@ -114,8 +114,7 @@ def _can_give(request: Request, predictor: Predictor) -> bool:
 
 
 def _open(request: Request, predictors: list[Predictor]) -> list[Source]:
-    first, *later = request.catalogue.series  # the later ones are brought to the first one's grid
-    return [SeriesSource([request.at_trained_pixel(first, predictors, is_plain=True), *later], predictors)]
+    return [SeriesSource(request.catalogue.series, predictors)]
 
 
 KIND = Kind(_offer, _is_sound, _can_give, _open, "SERIES")

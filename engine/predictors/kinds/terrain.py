@@ -127,10 +127,10 @@ def _can_give(request: Request, predictor: Predictor) -> bool:
 def _open(request: Request, predictors: list[Predictor]) -> list[Source]:
     if (dem := request.catalogue.dem) is None:
         return []
-    is_plain = [predictor.name for predictor in predictors] == ["elevation"]
-    raster = request.at_trained_pixel(dem.raster, predictors, is_plain)
-    if raster is not dem.raster:
-        dem = Dem(raster, request.catalogue.settings.height_unit)
+    if [predictor.name for predictor in predictors] != ["elevation"]:
+        raster = request.at_trained_pixel(dem.raster, predictors)
+        if raster is not dem.raster:
+            dem = Dem(raster, request.catalogue.settings.height_unit)
     return [TerrainSource(dem, predictors)]
 
 

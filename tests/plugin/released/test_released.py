@@ -3,13 +3,14 @@
 `scripts/pin_release.py` wrote each folder here with that release. Its scripting examples run in `test_docs.py`.
 """
 
+import gc
 import json
 import shutil
 from pathlib import Path
 
 import numpy as np
 import pytest
-from qgis.core import QgsProject
+from qgis.core import QgsProcessingException, QgsProject
 from support import released
 from support.processing import run
 from support.worker import is_in_wine
@@ -39,6 +40,8 @@ def inputs(tmp_path_factory):
 @pytest.fixture(autouse=True)
 def among_the_inputs(inputs, monkeypatch):
     monkeypatch.chdir(inputs)
+    yield
+    gc.collect()  # a layer with a relative path writes its statistics wherever it is freed
 
 
 @pytest.mark.telling
@@ -78,6 +81,9 @@ def test_a_released_map_and_its_validated_plots_give_the_same_totals(release):
         assert now[name] == pytest.approx(then["standtotals"][name]), name
     carbon = released.run_with_all_outputs("biomasscarbon", {"INPUT": stored["INPUT"]})
     assert set(then["biomasscarbon"]["OUTPUT"]["bands"]) <= set(carbon["OUTPUT"]["bands"])
+    stored["INPUT"] = run("biomasscarbon", INPUT=stored["INPUT"])["OUTPUT"]
+    with pytest.raises(QgsProcessingException, match="holds the residuals of volume_m3_ha"):
+        run("standtotals", **{**released.jobs()["standtotals"], **stored})
 
 
 @each_release
