@@ -30,6 +30,10 @@ TABLE = {
     "kg": Unit("kg", "biomass", 0.001),
     "tc": Unit("t C", "carbon", 1.0),
     "tco2e": Unit("t CO₂e", "carbon", 12 / 44),  # the ratio of the molar masses, as the IPCC rounds them
+    "s": Unit("s", "time", 1.0),
+    "minute": Unit("min", "time", 60.0),
+    "hour": Unit("h", "time", 3600.0),
+    "day": Unit("d", "time", 86_400.0),
 }
 
 
@@ -41,6 +45,7 @@ def factor(source: str, target: str) -> float:
 
 
 HECTARE = factor("ha", "m2")
+MINUTE, HOUR, DAY = factor("minute", "s"), factor("hour", "s"), factor("day", "s")
 
 
 def label_of(unit: str) -> str:
