@@ -12,10 +12,11 @@ import numpy as np
 from ...common.errors import InputError
 
 MAX_LENGTH, MAX_DEPTH = 2000, 100
+_MAX_NUMBER = 1e38  # float32 holds little more
 
 
-def _divide(top: Any, bottom: Any) -> Any:
-    return _finite(np.divide(top, bottom))
+def _divide(numerator: Any, denominator: Any) -> Any:
+    return _finite(np.divide(numerator, denominator))
 
 
 def _finite(values: Any) -> Any:
@@ -24,9 +25,10 @@ def _finite(values: Any) -> Any:
 
 
 def _power(base: Any, exponent: Any) -> Any:
-    # Adding the zeros keeps nodata, which numpy drops from nan ** 0 and 1 ** nan.
     if np.ndim(exponent) or exponent == 0:
-        return _finite(np.power(base, exponent)) + 0 * base + 0 * exponent
+        # numpy would lose the nodata, since it takes nan ** 0 and 1 ** nan to be 1.
+        is_defined = np.isfinite(base) & np.isfinite(exponent)
+        return np.where(is_defined, _finite(np.power(base, exponent)), np.nan)
     return np.square(base) if exponent == 2 else _finite(np.power(base, exponent))
 
 
@@ -39,17 +41,17 @@ _OPERATORS: dict[type, Callable[..., Any]] = {
     ast.USub: np.negative,
     ast.UAdd: np.positive,
 }
-_FUNCTIONS: dict[str, tuple[int, Callable[..., Any]]] = {
-    "abs": (1, np.abs),
-    "sqrt": (1, np.sqrt),
-    "exp": (1, np.exp),
-    "ln": (1, lambda values: _finite(np.log(values))),
-    "log10": (1, lambda values: _finite(np.log10(values))),
-    "sin": (1, np.sin),
-    "cos": (1, np.cos),
-    "tanh": (1, np.tanh),
-    "min": (2, np.minimum),
-    "max": (2, np.maximum),
+_BINARY_FUNCTIONS: dict[str, Callable[..., Any]] = {"min": np.minimum, "max": np.maximum}
+_FUNCTIONS: dict[str, Callable[..., Any]] = {
+    "abs": np.abs,
+    "sqrt": np.sqrt,
+    "exp": np.exp,
+    "ln": lambda values: _finite(np.log(values)),
+    "log10": lambda values: _finite(np.log10(values)),
+    "sin": np.sin,
+    "cos": np.cos,
+    "tanh": np.tanh,
+    **_BINARY_FUNCTIONS,
 }
 
 
@@ -57,38 +59,41 @@ class Formula:
     def __init__(self, text: str) -> None:
         self._shown = text if len(text) < 120 else f"{text[:100]}…"
         if len(text) > MAX_LENGTH:
-            raise self._refusal(f"it is longer than the limit of {MAX_LENGTH:,} characters")
+            raise self._error(f"it is longer than the limit of {MAX_LENGTH:,} characters")
         plain = text.strip().translate({ord("^"): "**", ord("×"): "*", ord("·"): "*", ord("−"): "-"})
         try:
             self._tree = ast.parse(plain, mode="eval").body
         except (SyntaxError, ValueError, RecursionError, MemoryError):
-            raise self._refusal("check its brackets, and write every * and decimal point") from None
+            raise self._error("check its brackets, and write every * and decimal point") from None
         self.names: list[str] = []
         self._check(self._tree, 0)
 
     def __str__(self) -> str:
         return ast.unparse(self._tree)
 
-    def _refusal(self, reason: str) -> InputError:
+    def _error(self, reason: str) -> InputError:
         return InputError(f"The formula “{self._shown}” cannot be read: {reason}.")
 
     def _check(self, node: Any, depth: int) -> None:
         if depth > MAX_DEPTH:
-            raise self._refusal(f"it is nested deeper than the limit of {MAX_DEPTH}")
+            raise self._error(f"it is nested deeper than the limit of {MAX_DEPTH}")
         children = []
         if isinstance(node, ast.Name):
-            self.names += [node.id] * (node.id not in self.names)
+            if node.id not in self.names:
+                self.names.append(node.id)
         elif isinstance(node, (ast.BinOp, ast.UnaryOp)) and type(node.op) in _OPERATORS:
             children = [node.left, node.right] if isinstance(node, ast.BinOp) else [node.operand]
         elif isinstance(node, ast.Call) and isinstance(node.func, ast.Name) and not node.keywords:
             name = node.func.id.lower()
             if name == "log":
-                raise self._refusal("log could be to either base; write ln or log10")
-            if name not in _FUNCTIONS or len(node.args) != _FUNCTIONS[name][0]:
-                raise self._refusal(f"the functions are {', '.join(_FUNCTIONS)}; min and max take two values")
+                raise self._error("log could be to either base; write ln or log10")
+            if name not in _FUNCTIONS or len(node.args) != (2 if name in _BINARY_FUNCTIONS else 1):
+                raise self._error(f"the functions are {', '.join(_FUNCTIONS)}; min and max take two values")
             children = node.args
-        elif not (isinstance(node, ast.Constant) and type(node.value) in (int, float) and node.value < 1e38):  # type: ignore[operator]
-            raise self._refusal("use only names, numbers with a decimal point, + - * / ^ and brackets")
+        elif not (
+            isinstance(node, ast.Constant) and type(node.value) in (int, float) and node.value < _MAX_NUMBER
+        ):  # type: ignore[operator]
+            raise self._error("use only names, numbers with a decimal point, + - * / ^ and brackets")
         for child in children:
             self._check(child, depth + 1)
 
@@ -120,5 +125,5 @@ def _value(node: Any, values: Mapping[str, Any]) -> Any:
     elif isinstance(node, ast.UnaryOp):
         result = _OPERATORS[type(node.op)](_value(node.operand, values))
     else:
-        result = _FUNCTIONS[node.func.id.lower()][1](*(_value(argument, values) for argument in node.args))
+        result = _FUNCTIONS[node.func.id.lower()](*(_value(argument, values) for argument in node.args))
     return result if np.ndim(result) else float(result)  # a numpy scalar would widen float32 arrays

@@ -39,5 +39,7 @@ def parse(texts: list[str], mark: str) -> np.ndarray:
 def plain_text(value: object) -> str:
     """A label for an id or a class, the same for 3, 3.0 and "3"."""
     if isinstance(value, (float, np.floating)):
-        return "" if np.isnan(value) else str(int(value)) if float(value).is_integer() else f"{value:.7g}"
+        if np.isnan(value):
+            return ""
+        return str(int(value)) if float(value).is_integer() else f"{value:.7g}"
     return "" if value is None else str(value).strip()

@@ -10,6 +10,8 @@ from ..geo import ogr
 from .reading import read_table
 from .table import Table
 
+_WKB_POINT = np.dtype([("byte_order", "u1"), ("type", "<u4"), ("x", "<f8"), ("y", "<f8")])
+
 
 def locate(table: Table, x_field: str, y_field: str, crs: str) -> Table:
     """The table with points made from two fields, if any are named."""
@@ -19,10 +21,10 @@ def locate(table: Table, x_field: str, y_field: str, crs: str) -> Table:
         table.crs = crs or table.crs
         if not table.crs:
             raise InputError(f"The coordinates in “{table.name}” have no CRS. Give it in PLOTS_CRS.")
-        points = np.zeros(len(table), [("order", "u1"), ("kind", "<u4"), ("x", "<f8"), ("y", "<f8")])
-        points["order"], points["kind"] = 1, ogr.wkbPoint
+        points = np.zeros(len(table), _WKB_POINT)
+        points["byte_order"], points["type"] = ogr.wkbNDR, ogr.wkbPoint
         points["x"], points["y"] = table.numbers(x_field), table.numbers(y_field)
-        is_known = np.isfinite(points["x"] + points["y"])
+        is_known = np.isfinite(points["x"]) & np.isfinite(points["y"])
         table.wkb = np.array(
             [point.tobytes() if known else None for point, known in zip(points, is_known)], object
         )

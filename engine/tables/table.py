@@ -17,6 +17,8 @@ from . import numbers
 
 _ID_NAME = re.compile(r"(?i)^(?:.*[_ .])?id$|plot.?(?:id|no|nr|name|code)|^plot$|样地")
 _CODE = re.compile(r"\s*(?:0[0-9]+|[0-9]{16,})\s*")  # digits that a number would not keep
+_SAMPLE_CELLS = 2000  # of a field, to tell whether it holds numbers
+_SAMPLE_ROWS = 500  # of a table, to tell its decimal mark
 
 
 def find_name(wanted: str, names: Iterable[str]) -> str | None:
@@ -106,7 +108,7 @@ class Table:
         name = self.find(wanted)
         if pd.api.types.is_numeric_dtype(self.frame[name]):
             return True
-        sample = [text for text in self.labels(name) if not numbers.is_blank(text)][:2000]
+        sample = [text for text in self.labels(name) if not numbers.is_blank(text)][:_SAMPLE_CELLS]
         return 2 * sum(bool(numbers.decimal_marks(text)) for text in sample) >= len(sample)
 
     def numbers(self, wanted: str) -> np.ndarray:
@@ -125,7 +127,7 @@ class Table:
         return np.where(np.isfinite(values), values, np.nan)
 
     def _decimal_mark(self, name: str, texts: list[str]) -> str:
-        def refuse(text: str, problem: str) -> InputError:
+        def cell_error(text: str, problem: str) -> InputError:
             position = int(np.argmax(self.frame[name].astype(str).str.strip().to_numpy() == text))
             return self.error(name, position, f"“{text}” {problem}")
 
@@ -133,23 +135,23 @@ class Table:
         for text in texts:
             own = numbers.decimal_marks(text)
             if not own:
-                raise refuse(text, "is not a number. Correct or empty the cell, or choose another field.")
+                raise cell_error(text, "is not a number. Correct or empty the cell, or choose another field.")
             if not marks & own:
-                raise refuse(text, "has another decimal mark than the rows above. Use one throughout.")
+                raise cell_error(text, "has another decimal mark than the rows above. Use one throughout.")
             marks &= own
         if len(marks) == 1:
             return marks.pop()
-        doubtful = next((text for text in texts if "," in text or "." in text), None)
-        if doubtful is None:
+        ambiguous = next((text for text in texts if "," in text or "." in text), None)
+        if ambiguous is None:
             return "."
-        seen = "," if "," in doubtful else "."
+        seen = "," if "," in ambiguous else "."
         elsewhere = self._marks_in_use
         if elsewhere == {seen} or (not elsewhere and (self.usual_decimal or ".") == seen):
             return seen
         if elsewhere == {"."}:
             return "."
-        raise refuse(
-            doubtful,
+        raise cell_error(
+            ambiguous,
             "could hold a decimal mark or a thousands separator. Save the table without thousands "
             "separators, and with another number of decimals than three.",
         )
@@ -157,7 +159,7 @@ class Table:
     @cached_property
     def _marks_in_use(self) -> set[str]:
         """The decimal marks that the table's text shows beyond doubt."""
-        cells = {cell for cell in self.frame.head(500).to_numpy().ravel() if isinstance(cell, str)}
+        cells = {cell for cell in self.frame.head(_SAMPLE_ROWS).to_numpy().ravel() if isinstance(cell, str)}
         return {marks.pop() for marks in map(numbers.decimal_marks, cells) if len(marks) == 1}
 
     def typed(self) -> Table:

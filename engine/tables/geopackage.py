@@ -1,0 +1,104 @@
+"""Writes a GeoPackage. OGR makes the file, its layer and its index, and SQLite inserts the rows.
+
+OGR takes rows in bulk only from GDAL 3.8 on, and through pyarrow. Feature by feature it is two to five times slower.
+"""
+
+from __future__ import annotations
+
+import contextlib
+import sqlite3
+import struct
+from pathlib import Path
+from typing import Any
+
+import pandas as pd
+
+from ..geo import ogr, spatial_reference
+from ..runtime import feedback
+from .table import free_name
+
+_BATCH_ROWS = 50_000
+_FIELD_TYPES = {"i": ogr.OFTInteger64, "u": ogr.OFTInteger64, "b": ogr.OFTInteger, "f": ogr.OFTReal}
+# The start of a geometry in the OGC's GeoPackage standard: "GP", version 0, and flags for little-endian with no envelope.
+_GEOMETRY_MAGIC = b"GP\x00\x01"
+
+
+def write_geopackage(path: Path, name: str, frame: pd.DataFrame, geometries: list[Any], crs: str) -> None:
+    """Raises RuntimeError if it fails, as OGR does."""
+    geometry_type, geometry_column = _common_type(geometries), free_name("geom", frame)
+    has_geometry = geometry_type != ogr.wkbNone
+    dataset = ogr.GetDriverByName("GPKG").CreateDataSource(str(path))
+    reference = spatial_reference(crs) if crs and has_geometry else None
+    # The index comes last: its triggers call functions that only OGR's connection has.
+    options = [f"FID={free_name('fid', frame)}", f"GEOMETRY_NAME={geometry_column}", "SPATIAL_INDEX=NO"]
+    layer = dataset.CreateLayer(name, reference, geometry_type, options)
+    columns = {}
+    for title, column in frame.items():
+        field, columns[title] = _as_field(title, column)
+        layer.CreateField(field)
+    dataset = layer = None  # closes the file
+    try:
+        with contextlib.closing(sqlite3.connect(path)) as database:
+            if has_geometry:
+                columns[geometry_column] = _geometry_blobs(database, geometries, geometry_type)
+            _insert_rows(database, name, columns, len(frame))
+    except sqlite3.Error as error:
+        raise RuntimeError(str(error)) from error
+    if has_geometry:
+        _add_spatial_index(path, name, geometry_column)
+
+
+def _common_type(geometries: list[Any]) -> int:
+    types = {geometry.GetGeometryType() for geometry in geometries if geometry}
+    if not types:
+        return ogr.wkbNone
+    if len(types) > 1:  # polygons beside multipolygons become multipolygons
+        types = {ogr.GT_GetCollection(one) or one for one in types}
+    return types.pop() if len(types) == 1 else ogr.wkbUnknown
+
+
+def _as_field(name: str, column: pd.Series) -> tuple[Any, pd.Series]:
+    """The field's definition, and its values as a GeoPackage stores them."""
+    if column.dtype.kind == "M":
+        if (column.dropna() == column.dropna().dt.normalize()).all():
+            return ogr.FieldDefn(name, ogr.OFTDate), column.dt.strftime("%Y-%m-%d")
+        to_milliseconds = column.dt.strftime("%Y-%m-%dT%H:%M:%S.%f").str[:-3]
+        return ogr.FieldDefn(name, ogr.OFTDateTime), to_milliseconds
+    field = ogr.FieldDefn(name, _FIELD_TYPES.get(column.dtype.kind, ogr.OFTString))
+    if column.dtype.kind == "b":
+        field.SetSubType(ogr.OFSTBoolean)
+    return field, column.astype("string") if field.GetType() == ogr.OFTString else column
+
+
+def _geometry_blobs(database: sqlite3.Connection, geometries: list[Any], geometry_type: int) -> pd.Series:
+    (srs_id,) = database.execute("SELECT srs_id FROM gpkg_contents").fetchone()
+    header = _GEOMETRY_MAGIC + struct.pack("<i", srs_id)
+    blobs = [
+        header + ogr.ForceTo(geometry, geometry_type).ExportToIsoWkb(ogr.wkbNDR) if geometry else None
+        for geometry in geometries
+    ]
+    return pd.Series(blobs, dtype=object)
+
+
+def _insert_rows(database: sqlite3.Connection, name: str, columns: dict[str, pd.Series], count: int) -> None:
+    names, placeholders = ", ".join(map(_quoted, columns)), ", ".join("?" for _ in columns)
+    insert = f"INSERT INTO {_quoted(name)} ({names}) VALUES ({placeholders})"  # noqa: S608 # nosec B608 - names are quoted
+    for start in range(0, count, _BATCH_ROWS):
+        batch = [
+            column.iloc[start : start + _BATCH_ROWS].to_numpy(object, na_value=None).tolist()
+            for column in columns.values()
+        ]
+        database.executemany(insert, zip(*batch))
+        feedback.check_cancelled()
+    database.commit()
+
+
+def _add_spatial_index(path: Path, name: str, geometry_column: str) -> None:
+    dataset = ogr.Open(str(path), 1)
+    dataset.GetLayer(0).GetExtent()  # which stores it
+    literal = _quoted(name, "'")
+    dataset.ReleaseResultSet(dataset.ExecuteSQL(f"SELECT CreateSpatialIndex({literal}, '{geometry_column}')"))
+
+
+def _quoted(name: str, mark: str = '"') -> str:
+    return mark + name.replace(mark, mark * 2) + mark

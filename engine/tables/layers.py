@@ -1,0 +1,89 @@
+"""Reads vector layers and spreadsheets through OGR."""
+
+from __future__ import annotations
+
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from ...common.errors import InputError, listing
+from ...common.inputs import TableInput
+from ..geo import gdal, ogr, wkt_of
+from ..runtime import feedback
+from .header import table_below_header
+from .table import Table
+
+
+def _open_layer(source: TableInput) -> tuple[Any, Any]:
+    try:
+        dataset = gdal.OpenEx(source.path, gdal.OF_VECTOR)
+    except RuntimeError as error:
+        raise InputError(f"“{source.path}” cannot be opened as a table or layer: {error}") from error
+    layers = [dataset.GetLayer(index) for index in range(dataset.GetLayerCount())]
+    names = [layer.GetName() for layer in layers]
+    if not layers or (source.layer and source.layer not in names):
+        raise InputError(f"“{source.path}” has no layer or sheet “{source.layer}”. It has: {listing(names)}.")
+    if source.layer:
+        return dataset, layers[names.index(source.layer)]
+    layer = next((layer for layer in layers if layer.GetFeatureCount()), layers[0])
+    if len(layers) > 1:
+        feedback.info(
+            f"“{Path(source.path).name}” has several sheets or layers; reading “{layer.GetName()}”."
+        )
+    return dataset, layer
+
+
+def read_sheet(source: TableInput, name: str) -> Table:
+    driver = Path(source.path).suffix[1:].upper()
+    as_cells = {f"OGR_{driver}_HEADERS": "DISABLE", f"OGR_{driver}_FIELD_TYPES": "STRING"}
+    for option, value in as_cells.items():
+        gdal.SetThreadLocalConfigOption(option, value)
+    try:
+        cells = read_layer(source, name).frame
+    finally:
+        for option in as_cells:
+            gdal.SetThreadLocalConfigOption(option, None)
+    return table_below_header(cells.astype(object).where(cells.notna(), ""), name)
+
+
+def read_layer(source: TableInput, name: str) -> Table:
+    _dataset, layer = _open_layer(source)  # the layer lives only as long as its dataset
+    definition = layer.GetLayerDefn()
+    fields = [definition.GetFieldDefn(index) for index in range(definition.GetFieldCount())]
+    has_geometry = layer.GetGeomType() != ogr.wkbNone
+    geometry_column = layer.GetGeometryColumn() or "wkb_geometry"
+    columns = [field.GetName() for field in fields]
+    if has_geometry:
+        columns.append(geometry_column)
+    batches: dict[str, list[Any]] = {column: [] for column in columns}
+    try:
+        for batch in layer.GetArrowStreamAsNumPy(["INCLUDE_FID=NO"]):
+            for column, pieces in batches.items():
+                pieces.append(_copy_column(batch[column], is_binary=column == geometry_column))
+            feedback.check_cancelled()
+    except (RuntimeError, UnicodeError) as error:
+        raise InputError(f"“{name}” is damaged or in an unknown encoding: {error}") from error
+    joined = {column: pd.concat(pieces, ignore_index=True) for column, pieces in batches.items() if pieces}
+    frame = pd.DataFrame(joined)
+    frame.index += 1
+    wkb = frame.pop(geometry_column).to_numpy() if has_geometry and len(frame) else None
+    return Table(name, frame, wkb, wkt_of(layer.GetSpatialRef()))
+
+
+def _copy_column(column: np.ndarray, is_binary: bool) -> pd.Series:
+    """A copy of one column of an Arrow batch, whose own memory is about to be reused."""
+    values, missing = np.ma.getdata(column), np.ma.getmaskarray(column)
+    if values.dtype.kind in "iu":
+        return pd.Series(values.astype(np.int64), dtype="Int64").mask(missing)
+    if values.dtype.kind in "fbM":
+        return pd.Series(values.copy(), dtype="boolean" if values.dtype.kind == "b" else None).mask(missing)
+
+    def convert(value: Any) -> Any:
+        if is_binary:
+            return bytes(value)
+        return value.decode() if isinstance(value, bytes) else str(value)
+
+    cells = [None if is_null or value is None else convert(value) for value, is_null in zip(values, missing)]
+    return pd.Series(cells, dtype=object)
