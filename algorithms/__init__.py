@@ -6,6 +6,8 @@ from .lidar.lidarground import LidarGround
 from .lidar.lidarmetrics import LidarMetrics
 from .lidar.lidarsurfaces import LidarSurfaces
 from .lidar.lidartrees import LidarTrees
+from .loggers.fillgaps import FillGaps
+from .loggers.growth import Growth
 from .mapping.krige import Krige
 from .mapping.mapstock import MapStock
 from .mapping.predict import Predict
@@ -23,8 +25,6 @@ from .predictors.stack import Stack
 from .predictors.tasseledcap import TasseledCap
 from .predictors.terrain import Terrain
 from .predictors.texture import Texture
-from .sensors.fillgaps import FillGaps
-from .sensors.growth import Growth
 from .setup.checkenvironment import CheckEnvironment
 from .setup.installpackages import InstallPackages
 from .setup.sampledata import SampleData

@@ -1,11 +1,11 @@
 from ...common import inputs
-from ...processing_provider.base import Algorithm
 from ...processing_provider.outputs import TableOut
 from ...processing_provider.parameters import Field, Group, Number, Switch
-from .. import learning, loggers, shared
+from .. import learning, shared
+from .base import LSTM_LAYERS, LoggerAlgorithm, logger_group
 
 
-class Growth(Algorithm):
+class Growth(LoggerAlgorithm):
     """Predicts a stem's change in diameter from weather and soil with an LSTM, and ranks the drivers by SHAP.
 
     It is tested forward in time, beside persistence, a steady trend and a linear model. Give one tree's record as
@@ -13,7 +13,6 @@ class Growth(Algorithm):
     """
 
     title = "Explain stem growth"
-    section = "Sensors"
     figures = {
         "RMSE": "Validated RMSE",
         "PERSISTENCE_RMSE": "RMSE of persistence",
@@ -21,7 +20,7 @@ class Growth(Algorithm):
     }
     first = ("INPUT", "TIME_FIELD", "TARGET")
     inputs = [
-        loggers.logger(
+        logger_group(
             Field(
                 "PREDICTORS",
                 "Drivers",
@@ -59,11 +58,11 @@ class Growth(Algorithm):
                 ),
                 Number(
                     "JUMP",
-                    "Largest real step",
+                    "Maximum real step",
                     "By default 5 times the 98th percentile of the steps.",
                     advanced=True,
                 ),
-                loggers.LSTM_LAYERS,
+                LSTM_LAYERS,
                 Switch("FEATURE_ATTENTION", "Attention over the drivers", "For ablations.", advanced=True),
                 Switch("TEMPORAL_ATTENTION", "Attention over time", "For ablations.", advanced=True),
                 learning.SEED,

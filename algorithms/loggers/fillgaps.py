@@ -1,11 +1,11 @@
 from ...common import choices, inputs
-from ...processing_provider.base import Algorithm
 from ...processing_provider.outputs import TableOut
 from ...processing_provider.parameters import Choice, Field, Group, Number, Switch
-from .. import learning, loggers, shared
+from .. import learning, shared
+from .base import LSTM_LAYERS, LoggerAlgorithm, logger_group
 
 
-class FillGaps(Algorithm):
+class FillGaps(LoggerAlgorithm):
     """Fills the gaps in sensor series, and says how well that works.
 
     Blank cells, -9999 and missing rows are gaps. Observed values never change. Each filled value is flagged, and
@@ -13,10 +13,9 @@ class FillGaps(Algorithm):
     """
 
     title = "Fill sensor gaps"
-    section = "Sensors"
     figures = {"FILLED": "Values filled"}
     inputs = [
-        loggers.logger(
+        logger_group(
             Field("CHANNELS", "Channels", "By default all fields of numbers.", parent="INPUT", several=True),
             Field(
                 "STATION_FIELD",
@@ -44,7 +43,7 @@ class FillGaps(Algorithm):
                 Number(
                     "CONVOLUTIONS", "L²: convolutions", "For ablations.", high=3, whole=True, advanced=True
                 ),
-                loggers.LSTM_LAYERS,
+                LSTM_LAYERS,
                 Switch("ATTENTION", "L²: self-attention", "For ablations.", advanced=True),
                 learning.SEED,
             ],

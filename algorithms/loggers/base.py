@@ -1,15 +1,23 @@
-"""Parameters of logger tables."""
+"""What the algorithms for logger tables share."""
 
 from __future__ import annotations
 
-from ..common import choices, inputs
-from ..processing_provider.layers import Table
-from ..processing_provider.parameters import Choice, Field, Group, Number, Parameter
+from ...common import choices, inputs
+from ...processing_provider.base import Algorithm
+from ...processing_provider.layers import Table
+from ...processing_provider.parameters import Choice, Field, Group, Number, Parameter
 
 LSTM_LAYERS = Number("LSTM_LAYERS", "LSTM layers", "For ablations.", low=1, high=3, whole=True, advanced=True)
 
 
-def logger(*others: Parameter) -> Group:
+class LoggerAlgorithm(Algorithm):
+    section = "Sensors"
+
+    def groupId(self) -> str:
+        return "sensors"  # released ids stay, whatever the folder is called
+
+
+def logger_group(*others: Parameter) -> Group:
     return Group(
         "LOGGER",
         inputs.Logger,
