@@ -90,9 +90,7 @@ class Formula:
             if name not in _FUNCTIONS or len(node.args) != (2 if name in _BINARY_FUNCTIONS else 1):
                 raise self._error(f"the functions are {', '.join(_FUNCTIONS)}; min and max take two values")
             children = node.args
-        elif not (
-            isinstance(node, ast.Constant) and type(node.value) in (int, float) and node.value < _MAX_NUMBER
-        ):  # type: ignore[operator]
+        elif not _is_number(node):
             raise self._error("use only names, numbers with a decimal point, + - * / ^ and brackets")
         for child in children:
             self._check(child, depth + 1)
@@ -113,6 +111,11 @@ class Formula:
         """NaN wherever it is undefined. Float32 inputs give a float32 result."""
         with np.errstate(all="ignore"):
             return _finite(_value(self._tree, values))
+
+
+def _is_number(node: Any) -> bool:
+    value: Any = node.value if isinstance(node, ast.Constant) else None
+    return type(value) in (int, float) and value < _MAX_NUMBER
 
 
 def _value(node: Any, values: Mapping[str, Any]) -> Any:

@@ -58,8 +58,9 @@ def _find_header(top: list[list[str]], name: str) -> int:
 
 def _is_data_row(body: pd.DataFrame, filled: np.ndarray, name: str) -> np.ndarray:
     """Neither empty nor a summary at the end."""
-    is_row = filled.any(axis=1)
-    for position in np.flatnonzero(is_row & (filled.sum(axis=1) == 1)):
+    counts = filled.sum(axis=1)
+    is_row = counts > 0
+    for position in np.flatnonzero(counts == 1):  # it may be only spaces
         is_row[position] = bool("".join(body.iloc[position]).strip())
     for position in np.flatnonzero(is_row)[::-1][:_MAX_SUMMARY_ROWS]:
         first = next(filter(None, body.iloc[position]))

@@ -43,3 +43,9 @@ def test_any_text_is_refused_or_gives_finite_numbers_or_nodata(text):
         assert "cannot be read" in str(error)
     else:
         assert not np.isinf(formula.evaluate(dict.fromkeys(formula.names, np.float32([0, -1, 1e30])))).any()
+
+
+@pytest.mark.parametrize("text", ["a ^ 0", "1 ^ a", "a ^ (b - b)"])
+def test_a_power_keeps_nodata(text):
+    result = Formula(text).evaluate({"a": np.float32([np.nan, 2]), "b": np.float32([1, 1])})
+    np.testing.assert_array_equal(result, np.float32([np.nan, 1]), strict=True)
