@@ -34,7 +34,7 @@ def main(folder):
             f"{published[1]:.2f}",
         )
     ours = seconds(partial(tensor.complete, gappy))
-    with patch.object(tensor, "shrunk", by_full_svd):
+    with patch.object(tensor, "shrink_singular_values", by_full_svd):
         print(f"\n{ours:.2f} s, against {seconds(partial(tensor.complete, gappy)):.2f} s with full SVDs.\n")
     table, gappy = with_gaps(DATA, "de-tha", 0)
     path = table_of(folder / "in.csv", **gappy, wind=gappy.Ustar.shift(3) * 7)

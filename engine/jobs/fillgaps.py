@@ -22,9 +22,10 @@ _MIN_VALUES = 10
 def fillgaps(
     logger: Logger, filling: Filling, output: TableOutput, report: str | None = None
 ) -> dict[str, Any]:
+    """Fills the gaps in a logger table, and flags each filled value."""
     staging.claim(output.path, report)
     logged = read_series(logger)
-    series = logged.unrolled()
+    series = logged.with_direction_components()
     is_used = np.isfinite(series.values).sum(axis=0) >= _MIN_VALUES
     if not is_used.any():
         raise InputError(
@@ -34,17 +35,17 @@ def fillgaps(
         feedback.warn(f"Too few values to fill from: {listing(np.array(series.names)[~is_used])}.")
     is_gap = (np.isnan(series.values) & series.is_running.repeat(len(series.fields), axis=1))[:, is_used]
     with feedback.step(0, 0.9):
-        done = repair(series.values[:, is_used], is_gap, series.period, filling, bool(report))
+        repaired = repair(series.values[:, is_used], is_gap, series.period, filling, bool(report))
     values = series.values.copy()
-    values[:, is_used] = done.values
-    table = _filled_table(logged, logged.rolled(values), logger.station_field)
+    values[:, is_used] = repaired.values
+    table = _filled_table(logged, logged.directions_restored(values), logger.station_field)
     count = sum(int(table.frame[f"{name}_filled"].sum()) for name in logged.fields)
     feedback.info(f"Filled {count:,} values.")
     write_table(table, output)
     if report:
         from ..report.loggers import write_gaps_report  # matplotlib is slow to load
 
-        write_gaps_report(report, series, is_used, is_gap, done, filling)
+        write_gaps_report(report, series, is_used, is_gap, repaired, filling)
     return {"filled": count, "styles": {"output": LayerStyle(f"{series.table.name}, filled")}}
 
 
@@ -52,13 +53,11 @@ def _filled_table(series: Series, values: np.ndarray, station_field: str) -> Tab
     """All of the user's rows, and one for each time that had none, in order of station and time."""
     is_absent = series.is_running
     is_absent[series.slots, series.station_of] = False
-    slots, stations = (
-        np.append(*pair) for pair in zip((series.slots, series.station_of), np.nonzero(is_absent))
-    )
-    rows = len(series.table)
-    times = np.append(as_times(series.seconds), series.times(slots[rows:]))
+    absent_slots, absent_stations = np.nonzero(is_absent)
+    slots, stations = np.append(series.slots, absent_slots), np.append(series.station_of, absent_stations)
+    times = np.append(as_times(series.seconds), series.times(absent_slots))
     frame = series.table.typed().frame.reset_index(drop=True).reindex(range(len(slots)))
-    readings = np.pad(series.readings, [(0, len(slots) - rows), (0, 0)], constant_values=np.nan)
+    readings = np.pad(series.readings, [(0, len(absent_slots)), (0, 0)], constant_values=np.nan)
     fills = values[slots, stations]
     flags = {}
     for name, reading, fill in zip(series.fields, readings.T, fills.T):
@@ -66,12 +65,12 @@ def _filled_table(series: Series, values: np.ndarray, station_field: str) -> Tab
         flags[f"{name}_filled"] = (np.isnan(reading) & ~np.isnan(fill)).astype(np.int64)
     if station_field:
         name = series.table.find(station_field)
-        frame[name] = frame[name].take(np.unique(series.station_of, return_index=True)[1][stations]).array
-    timed = series.time_fields
-    if len(timed) == 1:
-        frame[timed[0]] = times
-    columns = {**({"time": times} if len(timed) > 1 else {}), **flags}
-    table = replace(series.table, frame=pd.DataFrame(frame), wkb=None, is_text=False).with_columns(
-        columns, "_input"
-    )
-    return table.take(np.lexsort((times, stations)))
+        _, first_rows = np.unique(series.station_of, return_index=True)
+        frame[name] = frame[name].take(first_rows[stations]).array
+    if len(series.time_fields) == 1:
+        frame[series.time_fields[0]] = times
+        added = flags
+    else:
+        added = {"time": times, **flags}
+    table = replace(series.table, frame=pd.DataFrame(frame), wkb=None, is_text=False)
+    return table.with_columns(added, "_input").take(np.lexsort((times, stations)))

@@ -6,8 +6,9 @@ import numpy as np
 import pandas as pd
 
 from ...common.inputs import GrowthSettings, LayerStyle, Logger, TableOutput
+from ..loggers.growth_models import Forecaster, fit_models, forward_folds
 from ..loggers.series import read_series
-from ..loggers.stems import fit_models, forward_folds, stem_cases
+from ..loggers.stems import StemCases, stem_cases
 from ..modelling.shapley import shap_values
 from ..report.loggers import write_growth_report
 from ..runtime import feedback, staging
@@ -16,7 +17,7 @@ from ..runtime.threads import in_threads
 from ..tables.table import Table
 from ..tables.writing import write_table
 
-_EXPLAINED, _BACKGROUND = 200, 20
+_EXPLAINED, _BACKGROUND = 200, 20  # cases for SHAP; our own choice
 
 
 @job()
@@ -28,8 +29,9 @@ def growth(
     importance: TableOutput | None = None,
     report: str | None = None,
 ) -> dict[str, Any]:
+    """Tests forecasts of a stem's change forward in time, and ranks its drivers."""
     staging.claim(output.path, importance.path if importance else None, report)
-    series = read_series(logger, also=target).unrolled()
+    series = read_series(logger, first_field=target).with_direction_components()
     cases = stem_cases(series, growth_settings)
     folds = forward_folds(cases)
     with feedback.step(0, 0.75, "Training and validating"):
@@ -57,23 +59,13 @@ def growth(
         forecasts["predicted" if name == "lstm" else name] = sizes[starts] + values
     write_table(Table("growth", forecasts), output)
     if importance or report:
-        # A driver's whole window is swapped at once, so SHAP sees a case as the rows that its drivers come from.
-        drivers = np.arange(len(cases.names))
-        rows = np.tile(
-            np.random.default_rng(growth_settings.seed).permutation(len(cases.starts)), (len(drivers), 1)
-        )
         with feedback.step(0.75, 0.95, "Ranking the drivers"):
-            effects, _ = shap_values(
-                lambda mixed: final["lstm"](cases.windows[mixed, :, drivers[:, None]].transpose(1, 2, 0)),
-                rows[:, :_EXPLAINED],
-                rows[:, -_BACKGROUND:],
-                growth_settings.seed,
-            )
+            effects, explained = _driver_effects(final["lstm"], cases, growth_settings.seed)
     if importance:
         ranking = pd.DataFrame({"driver": cases.names, "mean_abs_shap": np.abs(effects).mean(axis=1)})
         write_table(Table("drivers", ranking.sort_values("mean_abs_shap", ascending=False)), importance)
     if report:
-        write_growth_report(report, series, cases, forecasts, effects, rows[0, :_EXPLAINED], growth_settings)
+        write_growth_report(report, series, cases, forecasts, effects, explained, growth_settings)
     styles = {
         "output": LayerStyle(f"{series.fields[0]}: forecasts"),
         "importance": LayerStyle(f"Drivers of {series.fields[0]}"),
@@ -84,3 +76,17 @@ def growth(
         "linear_rmse": errors["linear"],
     }
     return {**figures, "styles": styles}
+
+
+def _driver_effects(forecast: Forecaster, cases: StemCases, seed: int) -> tuple[np.ndarray, np.ndarray]:
+    """SHAP values shaped (driver, case), and which cases they explain."""
+    # A driver's whole window is swapped at once, so SHAP sees a case as the rows that its drivers come from.
+    drivers = np.arange(len(cases.names))
+    shuffled = np.random.default_rng(seed).permutation(len(cases.starts))
+    rows = np.tile(shuffled, (len(drivers), 1))
+
+    def forecast_mixed(mixed: np.ndarray) -> np.ndarray:
+        return forecast(cases.windows[mixed, :, drivers[:, None]].transpose(1, 2, 0))
+
+    effects, _ = shap_values(forecast_mixed, rows[:, :_EXPLAINED], rows[:, -_BACKGROUND:], seed)
+    return effects, shuffled[:_EXPLAINED]

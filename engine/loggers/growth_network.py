@@ -1,4 +1,8 @@
-"""LSTM layers with attention over the drivers and over time, for a stem's change."""
+"""LSTM layers with attention over the drivers and over time, for a stem's change.
+
+It follows the predictive model of “L²: Accurate Forestry Time-Series Completion and Growth Factor Inference”
+(Forests 16(6), 895, 2025).
+"""
 
 from __future__ import annotations
 
@@ -11,7 +15,9 @@ from ...common.inputs import GrowthSettings
 from ..learners.kernels.optional_torch import nn, torch
 from ..learners.kernels.torch_training import applied, tensor, train
 
+# All are our own choice.
 _WIDTH, _STEPS = 32, 300
+_INPUT_NOISE, _HUBER_DELTA = 0.1, 2  # in standard deviations
 
 
 class GrowthNetwork(nn.Module):
@@ -41,7 +47,7 @@ def fit_growth(
     def loss_of(chosen: np.ndarray, rng: np.random.Generator | None) -> torch.Tensor:
         inputs = windows[chosen]
         if rng:
-            inputs = inputs + 0.1 * rng.standard_normal(inputs.shape, np.float32)
+            inputs = inputs + _INPUT_NOISE * rng.standard_normal(inputs.shape, np.float32)
         return nn.functional.huber_loss(network(tensor(inputs)), tensor(changes[chosen]), delta=2)
 
     train(network, loss_of, rows, _STEPS, 128, settings.seed)

@@ -1,4 +1,7 @@
-"""Carries a series across its gaps by kriging in time, which is how a fill joins its neighbours."""
+"""Interpolates a series across its gaps: linearly, or by ordinary kriging in time (Matheron 1963).
+
+The variogram's terms and all constants are our own choice. `period` is the number of steps in a day.
+"""
 
 from __future__ import annotations
 
@@ -7,80 +10,103 @@ from scipy import ndimage
 
 from ..runtime.kernels import kernel
 from ..runtime.solvers import non_negative_least_squares
-from .gaps import runs
+from .gaps import gap_spans
+from .numerics import TINY
+
+_QUARTER_HOURS = 96  # in a day
+_RECORD_WEIGHT, _OVERALL_WEIGHT = 1e-4, 1e-9  # of the means that stand in where nothing is known nearby
+_SCALE_DAYS = 15  # over which the residuals' usual size is taken
+_MIN_SCALE = 0.02  # as a share of their mean size
+_LOG_SPACED = 40  # lags of the variogram, and distances of the neighbours
+_MAX_LAG_DAYS, _MAX_NEIGHBOUR_DAYS = 30, 20
+_MIN_LAGS = 4
+_MIN_RANGE_STEPS, _MAX_RANGE_DAYS, _RANGES = 0.3, 300, 11
+_DAILY_HARMONICS, _DAILY_DAMPING_DAYS = (1, 2, 3), (1, 4, 30)
+_NUGGET = (
+    0.05  # of the first lag's semivariance: keeps the systems solvable, and a spike from being extrapolated
+)
+_MIN_NEIGHBOURS, _NEIGHBOURS_PER_STEP = 10, 4  # on each side of a gap
 
 
-def interpolated(values: np.ndarray) -> np.ndarray:
+def interpolate(values: np.ndarray) -> np.ndarray:
     known = np.flatnonzero(~np.isnan(values))
     return np.interp(np.arange(len(values)), known, values[known])
 
 
-def by_day(values: np.ndarray, period: int) -> np.ndarray:
-    return np.pad(values, (0, -len(values) % period), constant_values=np.nan).reshape(-1, period)
+def interpolate_channels(values: np.ndarray) -> np.ndarray:
+    return np.apply_along_axis(interpolate, 0, values)
 
 
-def at_this_hour(values: np.ndarray, period: int, days: float) -> np.ndarray:
+def diurnal_mean(values: np.ndarray, period: int, days: float) -> np.ndarray:
     """The mean at the same time of day, over so many days around."""
-    table = by_day(values, period)
-    blur = (days, period / 96)
-    sums, counts = (
-        ndimage.gaussian_filter(part, blur, mode=["constant", "wrap"]) + 1e-4 * part.mean(axis=0)
-        for part in (np.nan_to_num(table), 1.0 - np.isnan(table))
-    )
-    return ((sums + 1e-9 * np.nanmean(values)) / (counts + 1e-9)).ravel()[: len(values)]
+    by_day = np.pad(values, (0, -len(values) % period), constant_values=np.nan).reshape(-1, period)
+
+    def smooth(table: np.ndarray) -> np.ndarray:
+        nearby = ndimage.gaussian_filter(table, (days, period / _QUARTER_HOURS), mode=["constant", "wrap"])
+        return nearby + _RECORD_WEIGHT * table.mean(axis=0)
+
+    sums = smooth(np.nan_to_num(by_day)) + _OVERALL_WEIGHT * np.nanmean(values)
+    counts = smooth((~np.isnan(by_day)).astype(float)) + _OVERALL_WEIGHT
+    return (sums / counts).ravel()[: len(values)]
 
 
-def bridged(values: np.ndarray, period: int) -> np.ndarray:
+def krige_gaps(values: np.ndarray, period: int) -> np.ndarray:
     if not np.isnan(values).any() or not np.nanstd(values):
-        return interpolated(values)
-    far = np.unique(np.geomspace(1, 20 * period, 40).astype(np.int64))
-    offsets = np.union1d(far, np.arange(1, 2 * period, max(period // 24, 1)))
-    return _krige(values, runs(np.isnan(values)), _variogram(values, period), offsets - 1)
+        return interpolate(values)
+    far = np.geomspace(1, _MAX_NEIGHBOUR_DAYS * period, _LOG_SPACED).astype(np.int64)
+    hourly = np.arange(1, 2 * period, max(period // 24, 1))  # for two days
+    return _krige(
+        values, gap_spans(np.isnan(values)), _variogram(values, period), np.union1d(far, hourly) - 1
+    )
 
 
-def joined(values: np.ndarray, estimate: np.ndarray, period: int) -> np.ndarray:
-    """The estimate plus its bridged errors, which are scaled so that a calm night is not given the day's."""
-    errors = values - estimate
-    scale = at_this_hour(np.abs(errors), period, 15) + 0.02 * np.nanmean(np.abs(errors)) + 1e-30
-    return np.where(np.isnan(values), estimate + bridged(errors / scale, period) * scale, values)
+def add_kriged_residuals(values: np.ndarray, estimate: np.ndarray, period: int) -> np.ndarray:
+    """The residuals are scaled first, so that a calm night is not given the day's."""
+    residuals = values - estimate
+    sizes = np.abs(residuals)
+    scale = diurnal_mean(sizes, period, _SCALE_DAYS) + _MIN_SCALE * np.nanmean(sizes) + TINY
+    return np.where(np.isnan(values), estimate + krige_gaps(residuals / scale, period) * scale, values)
 
 
 def _variogram(values: np.ndarray, period: int) -> np.ndarray:
-    """At every lag: a sum of rough, smooth and daily terms, fitted to the measured one."""
-    lags = np.union1d(
-        np.geomspace(1, 30 * period, 40).astype(np.int64), np.arange(1, 3 * period, max(period // 12, 1))
-    )
-    squares = [(values[lag:] - values[:-lag]) ** 2 for lag in lags[lags < len(values) / 2]]
+    """At every lag, fitted to the empirical one by relative error; linear if too little is known."""
+    far = np.geomspace(1, _MAX_LAG_DAYS * period, _LOG_SPACED).astype(np.int64)
+    two_hourly = np.arange(1, 3 * period, max(period // 12, 1))  # for three days
+    lags = np.union1d(far, two_hourly)
+    lags = lags[lags < len(values) / 2]
+    squares = [(values[lag:] - values[:-lag]) ** 2 for lag in lags]
     counts = np.array([np.isfinite(one).sum() for one in squares])
-    measured = np.array([np.nansum(one) for one in squares]) / np.maximum(2 * counts, 1)
-    lags, measured = lags[: len(squares)][measured > 0], measured[measured > 0]
-    every = np.arange(len(values), dtype=float)
-    if len(lags) < 4:
-        return every
+    empirical = np.array([np.nansum(one) for one in squares]) / np.maximum(2 * counts, 1)
+    lags, empirical = lags[empirical > 0], empirical[empirical > 0]
+    all_lags = np.arange(len(values), dtype=float)
+    if len(lags) < _MIN_LAGS:
+        return all_lags
+    relative_terms = np.transpose(_variogram_terms(lags, period)) / empirical[:, None]
+    sills = non_negative_least_squares(relative_terms, np.ones(len(lags)))
+    nugget = np.where(all_lags > 0, _NUGGET * empirical[0], 0)
+    return (sills @ _variogram_terms(all_lags, period) + nugget) / empirical.max()
 
-    def terms(at: np.ndarray) -> list[np.ndarray]:
-        spans = at / np.geomspace(0.3, 300 * period, 11)[:, None]
-        daily = [
-            1 - np.exp(-at / (days * period)) * np.cos(2 * np.pi * harmonic * at / period)
-            for harmonic in (1, 2, 3)
-            for days in (1, 4, 30)
-        ]
-        return [*(1 - np.exp(-spans)), *(1 - (1 + spans) * np.exp(-spans)), *daily]
 
-    sills = non_negative_least_squares(np.transpose(terms(lags)) / measured[:, None], np.ones(len(lags)))
-    rough = (
-        0.05 * measured[0] * np.minimum(every, 1)
-    )  # keeps the systems solvable, and a spike from being extrapolated
-    return (sills @ terms(every) + rough) / measured.max()
+def _variogram_terms(lags: np.ndarray, period: int) -> list[np.ndarray]:
+    """Exponential and Matérn 3/2 models of many ranges, and damped daily waves."""
+    scaled = lags / np.geomspace(_MIN_RANGE_STEPS, _MAX_RANGE_DAYS * period, _RANGES)[:, None]
+    exponential, matern = 1 - np.exp(-scaled), 1 - (1 + scaled) * np.exp(-scaled)
+    daily = [
+        1 - np.exp(-lags / (days * period)) * np.cos(2 * np.pi * harmonic * lags / period)
+        for harmonic in _DAILY_HARMONICS
+        for days in _DAILY_DAMPING_DAYS
+    ]
+    return [*exponential, *matern, *daily]
 
 
 @kernel
 def _krige(values: np.ndarray, gaps: np.ndarray, variogram: np.ndarray, offsets: np.ndarray) -> np.ndarray:
+    """In the dual form: one system for each gap. `offsets` count known values outwards from its ends."""
     known, filled = np.flatnonzero(~np.isnan(values)), values.copy()
     for start, end in gaps:
         after = np.searchsorted(known, start)
-        reach = offsets[: 10 + 4 * (end - start)]
-        near = np.concatenate((after - 1 - reach, after + reach))
+        used = offsets[: _MIN_NEIGHBOURS + _NEIGHBOURS_PER_STEP * (end - start)]
+        near = np.concatenate((after - 1 - used, after + used))
         near = known[near[(near >= 0) & (near < len(known))]]
         system = np.ones((len(near) + 1, len(near) + 1))
         system[-1, -1] = 0

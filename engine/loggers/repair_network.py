@@ -1,4 +1,8 @@
-"""L²'s second stage: a CNN, LSTM layers and self-attention correct a rough fill of the long gaps."""
+"""L²'s second stage: a CNN, LSTM layers and self-attention correct a rough fill of the long gaps.
+
+It follows “L²: Accurate Forestry Time-Series Completion and Growth Factor Inference”
+(Forests 16(6), 895, 2025).
+"""
 
 from __future__ import annotations
 
@@ -10,10 +14,15 @@ from ...common.inputs import Filling
 from ..learners.kernels.optional_torch import nn, torch
 from ..learners.kernels.torch_training import applied, tensor, train
 from ..runtime import feedback
-from .gaps import in_long_gaps, like_the_real, runs
+from .gaps import gap_spans, in_long_gaps, simulate_gaps
+from .numerics import TINY, time_of_day
 
-_FILTERS = [(128, 5), (64, 3), (64, 3)]
+_FILTERS = [(128, 5), (64, 3), (64, 3)]  # each convolution's count and size; the first two are the study's
+# The rest are our own choice.
 _WIDTH, _DRAWS, _STEPS = 64, 4, 450
+_MIN_WINDOW, _MAX_WINDOW = 24, 96  # steps; two days where that lies between
+_STRETCHES = 25  # of time; every fifth is held out for early stopping
+_FADE_STEPS = 4
 
 
 class RepairNetwork(nn.Module):
@@ -37,24 +46,24 @@ class RepairNetwork(nn.Module):
         return self.output(torch.cat([local.transpose(1, 2), states.repeat_interleave(2, 1)], 2))
 
 
-def refined(
+def refine_fill(
     values: np.ndarray, period: int, rough: Callable[[np.ndarray], np.ndarray], settings: Filling
 ) -> np.ndarray:
     """It learns from the rough fill's errors on known values that were hidden in gaps like the real ones."""
     is_missing, rng = np.isnan(values), np.random.default_rng(settings.seed)
     is_long, first = in_long_gaps(is_missing), rough(values)
-    width = min(max(2 * period, 24), 96, len(values) // 4) // 2 * 2
+    width = min(max(2 * period, _MIN_WINDOW), _MAX_WINDOW, len(values) // 4) // 2 * 2  # even, for pooling
     if not is_long.any() or width < 4:
         return first
-    centre, spread = first.mean(axis=0), first.std(axis=0) + 1e-30
-    turns = 2 * np.pi * np.arange(len(values))[:, None] / period
+    centre, spread = first.mean(axis=0), first.std(axis=0) + TINY
+    clock = time_of_day(len(values), period)
 
     def inputs(filled: np.ndarray, is_gap: np.ndarray) -> np.ndarray:
-        return np.hstack([(filled - centre) / spread, is_gap, np.sin(turns), np.cos(turns)], dtype=np.float32)
+        return np.hstack([(filled - centre) / spread, is_gap, clock], dtype=np.float32)
 
     seen, errors = [], []
     for _ in range(_DRAWS):
-        is_hidden = like_the_real(is_long, ~is_missing, period, rng)
+        is_hidden = simulate_gaps(is_long, ~is_missing, period, rng)
         filled = rough(np.where(is_hidden, np.nan, values))
         seen.append(inputs(filled, is_hidden | is_missing))
         errors.append(np.where(is_hidden, (values - filled) / spread, np.nan))
@@ -62,9 +71,8 @@ def refined(
     known, wanted = np.concatenate(seen), np.concatenate(errors)
     starts = np.flatnonzero(~np.isnan(wanted).all(axis=1)[width // 2 : -width // 2])
     starts = starts[starts % len(values) <= len(values) - width]
-    is_stopping = (
-        starts % len(values) * 25 // len(values) % 5 == 2
-    )  # by stretches of time, the same in each draw
+    stretches = starts % len(values) * _STRETCHES // len(values)  # the same in each draw
+    is_stopping = stretches % 5 == 2
     if is_stopping.all() or not is_stopping.any():
         return first
     network = RepairNetwork(known.shape[1], values.shape[1], settings)
@@ -80,11 +88,10 @@ def refined(
     sums, weights = np.zeros((2, *values.shape))
     np.add.at(sums, steps, applied(network, inputs(first, is_missing)[steps], 128) * taper)
     np.add.at(weights, steps, taper)
-    correction = sums / weights * spread * is_long
-    for channel, column in enumerate(
-        is_long.T
-    ):  # it fades towards the gap's ends, which the rough fill has joined
-        for start, end in runs(column):
+    correction = np.where(is_long, sums / weights * spread, 0)
+    # It fades towards the gap's ends, where the rough fill meets the observed values.
+    for channel, column in enumerate(is_long.T):
+        for start, end in gap_spans(column):
             inward = np.minimum(np.arange(end - start), np.arange(end - start)[::-1]) + 1
-            correction[start:end, channel] *= np.minimum(inward / 4, 1)
+            correction[start:end, channel] *= np.minimum(inward / _FADE_STEPS, 1)
     return first + correction

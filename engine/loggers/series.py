@@ -10,13 +10,20 @@ import pandas as pd
 
 from ...common.errors import InputError, listing
 from ...common.inputs import Logger
+from ...common.units import DAY, MINUTE
 from ..runtime import feedback
 from ..tables.missing import LOGGER_CODES
 from ..tables.reading import read_table
 from ..tables.table import Table
 from .times import read_times, time_fields
 
+# All are our own choice.
 MAX_VALUES = 20_000_000
+_MAX_STEPS_PER_ROW = 20
+_MAX_UNIT_ROWS = 2  # under the header, as Campbell Scientific's files have
+_MAX_ROWS_PER_TIME = 1.2  # on average; more suggests several stations
+_MIN_INTERVALS = 10
+_CLOCK_TOLERANCE = 3  # seconds
 _DIRECTION = re.compile(r"(?i)(?:wd|w(?:ind)?[_ .]?dir(?:ection)?|风向)(?:[^a-z].*)?")
 _NOT_MEASURED = re.compile(
     r"(?i)record|.*(?:\b|_)(?:id|qc|flag|filled)|year|month|day|doy|hour|minute|timestamp.*"
@@ -40,7 +47,7 @@ class Series:
     @property
     def period(self) -> int:
         """Steps in a day; for daily or rarer data, in a week."""
-        return round(86_400 / self.step) if self.step <= 43_200 else 7
+        return round(DAY / self.step) if self.step <= DAY / 2 else 7
 
     @property
     def names(self) -> list[str]:
@@ -52,7 +59,7 @@ class Series:
     def _directions(self) -> list[int]:
         return [index for index, name in enumerate(self.fields) if _DIRECTION.fullmatch(name)]
 
-    def unrolled(self) -> Series:
+    def with_direction_components(self) -> Series:
         """With each wind direction as its sine and, after all fields, its cosine: between 359° and 1° lies 0°."""
         values = self.values.reshape(len(self.values), len(self.stations), -1).copy()
         angles = np.radians(values[..., self._directions])
@@ -65,11 +72,10 @@ class Series:
             self, fields=fields, values=np.dstack([values, np.cos(angles)]).reshape(len(values), -1)
         )
 
-    def rolled(self, unrolled: np.ndarray) -> np.ndarray:
+    def directions_restored(self, components: np.ndarray) -> np.ndarray:
         """The reverse for values, which come back shaped (step, station, field)."""
-        values, cosines = np.dsplit(
-            unrolled.reshape(len(unrolled), len(self.stations), -1).copy(), [len(self.fields)]
-        )
+        by_station = components.reshape(len(components), len(self.stations), -1).copy()
+        values, cosines = np.dsplit(by_station, [len(self.fields)])
         values[..., self._directions] = np.degrees(np.arctan2(values[..., self._directions], cosines)) % 360
         return values
 
@@ -79,49 +85,48 @@ class Series:
     @property
     def is_running(self) -> np.ndarray:
         """Shaped (step, station): between its first row and its last."""
-        spans = pd.Series(self.slots).groupby(self.station_of).agg(["min", "max"]).to_numpy()
+        spans = pd.Series(self.slots).groupby(self.station_of).agg(["min", "max"])
         steps = np.arange(len(self.values))[:, None]
-        return (steps >= spans[:, 0]) & (steps <= spans[:, 1])
+        return (steps >= spans["min"].to_numpy()) & (steps <= spans["max"].to_numpy())
 
 
 def as_times(seconds: np.ndarray) -> np.ndarray:
     return np.round(seconds).astype("datetime64[s]").astype("datetime64[ns]")
 
 
-def read_series(settings: Logger, also: str = "") -> Series:
+def read_series(settings: Logger, first_field: str = "") -> Series:
     table = read_table(settings.input)
     timed = time_fields(table, settings.time_field)
-    has_time = np.array([bool(re.search(r"\d", text)) for text in table.labels(timed[0])[:3]])
-    if skipped := int(has_time.argmax()):
-        feedback.info(f"{skipped} rows under the header have no time, and are taken to be units.")
-        table = table.take(np.arange(skipped, len(table)))
+    table = _without_unit_rows(table, timed[0])
     seconds = read_times(table, timed, settings.date_order).round()
-    station = settings.station_field and table.find(settings.station_field)
+    station = table.find(settings.station_field) if settings.station_field else ""
     fields = [table.find(name) for name in settings.channels] or [
         name
         for name in table.fields
         if name not in [*timed, station] and not _NOT_MEASURED.fullmatch(name) and table.holds_numbers(name)
     ]
-    fields = list(dict.fromkeys([table.find(also), *fields] if also else fields))
+    fields = list(dict.fromkeys([table.find(first_field), *fields] if first_field else fields))
     if not fields:
         raise InputError(f"“{table.name}” has no field of numbers. It has: {listing(table.fields, 40)}.")
     readings = np.column_stack([table.numbers(name) for name in fields])
     readings[np.isin(readings, LOGGER_CODES)] = np.nan
     station_of, stations = pd.factorize(table.labels(station) if station else np.full(len(table), "", object))
-    start, step = _rhythm(table, seconds, station_of)
+    start, step = seconds.min(), _usual_step(table, seconds, station_of)
     slots = np.floor((seconds - start) / step + 0.5).astype(np.int64)
-    if (slots.max() + 1) * len(stations) * len(fields) > MAX_VALUES or slots.max() > 20 * len(table):
+    if (slots.max() + 1) * len(stations) * len(fields) > MAX_VALUES or slots.max() > _MAX_STEPS_PER_ROW * len(
+        table
+    ):
         stray = int(np.abs(seconds - np.median(seconds)).argmax())
         raise table.error(
             timed[0],
             stray,
             f"with this time the series would have {slots.max():,} steps. Correct it if it is wrong; else split the "
-            f"table. The limits are {MAX_VALUES:,} values, and 20 steps for each row.",
+            f"table. The limits are {MAX_VALUES:,} values, and {_MAX_STEPS_PER_ROW} steps for each row.",
         )
     means = pd.DataFrame(readings).groupby([slots, station_of]).mean()
     if repeats := len(table) - len(means):
         distinct = len(pd.DataFrame(readings).assign(slot=slots, station=station_of).drop_duplicates())
-        if distinct > 1.2 * len(means):
+        if distinct > _MAX_ROWS_PER_TIME * len(means):
             raise InputError(
                 f"Many rows of “{table.name}” share a time. If it has several stations, give STATION_FIELD."
             )
@@ -130,19 +135,26 @@ def read_series(settings: Logger, also: str = "") -> Series:
         )
     values = np.full((slots.max() + 1, len(stations), len(fields)), np.nan)
     values[means.index.get_level_values(0), means.index.get_level_values(1)] = means.to_numpy()
-    feedback.info(f"{len(values):,} steps of {step / 60:g} minutes, with {listing(fields)}.")
+    feedback.info(f"{len(values):,} steps of {step / MINUTE:g} minutes, with {listing(fields)}.")
     values = values.reshape(len(values), -1)
     return Series(
         table, timed, fields, list(stations), readings, seconds, slots, station_of, start, step, values
     )
 
 
-def _rhythm(table: Table, seconds: np.ndarray, stations: np.ndarray) -> tuple[float, int]:
-    """The first time and the usual step, despite a clock that is a few seconds off."""
+def _without_unit_rows(table: Table, time_field: str) -> Table:
+    has_time = [bool(re.search(r"\d", text)) for text in table.labels(time_field)[: _MAX_UNIT_ROWS + 1]]
+    if skipped := int(np.argmax(has_time)):
+        feedback.info(f"{skipped} rows under the header have no time, and are taken to be units.")
+        return table.take(np.arange(skipped, len(table)))
+    return table
+
+
+def _usual_step(table: Table, seconds: np.ndarray, stations: np.ndarray) -> int:
+    """In seconds. From a minute up it is whole minutes, despite a clock that is a few seconds off."""
     order = np.lexsort((seconds, stations))
     steps = np.diff(seconds[order])[np.diff(stations[order]) == 0]
-    if (steps > 0).sum() < 10:
+    if (steps > 0).sum() < _MIN_INTERVALS:
         raise InputError(f"“{table.name}” has too few different times. Check TIME_FIELD.")
     usual = np.median(steps[steps > 0])
-    step = int(round(usual / 60) * 60 if usual > 57 else usual)
-    return seconds.min(), step
+    return int(round(usual / MINUTE) * MINUTE if usual > MINUTE - _CLOCK_TOLERANCE else usual)

@@ -15,7 +15,9 @@ def test_shrinking_equals_a_full_svd(seed, rows, cols, threshold):
     left, values, right = np.linalg.svd(matrix, full_matrices=False)
     values[1] *= values[1] > threshold
     values[2:] = (values[2:] - threshold).clip(0)
-    np.testing.assert_allclose(tensor.shrunk(matrix, 2, threshold), left * values @ right, atol=1e-8)
+    np.testing.assert_allclose(
+        tensor.shrink_singular_values(matrix, 2, threshold), left * values @ right, atol=1e-8
+    )
 
 
 @pytest.mark.parametrize(("pattern", "rate", "mape", "rmse"), PUBLISHED)
