@@ -160,3 +160,5 @@ FILL_METHODS = {
 DATE_ORDERS = {"auto": "Tell from the dates", "dmy": "Day first", "mdy": "Month first", "ymd": "Year first"}
 
 MAX_WINDOW, MAX_LEVELS, MAX_SHIFT = 101, 256, 50
+MIN_WOOD_DENSITY, MAX_WOOD_DENSITY = 0.05, 1.5  # g/cm³
+MIN_PLOT_AREA = 2  # m²

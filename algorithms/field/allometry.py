@@ -22,7 +22,7 @@ _TREES = [
     Choice("DBH_UNIT", "Its unit", "Girths are divided by π.", options=choices.DBH_UNITS),
     _field("HEIGHT_FIELD", "Height", "Missing heights come from a curve fitted to the measured ones."),
     Choice("HEIGHT_UNIT", "Its unit", "Results are always metric.", options=choices.TREE_HEIGHT_UNITS),
-    Number("MIN_DBH", "Least diameter (cm)", "Thinner trees are left out.", high=200, advanced=True),
+    Number("MIN_DBH", "Minimum diameter (cm)", "Thinner trees are left out.", high=200, advanced=True),
     _field("STATUS_FIELD", "Field that marks dead trees", "They are left out.", advanced=True),
     Names("DEAD_VALUES", "Its values for dead", "Such as 2, or dead.", advanced=True),
     Names("EXCLUDE_SPECIES", "Species to leave out", "As the tree list spells them.", advanced=True),
@@ -38,7 +38,14 @@ _TREES = [
     ),
 ]
 _LAYOUT = [
-    Number("PLOT_AREA", "Plot area (m²)", "If all plots have the same.", low=2, high=1e7, decimals=2),
+    Number(
+        "PLOT_AREA",
+        "Plot area (m²)",
+        "If all plots have the same.",
+        low=choices.MIN_PLOT_AREA,
+        high=1e7,
+        decimals=2,
+    ),
     Table("PLOTS", "Plots", "The results are joined to them. Polygons also give the area."),
     Field("PLOTS_FIELD", "Their id", "By default the field named like the trees' plot id.", parent="PLOTS"),
     Switch(
@@ -96,8 +103,8 @@ _EQUATIONS = [
         "WOOD_DENSITY",
         "Wood density (g/cm³)",
         "For Chave's equation, where a tree has none.",
-        low=0.05,
-        high=1.5,
+        low=choices.MIN_WOOD_DENSITY,
+        high=choices.MAX_WOOD_DENSITY,
     ),
     _field("DENSITY_FIELD", "Field with wood density (g/cm³)", "Of each tree.", advanced=True),
 ]

@@ -18,7 +18,13 @@ class BiomassCarbon(Algorithm):
     inputs = [
         RasterOrTable("INPUT", "Volume or biomass", "A map, plots or stands.", required=True),
         Text("FIELD", "Its field or band", "By default band 1; in a table agb_t_ha, or else its one volume."),
-        Choice("UNIT", "Its unit", "Results are per hectare.", default="auto", options=choices.UNITS),
+        Choice(
+            "UNIT",
+            "Its unit",
+            "Results are per hectare.",
+            default=inputs.TargetInput.unit,
+            options=choices.UNITS,
+        ),
         Group(
             "FACTORS",
             inputs.Factors,
@@ -30,8 +36,8 @@ class BiomassCarbon(Algorithm):
                     "WOOD_DENSITY",
                     "Wood density (t/m³)",
                     "In place of the IPCC's factor.",
-                    low=0.05,
-                    high=1.5,
+                    low=choices.MIN_WOOD_DENSITY,
+                    high=choices.MAX_WOOD_DENSITY,
                 ),
                 Number(
                     "EXPANSION", "Biomass expansion factor", "Above-ground over stem biomass.", low=1, high=10

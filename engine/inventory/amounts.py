@@ -7,10 +7,11 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from ...common.choices import MAX_WOOD_DENSITY, MIN_WOOD_DENSITY
 from ...common.errors import InputError, listing
 from ...common.inputs import Equations
 from ..runtime import feedback
-from .equations import KINDS, Equation, EquationBook, Species, known_species
+from .equations import KINDS, Equation, EquationCatalogue, Species, known_species
 from .plausibility import check_amounts
 from .tree_list import Trees, measured
 
@@ -23,23 +24,23 @@ class Amounts:
 
 
 def tree_amounts(trees: Trees, heights: np.ndarray, settings: Equations) -> dict[str, Amounts]:
-    book = EquationBook(settings)
-    species = [book.species(name) for name in trees.species.names]
-    rows = trees.counted[~np.isnan(trees.dbh[trees.counted])]
+    catalogue = EquationCatalogue(settings)
+    species = [catalogue.species(name) for name in trees.species.names]
+    rows = trees.counted_with_dbh
     present = np.unique(trees.species.codes[rows]).tolist()
     _check_known(trees, {code: species[code] for code in present}, settings)
 
-    def by_species(name: str, otherwise: float | None) -> np.ndarray:
-        values = np.array([getattr(one, name) for one in species])[trees.species.codes]
+    def by_tree(of_species: list[float], otherwise: float | None) -> np.ndarray:
+        values = np.array(of_species)[trees.species.codes]
         return np.where(np.isnan(values), otherwise or np.nan, values)
 
     own_density = measured(trees.table, settings.density_field)
-    density = np.where(np.isnan(own_density), by_species("density", settings.wood_density), own_density)
+    species_density = by_tree([one.density for one in species], settings.wood_density)
     variables = {
         "D": trees.dbh,
         "H": heights,
-        "rho": density,
-        "f": by_species("form_factor", settings.form_factor),
+        "rho": np.where(np.isnan(own_density), species_density, own_density),
+        "f": by_tree([one.form_factor for one in species], settings.form_factor),
     }
     results = {}
     for kind in KINDS:
@@ -47,10 +48,10 @@ def tree_amounts(trees: Trees, heights: np.ndarray, settings: Equations) -> dict
         amounts = results[kind] = Amounts(
             np.full(size, np.nan), np.full(size, "", object), np.zeros(size, bool)
         )
-        users = defaultdict(list)
+        species_by_equation = defaultdict(list)
         for code in present:
-            users[species[code].equations[kind]].append(code)
-        for equation, codes in users.items():
+            species_by_equation[species[code].equations[kind]].append(code)
+        for equation, codes in species_by_equation.items():
             if equation:
                 own = rows[np.isin(trees.species.codes[rows], codes)]
                 _apply(equation, kind, trees, own, variables, amounts)
@@ -86,6 +87,16 @@ def _check_known(trees: Trees, present: dict[int, Species], settings: Equations)
             )
 
 
+def _check_densities(densities: np.ndarray, equation: Equation, trees: Trees, rows: np.ndarray) -> None:
+    is_plausible = (densities > MIN_WOOD_DENSITY) & (densities <= MAX_WOOD_DENSITY)
+    if not is_plausible.all():
+        raise InputError(
+            f"“{equation.name}” needs a wood density in g/cm³, from {MIN_WOOD_DENSITY} to {MAX_WOOD_DENSITY}, which "
+            f"{trees.table.row_name(rows[is_plausible.argmin()])} lacks. Give WOOD_DENSITY, DENSITY_FIELD, or a density "
+            "in the SPECIES_TABLE."
+        )
+
+
 def _apply(
     equation: Equation,
     kind: str,
@@ -103,20 +114,14 @@ def _apply(
             f"“{equation.name}” needs heights, so plots with its trees have no {kind}. Give HEIGHT_FIELD."
         )
         return
-    if "rho" in values and (is_odd := ~((values["rho"] > 0.05) & (values["rho"] <= 1.5))).any():
-        raise InputError(
-            f"“{equation.name}” needs a wood density in g/cm³, from 0.05 to 1.5, which "
-            f"{trees.table.row_name(rows[is_odd.argmax()])} lacks. Give WOOD_DENSITY, DENSITY_FIELD, or a density "
-            "in the SPECIES_TABLE."
-        )
+    if "rho" in values:
+        _check_densities(values["rho"], equation, trees, rows)
     results = equation.formula.evaluate(values)
     check_amounts(trees, rows, results, equation.name, kind == "biomass")
     is_outside = (trees.dbh[rows] < equation.min_dbh) | (trees.dbh[rows] > equation.max_dbh)
-    amounts.values[rows], amounts.equations[rows], amounts.is_outside[rows] = (
-        results,
-        equation.name,
-        is_outside,
-    )
+    amounts.values[rows] = results
+    amounts.equations[rows] = equation.name
+    amounts.is_outside[rows] = is_outside
     feedback.info(f"{kind.capitalize()} of {len(rows):,} trees by “{equation.name}” (species: {species}).")
     if is_outside.any():
         feedback.warn(

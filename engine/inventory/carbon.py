@@ -14,15 +14,16 @@ from ..runtime import feedback
 from .quantity import AMOUNT, CHANGE, MEAN, OTHER, Quantity
 
 RESULTS = {"agb_t_ha": "t_ha", "bgb_t_ha": "t_ha", "carbon_t_ha": "tc_ha", "co2e_t_ha": "tco2e_ha"}
+_OPEN_CLASS_MIDDLE = 1.5  # times the lower edge of the last class, which has no upper one; our own choice
 
 
-def without_steps(amounts: np.ndarray, edges: str, factors: str) -> np.ndarray:
+def apply_class_factors(amounts: np.ndarray, edges: str, factors: str) -> np.ndarray:
     """Amounts times their class's factor, as a line through the classes' middles that never falls."""
     limits, rates = np.array([0, *edges.split()], float), np.array(factors.split(), float)
-    middles = np.append((limits[:-1] + limits[1:]) / 2, 1.5 * limits[-1])
+    middles = np.append((limits[:-1] + limits[1:]) / 2, _OPEN_CLASS_MIDDLE * limits[-1])
     products = middles * rates
-    rising = (np.maximum.accumulate(products) + np.minimum.accumulate(products[::-1])[::-1]) / 2
-    inside = np.interp(amounts, np.append(0, middles), np.append(0, rising))
+    monotone = (np.maximum.accumulate(products) + np.minimum.accumulate(products[::-1])[::-1]) / 2
+    inside = np.interp(amounts, np.append(0, middles), np.append(0, monotone))
     return inside + (amounts - middles[-1]).clip(0) * rates[-1]
 
 
@@ -47,8 +48,8 @@ class Conversion:
         self._ipcc = next(row for row in resource_table("ipcc") if row["name"] == settings.forest_type)
         feedback.info(f"The input is taken to be in {quantity.unit_label}.")
         if settings.root_shoot is None or (self._is_volume and settings.expansion is None):
-            tell = feedback.warn if settings.forest_type == Factors.forest_type else feedback.info
-            tell(f"IPCC's factors are those of FOREST_TYPE “{FOREST_TYPES[settings.forest_type]}”.")
+            log = feedback.warn if settings.forest_type == Factors.forest_type else feedback.info
+            log(f"IPCC's factors are those of FOREST_TYPE “{FOREST_TYPES[settings.forest_type]}”.")
 
     def __call__(self, values: np.ndarray) -> list[np.ndarray]:
         """The values of `results`; blank where the input is negative."""
@@ -57,9 +58,9 @@ class Conversion:
         if self._is_volume and settings.wood_density and settings.expansion:
             above = above * settings.wood_density * settings.expansion
         elif self._is_volume:
-            above = without_steps(above, ipcc["volume_edges"], ipcc["conversion"])
+            above = apply_class_factors(above, ipcc["volume_edges"], ipcc["conversion"])
         if settings.root_shoot is None:
-            below = without_steps(above, ipcc["biomass_edges"], ipcc["root_shoot"])
+            below = apply_class_factors(above, ipcc["biomass_edges"], ipcc["root_shoot"])
         else:
             below = above * settings.root_shoot
         carbon = (above + below) * settings.carbon_fraction

@@ -1,4 +1,7 @@
-"""Which equation each species gets: ours, a general one, or the user's own."""
+"""Which equation each species gets: ours, a general one, or the user's own.
+
+resources/equations.csv gives the source of each, such as Jenkins et al. (2003) and Chave et al. (2014).
+"""
 
 from __future__ import annotations
 
@@ -14,7 +17,7 @@ from ...common.inputs import Equations
 from ..tables.formula import Formula
 from ..tables.reading import read_table
 from ..tables.table import Table, find_name
-from .tree_list import key
+from .tree_list import label_key
 
 KINDS = ("volume", "biomass")
 _VARIABLES = {"d": "D", "dbh": "D", "h": "H", "rho": "rho", "f": "f"}
@@ -47,8 +50,8 @@ def published(kind: str) -> dict[str, Equation]:
 
 
 @cache
-def _known() -> dict[str, dict[str, str]]:
-    return {key(name): row for row in resource_table("species") for name in row["names"].split(";")}
+def _species_rows() -> dict[str, dict[str, str]]:
+    return {label_key(name): row for row in resource_table("species") for name in row["names"].split(";")}
 
 
 def known_species() -> list[str]:
@@ -58,26 +61,28 @@ def known_species() -> list[str]:
 def _lookups(name: str) -> list[str]:
     """The name, then without its author or variety, then its genus."""
     words = re.split(r"[\s_]+", name.strip())
-    return [key("".join(words[:count])) for count in range(len(words), 0, -1)]
+    return [label_key("".join(words[:count])) for count in range(len(words), 0, -1)]
 
 
-class EquationBook:
+class EquationCatalogue:
     def __init__(self, settings: Equations) -> None:
         self._general = {"volume": settings.volume_equation, "biomass": settings.biomass_equation}
         self._own = self._read(read_table(settings.species_table)) if settings.species_table else {}
 
     def species(self, name: str) -> Species:
         own = next(
-            (self._own[lookup] for lookup in [key(name), *_lookups(name)] if lookup in self._own), None
+            (self._own[lookup] for lookup in [label_key(name), *_lookups(name)] if lookup in self._own), None
         )
         given = own.equations if own else {}
-        equations = {kind: given.get(kind) or self._usual(name, kind) for kind in KINDS}
+        equations = {kind: given.get(kind) or self._default_equation(name, kind) for kind in KINDS}
         return replace(own, equations=equations) if own else Species(equations)
 
-    def _usual(self, name: str, kind: str) -> Equation | None:
+    def _default_equation(self, name: str, kind: str) -> Equation | None:
         chosen = self._general[kind]
         if chosen in ("species", "jenkins"):
-            row = next((_known()[lookup] for lookup in _lookups(name) if lookup in _known()), {})
+            row = next(
+                (_species_rows()[lookup] for lookup in _lookups(name) if lookup in _species_rows()), {}
+            )
             chosen = row.get("jenkins" if chosen == "jenkins" else kind, "")
         return published(kind).get(chosen)
 
@@ -95,20 +100,20 @@ class EquationBook:
         low, high, density, form = map(numbers, ("min_dbh", "max_dbh", "density", "form_factor"))
         own: dict[str, Species] = {}
         for row, name in enumerate(table.labels("species")):
-            if key(name) in own:
+            if label_key(name) in own:
                 raise table.error("species", row, f"“{name}” has two rows. Keep one.")
             equations = {}
             for kind in KINDS:
                 try:
-                    equation = _parse(cells[kind][row], kind) or self._usual(
+                    equation = _parse(cells[kind][row], kind) or self._default_equation(
                         cells["same_as"][row] or name, kind
                     )
                 except InputError as error:
                     raise table.error(kind, row, str(error)) from None
                 limits = {"min_dbh": low[row], "max_dbh": high[row]}
                 stated = {limit: value for limit, value in limits.items() if value >= 0}
-                equations[kind] = equation and replace(equation, **stated)
-            own[key(name)] = Species(equations, density[row], form[row])
+                equations[kind] = replace(equation, **stated) if equation else None
+            own[label_key(name)] = Species(equations, density[row], form[row])
         return own
 
 

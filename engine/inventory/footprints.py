@@ -14,8 +14,9 @@ from ..runtime import feedback
 from ..tables.table import Table
 
 MIN_STAND_AREA = 2500.0  # m²; field plots are usually smaller
+_BUFFER_SEGMENTS = 8  # to a quarter circle
 _ANGLES = np.linspace(0, 2 * np.pi, 65)
-# Slightly more than 1 across, so that the polygon has the circle's area.
+# Its radius is slightly more than 1, so that the polygon has the circle's area.
 _CIRCLE = np.stack([np.cos(_ANGLES), np.sin(_ANGLES)], axis=1) * np.sqrt(_ANGLES[1] / np.sin(_ANGLES[1]))
 _CIRCLE[-1] = _CIRCLE[0]
 
@@ -97,4 +98,6 @@ def footprints_of(table: Table, radii: np.ndarray | None = None) -> Footprints:
 
 def _buffered(polygon: Any, centre: np.ndarray, axes: np.ndarray, metres: float) -> Any:
     on_ground = shapes.moved(polygon, lambda ring: (ring - centre) @ axes.T)
-    return shapes.moved(on_ground.Buffer(metres, 8), lambda ring: ring @ np.linalg.inv(axes).T + centre)
+    return shapes.moved(
+        on_ground.Buffer(metres, _BUFFER_SEGMENTS), lambda ring: ring @ np.linalg.inv(axes).T + centre
+    )

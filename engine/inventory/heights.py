@@ -1,4 +1,4 @@
-"""Heights for trees of which only the diameter was measured."""
+"""Heights for trees of which only the diameter was measured, by Näslund's (1936) height curve."""
 
 from __future__ import annotations
 
@@ -7,30 +7,34 @@ from scipy.optimize import least_squares
 
 from ...common.errors import InputError
 from ..runtime import feedback
+from .mensuration import BREAST_HEIGHT
 from .tree_list import Trees
 
-_BREAST = 1.3
+# All are our own choice.
 _MIN_TREES, _MIN_OF_A_SPECIES, _MAX_TREES = 5, 20, 5000
-_PULL = 3.0  # in trees: how far a plot's few heights are trusted over the curve
+_PRIOR_TREES = 3.0  # the curve counts as so many trees against a plot's own measured heights
+_START_A, _START_B = 1.5, 0.17
+_MIN_B = 0.09  # keeps the curve under 125 m
 
 
-def _naslund(terms: np.ndarray, dbh: np.ndarray) -> np.ndarray:
-    return _BREAST + (dbh / (terms[0] + terms[1] * dbh)) ** 2
+def _naslund(dbh: np.ndarray, a: float, b: float) -> np.ndarray:
+    return BREAST_HEIGHT + (dbh / (a + b * dbh)) ** 2
 
 
-def _fit(dbh: np.ndarray, height: np.ndarray) -> np.ndarray:
+def _fit_naslund(dbh: np.ndarray, height: np.ndarray) -> tuple[float, float]:
     step = len(dbh) // _MAX_TREES + 1
     dbh, height = dbh[::step], height[::step]
-    return least_squares(
-        lambda terms: _naslund(terms, dbh) - height, [1.5, 0.17], bounds=([0, 0.09], np.inf)
+    a, b = least_squares(
+        lambda terms: _naslund(dbh, *terms) - height, [_START_A, _START_B], bounds=([0, _MIN_B], np.inf)
     ).x
+    return a, b
 
 
 def filled_heights(trees: Trees, plots: np.ndarray) -> np.ndarray:
     """Näslund's curve, by species where there are enough heights, scaled to each plot's measured trees."""
-    rows = trees.counted[~np.isnan(trees.dbh[trees.counted])]
+    rows = trees.counted_with_dbh
     dbh, height, species = trees.dbh[rows], trees.height[rows], trees.species.codes[rows]
-    is_missing, is_known = np.isnan(height), height > _BREAST
+    is_missing, is_known = np.isnan(height), height > BREAST_HEIGHT
     if not is_missing.any():
         return trees.height
     if is_known.sum() < _MIN_TREES:
@@ -39,12 +43,12 @@ def filled_heights(trees: Trees, plots: np.ndarray) -> np.ndarray:
             f"needs {_MIN_TREES} measured trees, and there are {is_known.sum()}. Fill in the heights, or leave out "
             "HEIGHT_FIELD and use equations of diameter alone."
         )
-    curve = _naslund(_fit(dbh[is_known], height[is_known]), dbh)
+    curve = _naslund(dbh, *_fit_naslund(dbh[is_known], height[is_known]))
     for code in np.flatnonzero(np.bincount(species[is_known]) >= _MIN_OF_A_SPECIES):
         own = species == code
-        curve[own] = _naslund(_fit(dbh[own & is_known], height[own & is_known]), dbh[own])
-    prior = _PULL * curve[is_known].mean()
-    seen, expected = (
+        curve[own] = _naslund(dbh[own], *_fit_naslund(dbh[own & is_known], height[own & is_known]))
+    prior = _PRIOR_TREES * curve[is_known].mean()
+    observed, expected = (
         np.bincount(plots[rows], np.where(is_known, values, 0)) + prior for values in (height, curve)
     )
     feedback.info(
@@ -52,5 +56,5 @@ def filled_heights(trees: Trees, plots: np.ndarray) -> np.ndarray:
         f"(its RMSE is {np.sqrt(np.mean((curve - height)[is_known] ** 2)):.1f} m)."
     )
     filled = trees.height.copy()
-    filled[rows[is_missing]] = (curve * (seen / expected)[plots[rows]])[is_missing]
+    filled[rows[is_missing]] = (curve * (observed / expected)[plots[rows]])[is_missing]
     return filled

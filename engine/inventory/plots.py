@@ -11,6 +11,7 @@ from ...common.errors import InputError, listing
 from ...common.inputs import PlotsInput
 from ...common.units import HECTARE
 from ..runtime import feedback
+from ..tables.missing import positive_or_nan
 from ..tables.points import read_located
 from ..tables.table import Table
 from .footprints import Footprints, footprints_of
@@ -29,7 +30,7 @@ class Plots:
         self.table, self.footprints = table, footprints or Footprints.unknown(len(table))
         self.areas = self.footprints.areas  # m²; NaN where unknown
         if area_field:
-            self.areas = _positive(table.numbers(area_field) * HECTARE)
+            self.areas = positive_or_nan(table.numbers(area_field) * HECTARE)
         self.reasons = np.full(len(table), "", dtype=object)  # why each is left out; empty if it is kept
 
     @classmethod
@@ -59,7 +60,7 @@ class Plots:
         has_places = table.wkb is not None and table.crs and any(table.wkb)
         plots = cls(table, footprints_of(table) if has_places else None, area_field)
         if not area_field and AREA_FIELD in table.fields:
-            plots.areas = _positive(table.numbers(AREA_FIELD))
+            plots.areas = positive_or_nan(table.numbers(AREA_FIELD))
         return plots
 
     def leave_out(self, rows: Any, reason: str) -> None:
@@ -94,10 +95,6 @@ class Plots:
     def left_out_table(self) -> Table:
         rows = np.flatnonzero(self.reasons != "")
         return self.table.typed().take(rows).with_columns({"reason": self.reasons[rows]}, "_plot")
-
-
-def _positive(values: np.ndarray) -> np.ndarray:
-    return np.where(values > 0, values, np.nan)
 
 
 def check_plot_count(table: Table) -> None:

@@ -9,7 +9,7 @@ from ...common.errors import InputError
 from ...common.inputs import TargetInput
 from ...common.units import HECTARE
 from ..runtime import feedback
-from ..tables.missing import FIELD_SHEET_CODES, POSITIVE_CODES
+from ..tables.missing import FIELD_SHEET_CODES, POSITIVE_CODES, positive_or_nan
 from .plots import Plots
 from .quantity import OTHER, Quantity, unit_in_name
 
@@ -30,7 +30,7 @@ def read_target(plots: Plots, settings: TargetInput) -> tuple[Quantity, np.ndarr
         )
     if not unit.endswith("_stand"):
         return Quantity.of_field(name, unit, is_signed=len(negative) > 0), values
-    hectares = np.where(plots.areas > 0, plots.areas / HECTARE, np.nan)
+    hectares = positive_or_nan(plots.areas) / HECTARE
     if np.isnan(hectares).all():
         raise InputError(
             f"“{name}” is per stand, so the stands' areas are needed. Give polygons, or AREA_FIELD in ha."
@@ -44,8 +44,8 @@ def _guess_unit(name: str) -> str:
     if unit == OTHER:
         feedback.warn(f"The name “{name}” does not tell its unit, so the map will have none. Set UNIT.")
     else:
-        tell = feedback.info if names_the_area else feedback.warn
-        tell(f"“{name}” is taken to be in {UNITS[unit]}, going by its name. If it is not, set UNIT.")
+        log = feedback.info if names_the_area else feedback.warn
+        log(f"“{name}” is taken to be in {UNITS[unit]}, going by its name. If it is not, set UNIT.")
     return unit
 
 

@@ -12,9 +12,12 @@ from ...common.errors import InputError, listing
 from ...common.inputs import TreeList
 from ...common.units import factor
 from ..runtime import feedback
+from ..tables.missing import positive_or_nan
 from ..tables.table import Table
 
 NO_TREE = "no tree"  # a row with only a plot's id, or a footnote
+DBH_TOLERANCE = 1e-9  # a diameter right at a limit stays there when its unit is converted
+_NO_YEAR = -1
 _STATUS_NAME = re.compile(r"(?i)(?:tree[_ ]?)?(?:status(?:cd)?|dead|a?live)|(?:立木)?状态")
 _YEAR_NAME = re.compile(r"(?i)(?:(?:inv|meas|survey|census)[a-z]*[_ .]?)?(?:year|yr)|(?:调查)?年[份度]")
 
@@ -29,15 +32,15 @@ class Labels:
     @classmethod
     def of(cls, labels: np.ndarray) -> Labels:
         codes, spellings = pd.factorize(labels)
-        merged = pd.factorize(np.array([key(text) for text in spellings], object))[0]
+        merged = pd.factorize(np.array([label_key(text) for text in spellings], object))[0]
         return cls(list(spellings[np.unique(merged, return_index=True)[1]]), merged[codes])
 
     def among(self, wanted: list[str]) -> np.ndarray:
-        keys = set(map(key, wanted))
-        return np.array([key(name) in keys for name in self.names], bool)[self.codes]
+        keys = set(map(label_key, wanted))
+        return np.array([label_key(name) in keys for name in self.names], bool)[self.codes]
 
 
-def key(label: str) -> str:
+def label_key(label: str) -> str:
     """What is left of a name or an id when its case, its spaces and a spreadsheet's .0 are ignored."""
     return re.sub(r"^([0-9]+)\.0$", r"\1", "".join(label.split()).casefold())
 
@@ -54,32 +57,46 @@ class Trees:
     def counted(self) -> np.ndarray:
         return np.flatnonzero(self.left_out == "")
 
+    @property
+    def counted_with_dbh(self) -> np.ndarray:
+        return np.flatnonzero((self.left_out == "") & ~np.isnan(self.dbh))
+
 
 def measured(table: Table, name: str) -> np.ndarray:
-    """Field sheets write 0, -1 or -9999 for what was not measured."""
-    values = table.numbers(name) if name else np.full(len(table), np.nan)
-    return np.where(values > 0, values, np.nan)
+    """NaN where nothing was measured, and throughout if no field is named."""
+    return positive_or_nan(table.numbers(name)) if name else np.full(len(table), np.nan)
 
 
 def read_trees(table: Table, settings: TreeList) -> Trees:
     unit = settings.dbh_unit
     dbh = measured(table, settings.dbh_field) * factor(unit.removeprefix("girth_"), "cm")
-    dbh /= np.pi if unit.startswith("girth") else 1
+    if unit.startswith("girth"):
+        dbh /= np.pi
     height = measured(table, settings.height_field) * factor(settings.height_unit, "m")
-    first, *others = [table.labels(name) for name in settings.species_field] or [
-        np.full(len(table), "", object)
-    ]
-    species = Labels.of(sum((" " + part for part in others), first))
+    species = Labels.of(_species_names(table, settings.species_field))
     left_out = np.full(len(table), "", object)
-    left_out[dbh < settings.min_dbh * (1 - 1e-9)] = "too thin"
+    left_out[dbh < settings.min_dbh * (1 - DBH_TOLERANCE)] = "too thin"
     left_out[species.among(settings.exclude_species)] = "species left out"
-    if absent := [name for name in settings.exclude_species if key(name) not in map(key, species.names)]:
+    if absent := [
+        name for name in settings.exclude_species if label_key(name) not in map(label_key, species.names)
+    ]:
         feedback.warn(f"No tree is of {listing(absent)}, which EXCLUDE_SPECIES names. Check the spelling.")
     left_out[_is_dead(table, settings)] = "dead"
-    left_out[np.isnan(dbh) & np.isnan(height) & species.among([""]) & bool(settings.species_field)] = NO_TREE
+    if settings.species_field:
+        left_out[np.isnan(dbh) & np.isnan(height) & species.among([""])] = NO_TREE
     for reason, count in pd.Series(left_out[left_out != ""]).value_counts().items():
         feedback.info(f"{count:,} rows are left out: {reason}.")
     return Trees(table, species, dbh, height, left_out)
+
+
+def _species_names(table: Table, fields: list[str]) -> np.ndarray:
+    """Several fields, such as genus and epithet, are joined."""
+    if not fields:
+        return np.full(len(table), "", object)
+    names = table.labels(fields[0])
+    for field in fields[1:]:
+        names = names + " " + table.labels(field)
+    return names
 
 
 def _is_dead(table: Table, settings: TreeList) -> np.ndarray:
@@ -109,18 +126,18 @@ def rows_of_year(table: Table, plots: np.ndarray, settings: TreeList) -> np.ndar
             raise InputError("YEAR needs YEAR_FIELD: the field with the year of measurement.")
         return np.arange(len(table))
     labels = Labels.of(table.labels(name))
-    found = [re.search("(?<![0-9])(?:19|20)[0-9]{2}|^[0-9]{1,2}$", key(text)) for text in labels.names]
-    years = np.array([int(match[0]) if match else -1 for match in found])[labels.codes]
-    offered = sorted(set(np.unique(years).tolist()) - {-1})
+    found = [re.search("(?<![0-9])(?:19|20)[0-9]{2}|^[0-9]{1,2}$", label_key(text)) for text in labels.names]
+    years = np.array([int(match[0]) if match else _NO_YEAR for match in found])[labels.codes]
+    offered = sorted(set(np.unique(years).tolist()) - {_NO_YEAR})
     if len(offered) < 2 and not settings.year:
         return np.arange(len(table))
-    if years.min() < 0:
+    if years.min() == _NO_YEAR:
         raise table.error(name, int(years.argmin()), "there is no year. Fill it in.")
     if settings.year.casefold() == "latest":
         return np.flatnonzero(years == pd.Series(years).groupby(plots).transform("max").to_numpy())
-    if key(settings.year) not in map(str, offered):
+    if label_key(settings.year) not in map(str, offered):
         raise InputError(
             f"“{table.name}” has measurements of {listing(offered)} in “{name}”. Set YEAR to one of them, "
             "or to latest for each plot's last."
         )
-    return np.flatnonzero(years == int(key(settings.year)))
+    return np.flatnonzero(years == int(label_key(settings.year)))

@@ -23,13 +23,21 @@ from ..tables.writing import write_table
 
 @job()
 def biomasscarbon(
-    input: RasterInput | TableInput, factors: Factors, output: Any, field: str = "", unit: str = "auto"
+    input: RasterInput | TableInput,
+    factors: Factors,
+    output: Any,
+    field: str = "",
+    unit: str = TargetInput.unit,
 ) -> dict[str, Any]:
-    convert = _raster if isinstance(input, RasterInput) else _table
-    return {"styles": {"output": convert(input, field, unit, factors, output)}}  # type: ignore[arg-type]
+    """Converts a map or a table of volume or biomass into biomass, carbon and CO₂e."""
+    if isinstance(input, RasterInput):
+        style = _convert_raster(input, field, unit, factors, output)
+    else:
+        style = _convert_table(input, field, unit, factors, output)
+    return {"styles": {"output": style}}
 
 
-def _raster(source: RasterInput, name: str, unit: str, factors: Factors, output: str) -> LayerStyle:
+def _convert_raster(source: RasterInput, name: str, unit: str, factors: Factors, output: str) -> LayerStyle:
     staging.claim(output)
     raster = Raster(source)
     bands = {band.name: band for band in raster.bands}
@@ -42,14 +50,18 @@ def _raster(source: RasterInput, name: str, unit: str, factors: Factors, output:
         values, *others = raster.read(window, [bands[found], *status])
         return np.array([*conversion(values), *others])
 
-    written = [*(quantity.as_band() for quantity in conversion.results), *(Band(STATUS_BAND) for _ in status)]
+    written = [quantity.as_band() for quantity in conversion.results]
+    if status:
+        written.append(Band(STATUS_BAND))
     biomass = write_raster(output, raster.grid, written, compute, metadata={"UNIT": "t_ha"})[0]
     if not biomass.count:
         raise InputError(f"“{raster.name}” has no values of 0 or more.")
     return LayerStyle("Above-ground biomass (t/ha)", "t/ha", biomass.round_range)
 
 
-def _table(source: TableInput, name: str, unit: str, factors: Factors, output: TableOutput) -> LayerStyle:
+def _convert_table(
+    source: TableInput, name: str, unit: str, factors: Factors, output: TableOutput
+) -> LayerStyle:
     staging.claim(output.path)
     table = read_located(source)
     volumes = [field for field in table.fields if unit_in_name(field)[0].startswith(("m3", "ft3"))]
