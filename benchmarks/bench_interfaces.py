@@ -22,7 +22,7 @@ from foreststock.engine.raster.grid import Window
 from foreststock.engine.synthetic.cloud import write_scan
 from foreststock.engine.synthetic.files import plot_table, write_forest
 from foreststock.engine.synthetic.forest import Forest
-from foreststock.engine.synthetic.logger import sensor_table
+from foreststock.engine.synthetic.logger import logger_table
 from foreststock.engine.synthetic.single_trees import tree_table
 from foreststock.engine.tables.writing import write_table
 from foreststock.processing_provider.client import stop_workers
@@ -35,7 +35,7 @@ def jobs_in(folder, side, plots, scanned, days):
     folder.mkdir()
     forest = Forest(side)
     files = write_forest(folder, forest, plots)
-    for table in tree_table(forest, plot_table(forest, plots)), sensor_table(days):
+    for table in tree_table(forest, plot_table(forest, plots)), logger_table(days):
         write_table(table, TableOutput(str(folder / f"{table.name}.csv"), "CSV"))
     sources = {"IMAGE": files["image"], "DEM": files["dem"]}
     placed, target = {"PLOTS": files["plots"], **sources}, {"TARGET": "volume_m3_ha"}

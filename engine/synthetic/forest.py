@@ -28,6 +28,11 @@ PIXEL, DEM_PIXEL = 10.0, 30.0
 WEST, NORTH = 500_000.0, 5_200_000.0
 STAND_PIXELS = 24
 _WAVES = 48
+_MEADOW_SHARE = 0.08
+_MEAN_ELEVATION, _ELEVATION_SD = 900, 130  # m
+_MAX_VOLUME, _GROWTH_RATE, _GROWTH_SHAPE = 430, 0.028, 2.2  # a Chapman-Richards curve of m³/ha by age
+_SATURATION_VOLUME = 190  # m³/ha, at which the canopy is 63% closed
+_CLOUD_THRESHOLD = 2.2  # standard deviations of the cloud field
 # Each smooth field's shortest and longest wavelength in metres.
 _FIELDS = {
     "relief": (500, 7000),
@@ -63,54 +68,59 @@ class Forest:
         rng = np.random.default_rng([self.seed, list(_FIELDS).index(name)])
         lengths = np.geomspace(*_FIELDS[name], _WAVES)
         heading, phase = rng.uniform(0, 2 * np.pi, (2, _WAVES))
-        heights = lengths ** (1.0 if name == "relief" else 0.3)
+        amplitudes = lengths ** (1.0 if name == "relief" else 0.3)
         x = (np.arange(window.width) + window.col + 0.5) * pixel
         y = (np.arange(window.height) + window.row + 0.5) * pixel
         across = np.exp(1j * (np.outer(2 * np.pi * np.cos(heading) / lengths, x) + phase[:, None]))
-        down = np.exp(1j * np.outer(y, 2 * np.pi * np.sin(heading) / lengths)) * heights
-        return (down @ across).real / np.sqrt(heights @ heights / 2)
+        down = np.exp(1j * np.outer(y, 2 * np.pi * np.sin(heading) / lengths)) * amplitudes
+        return (down @ across).real / np.sqrt(amplitudes @ amplitudes / 2)
 
     def uniform(self, stream: int, cols: np.ndarray, rows: np.ndarray) -> np.ndarray:
-        """Random numbers from 0 to 1 that depend only on the place: a SplitMix64 hash."""
+        """Random numbers from 0 to 1 that depend only on the place: a hash with SplitMix64's constants."""
         salt = np.random.default_rng([self.seed, 100 + stream]).integers(1 << 62)
         state = (rows.astype(np.int64) * (1 << 31) + cols.astype(np.int64) + salt).view(np.uint64)
-        for shift, factor in ((0, 0x9E3779B97F4A7C15), (30, 0xBF58476D1CE4E5B9), (27, 0x94D049BB133111EB)):
-            state = (state ^ (state >> np.uint64(shift)) if shift else state) * np.uint64(factor)
+        state = state * np.uint64(0x9E3779B97F4A7C15)
+        state = (state ^ (state >> np.uint64(30))) * np.uint64(0xBF58476D1CE4E5B9)
+        state = (state ^ (state >> np.uint64(27))) * np.uint64(0x94D049BB133111EB)
         return (state >> np.uint64(40)).astype(np.float32) / np.float32(1 << 24)
 
     @staticmethod
-    def bend(along: np.ndarray) -> np.ndarray:
+    def border_offset(along: np.ndarray) -> np.ndarray:
         """How far, in pixels, stand borders stray from a square lattice."""
         return 7 * np.sin(along / 17) + 3 * np.sin(along / 6.3)
 
     def stand_age(self, cols: np.ndarray, rows: np.ndarray) -> np.ndarray:
         """By a stand's place in the lattice. Age 0 is a meadow."""
         age = np.round(4 + 125 * self.uniform(0, cols, rows) ** 1.4)
-        return np.where(self.uniform(1, cols, rows) < 0.08, 0, age)
+        return np.where(self.uniform(1, cols, rows) < _MEADOW_SHARE, 0, age)
 
     def places(self, window: Window) -> tuple[np.ndarray, np.ndarray]:
         return np.arange(window.width)[None] + window.col, np.arange(window.height)[:, None] + window.row
 
     def age(self, window: Window) -> np.ndarray:
         cols, rows = self.places(window)
-        across = cols + 0.5 + self.bend(rows + 0.5)
-        return self.stand_age(across // STAND_PIXELS, (rows + 0.5 + self.bend(across)) // STAND_PIXELS)
+        across = cols + 0.5 + self.border_offset(rows + 0.5)
+        return self.stand_age(
+            across // STAND_PIXELS, (rows + 0.5 + self.border_offset(across)) // STAND_PIXELS
+        )
 
     def elevation(self, window: Window, pixel: float = DEM_PIXEL) -> np.ndarray:
-        return 900 + 130 * self._field("relief", window, pixel)
+        return _MEAN_ELEVATION + _ELEVATION_SD * self._field("relief", window, pixel)
 
     def _visible_volume(self, window: Window) -> np.ndarray:
         site = 0.16 * self._field("site", window) + 0.12 * self._field("gaps", window)
-        return 430 * (1 - np.exp(-0.028 * self.age(window))) ** 2.2 * np.exp(site)
+        return _MAX_VOLUME * (1 - np.exp(-_GROWTH_RATE * self.age(window))) ** _GROWTH_SHAPE * np.exp(site)
 
     def volume(self, window: Window) -> np.ndarray:
         """The truth, in m³/ha. Part of it shows only in the terrain, and part in no source at all."""
-        unseen = -0.001 * (self.elevation(window, PIXEL) - 900) + 0.1 * self._field("hidden", window)
+        unseen = -0.001 * (self.elevation(window, PIXEL) - _MEAN_ELEVATION) + 0.1 * self._field(
+            "hidden", window
+        )
         return self._visible_volume(window) * np.exp(unseen)
 
     def image(self, window: Window) -> np.ndarray:
         """Reflectance that saturates with volume, with noise, and with gaps where clouds were masked."""
-        closure = (1 - np.exp(-self._visible_volume(window) / 190)).astype(np.float32)
+        closure = (1 - np.exp(-self._visible_volume(window) / _SATURATION_VOLUME)).astype(np.float32)
         tint = (0.06 * self._field("species", window)).astype(np.float32)
         places = self.places(window)
         bands = np.empty((len(SPECTRA), *window.shape), np.float32)
@@ -118,5 +128,5 @@ class Forest:
         for index, (ground, canopy) in enumerate(SPECTRA.values()):
             noise = (self.uniform(3 + index, *places) - 0.5) * 0.12
             bands[index] = (ground + closure * (canopy * (1 + tint) - ground)) * (1 + noise + shadow)
-        bands[:, self._field("cloud", window) > 2.2] = np.nan
+        bands[:, self._field("cloud", window) > _CLOUD_THRESHOLD] = np.nan
         return bands

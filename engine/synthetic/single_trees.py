@@ -5,29 +5,36 @@ from __future__ import annotations
 import numpy as np
 import pandas as pd
 
+from ...common.units import HECTARE, factor
 from ..raster.grid import Window
 from ..tables.table import Table
 from .files import PLOT_RADIUS
-from .forest import Forest
+from .forest import PIXEL, Forest
+
+_STEMS_PER_HECTARE = 4 * HECTARE / PIXEL**2
+_FORM_FACTOR = 0.5
+_HEIGHT_FACTOR, _HEIGHT_EXPONENT = 2.2, 0.68  # height in m, as a power of the diameter in cm
+# So a stem's volume in m³ is a power of its diameter too.
+_VOLUME_FACTOR = _FORM_FACTOR * np.pi / (2 * factor("m", "cm")) ** 2 * _HEIGHT_FACTOR
+_VOLUME_EXPONENT = 2 + _HEIGHT_EXPONENT
 
 
 def trees_in(forest: Forest, window: Window) -> pd.DataFrame:
-    """With a form factor of 0.5."""
     volume = forest.volume(window).repeat(2, axis=0).repeat(2, axis=1)
     cols, rows = np.broadcast_arrays(*forest.places(Window(*(2 * side for side in window))))
     across, down, vigour = (forest.uniform(stream, cols, rows) for stream in (20, 21, 22))
     x, y = forest.grid.to_world(np.stack([cols + 0.25 + across / 2, rows + 0.25 + down / 2], axis=-1) / 2).T
-    dbh = (volume / 400 * (0.5 + vigour) / (0.5 * np.pi / 40_000 * 2.2)) ** (1 / 2.68)
+    dbh = (volume / _STEMS_PER_HECTARE * (0.5 + vigour) / _VOLUME_FACTOR) ** (1 / _VOLUME_EXPONENT)
     trees = pd.DataFrame({"x": x.T.ravel(), "y": y.T.ravel(), "dbh_cm": dbh.ravel()})
-    return trees.assign(height_m=2.2 * trees.dbh_cm**0.68)[trees.dbh_cm > 1]
+    return trees.assign(height_m=_HEIGHT_FACTOR * trees.dbh_cm**_HEIGHT_EXPONENT)[trees.dbh_cm > 1]
 
 
 def tree_table(forest: Forest, plots: Table) -> Table:
     """The field sheet of the plots from `plot_table`, with every third height measured."""
     sheets = []
     for plot in plots.frame.itertuples():
-        reach = np.array([-PLOT_RADIUS, -PLOT_RADIUS, PLOT_RADIUS, PLOT_RADIUS]) + [plot.x, plot.y] * 2
-        trees = trees_in(forest, forest.grid.window_over(tuple(reach)))
+        bounds = plot.x - PLOT_RADIUS, plot.y - PLOT_RADIUS, plot.x + PLOT_RADIUS, plot.y + PLOT_RADIUS
+        trees = trees_in(forest, forest.grid.window_over(bounds))
         sheets.append(
             trees[np.hypot(trees.x - plot.x, trees.y - plot.y) <= PLOT_RADIUS].assign(plot_id=plot.plot_id)
         )

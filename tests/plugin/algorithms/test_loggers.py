@@ -10,7 +10,7 @@ from support.sensor_trials import STATIONS, squared_errors, with_gaps
 from support.worker import need_torch
 
 from foreststock.common.choices import FILL_METHODS
-from foreststock.engine.synthetic.logger import sensor_table
+from foreststock.engine.synthetic.logger import logger_table
 
 CHANNELS = ["stem_mm", "air_c", "soil_moisture", "light_w_m2", "wind_m_s"]
 TIMES = pd.date_range("2024-03-11", periods=72, freq="h")
@@ -37,7 +37,7 @@ def fill(tmp_path):
 def test_every_method_keeps_flags_joins_and_bounds(fill, tmp_path, method):
     if method == "l2":
         need_torch()
-    gappy, truth = (sensor_table(40, has_gaps=has_gaps).frame for has_gaps in (True, False))
+    gappy, truth = (logger_table(40, has_gaps=has_gaps).frame for has_gaps in (True, False))
     filled = fill(gappy.fillna(-9999), METHOD=method, REPORT=tmp_path / "report.html")
     for name in CHANNELS:
         is_gap = gappy[name].isna()
@@ -55,7 +55,7 @@ def test_every_method_keeps_flags_joins_and_bounds(fill, tmp_path, method):
 
 def test_l2s_parts_can_be_switched_off(fill):
     need_torch()
-    gappy = sensor_table(20).frame
+    gappy = logger_table(20).frame
     bare = fill(gappy, METHOD="l2", LRTC=False, CONVOLUTIONS=0, LSTM_LAYERS=1, ATTENTION=False)
     assert bare.notna().all(axis=None) and not bare.equals(fill(gappy))
 
@@ -113,7 +113,7 @@ def test_an_hour_that_repeats_keeps_both_its_values(fill):
 
 @pytest.mark.telling
 def test_stations_fill_each_other_within_their_own_records(fill):
-    truth = sensor_table(30, has_gaps=False).frame[["time", "soil_moisture"]]
+    truth = logger_table(30, has_gaps=False).frame[["time", "soil_moisture"]]
     both = pd.concat([truth.assign(site="A"), truth[48:].assign(site="B").drop(index=range(300, 360))])
     filled = fill(both, STATION_FIELD="site", METHOD="auto").query("site == 'B'")
     np.testing.assert_allclose(filled.soil_moisture, truth.soil_moisture[48:], atol=1.5)
@@ -137,7 +137,7 @@ def test_auto_beats_interpolation_at_tharandt(data, fill):
 
 def test_growth_finds_the_known_drivers_and_ignores_a_reset(tmp_path):
     need_torch()
-    frame, log = sensor_table().frame, Log()
+    frame, log = logger_table().frame, Log()
     frame.loc[3000:, "stem_mm"] -= 5
     result = run("growth", log, INPUT=table_of(tmp_path / "s.csv", **frame), TARGET="stem_mm")
     drivers = frame_of(result["IMPORTANCE"]).set_index("driver").mean_abs_shap.drop("its own recent change")
@@ -148,7 +148,7 @@ def test_growth_finds_the_known_drivers_and_ignores_a_reset(tmp_path):
 
 def test_growth_has_not_seen_the_future(tmp_path):
     need_torch()
-    frame, forecasts = sensor_table(40).frame, []
+    frame, forecasts = logger_table(40).frame, []
     plain = {
         "LSTM_LAYERS": 1,
         "FEATURE_ATTENTION": False,
