@@ -3,7 +3,7 @@
 import numpy as np
 import pandas as pd
 import pytest
-from qgis.core import QgsProcessingException
+from qgis.core import QgsApplication, QgsProcessingException
 from support.files import report_text, table_of
 from support.processing import Log, frame_of, run
 from support.sensor_trials import STATIONS, squared_errors, with_gaps
@@ -172,3 +172,8 @@ def test_growth_beats_persistence_at_loetschental(data):
     )
     print(result)
     assert result["RMSE"] < result["PERSISTENCE_RMSE"]
+
+
+@pytest.mark.parametrize("name", ["fillgaps", "growth"])
+def test_the_group_keeps_its_released_id(name):
+    assert QgsApplication.processingRegistry().algorithmById(f"foreststock:{name}").groupId() == "sensors"
