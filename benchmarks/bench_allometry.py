@@ -17,6 +17,6 @@ def main(folder):
     path = table_of(folder / "trees.csv", plot=np.arange(len(dbh)) // 40, species=species, d=dbh, h=height)
     fields = {"PLOT_FIELD": "plot", "SPECIES_FIELD": "species", "DBH_FIELD": "d", "HEIGHT_FIELD": "h"}
     job = partial(run, "allometry", INPUT=path, **fields, PLOT_AREA=667, OUTPUT=folder / "plots.gpkg")
-    header("Outputs", "Time (s)", "Quantity (s)")
+    header("Outputs", "Time (s)", "Target (s)")
     row("Plots", warm_seconds(job), 10)
     row("Plots, and every tree in a GeoPackage", warm_seconds(partial(job, TREES=folder / "trees.gpkg")), 10)

@@ -34,7 +34,7 @@ def main(folder):
     header(
         "Plots × predictors",
         "Training (s)",
-        "Quantity (s)",
+        "Target (s)",
         "Map of 0.5 Mpx (s)",
         "scikit-learn's forest (s)",
     )

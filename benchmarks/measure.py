@@ -82,4 +82,4 @@ def race(name, peer, ours, target):
 
 
 def race_header(peer="Peer"):
-    header("Work", f"{peer} (s)", "Forest Stock (s)", "Ratio", "Quantity")
+    header("Work", f"{peer} (s)", "Forest Stock (s)", "Ratio", "Target")

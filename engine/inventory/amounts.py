@@ -88,7 +88,7 @@ def _check_known(trees: Trees, present: dict[int, Species], settings: Equations)
 
 
 def _check_densities(densities: np.ndarray, equation: Equation, trees: Trees, rows: np.ndarray) -> None:
-    is_plausible = (densities > MIN_WOOD_DENSITY) & (densities <= MAX_WOOD_DENSITY)
+    is_plausible = (densities >= MIN_WOOD_DENSITY) & (densities <= MAX_WOOD_DENSITY)
     if not is_plausible.all():
         raise InputError(
             f"“{equation.name}” needs a wood density in g/cm³, from {MIN_WOOD_DENSITY} to {MAX_WOOD_DENSITY}, which "

@@ -15,6 +15,8 @@ from ..tables.table import Table
 from . import timestamps
 
 _COMPACT = re.compile(r"((?:19|20)\d\d)(\d\d)(\d\d)[t ]?((?:\d\d){0,3})")  # such as 202406301400
+_BARE_DATE = r"\d+[-/.]\d+[-/.]\d+"  # a spreadsheet's midnight, among times that have a date
+_MAX_OFFSETS = 2  # from UTC: winter and summer time
 _MONTH_FIELD = re.compile("(?i)mon|mm$|月")
 _MAX_DAY_OF_YEAR = 367  # a leap year's last midnight may be written as the next day
 _SERIAL_OF_1970 = 25_569  # spreadsheets count days from 30 December 1899
@@ -101,13 +103,17 @@ def _read_clock(table: Table, name: str) -> np.ndarray:
             hours = np.where(minutes < 60, hours // 100 + minutes / 60, np.nan)
         seconds = np.where((hours >= 0) & (hours <= 24), hours * HOUR, np.nan)
     else:
-        seconds = _clock_in_utc(timestamps.split_timestamps(table.labels(name)), name)
+        parts = timestamps.split_timestamps(table.labels(name))
+        is_read = (parts.clock != "") | parts.date.str.fullmatch(_BARE_DATE)
+        seconds = np.where(is_read, _clock_in_utc(parts, name), np.nan)
     _check_times(table, name, seconds)
     return seconds
 
 
 def _clock_in_utc(parts: pd.DataFrame, name: str) -> np.ndarray:
     offsets = timestamps.parse_offsets(parts.offset)
+    if len(np.unique(offsets[np.abs(offsets) > 0])) > _MAX_OFFSETS:
+        raise InputError(f"“{name}” seems to hold intervals, such as 10:00-11:00. Keep only one end of each.")
     if offsets.any():
         feedback.info(f"“{name}” has offsets from UTC, so times are given in UTC.")
     return timestamps.apply_am_pm(timestamps.parse_clocks(parts.clock), parts.am_pm) - offsets

@@ -133,3 +133,19 @@ def test_the_order_is_never_guessed(dates):
 def test_what_is_no_time_is_named(text):
     with pytest.raises(InputError, match=r"row 1: .* is not a time"):
         read("dmy", t=["2024-06-29 10:00", text])
+
+
+@pytest.mark.parametrize("clock", ["", "2 pm", "noon"])
+def test_a_clock_that_cannot_be_read_is_not_midnight(clock):
+    with pytest.raises(InputError, match=r"row 1: .* is not a time"):
+        read(day=["2024-06-29", "2024-06-30"], clock=["10:00", clock])
+
+
+def test_a_spreadsheets_midnight_has_only_its_date():
+    times = read(day=["2024-06-29", "2024-06-30"], clock=["1899-12-30 10:00", "1899-12-30"])
+    assert times == [pd.Timestamp("2024-06-29 10:00"), pd.Timestamp("2024-06-30")]
+
+
+def test_an_interval_is_not_an_offset_from_utc():
+    with pytest.raises(InputError, match="seems to hold intervals"):
+        read(t=[f"2024-06-30 {hour}:00-{hour + 1}:00" for hour in (10, 11, 12)])

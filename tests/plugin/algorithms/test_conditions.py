@@ -36,7 +36,10 @@ def split(source, path):
 @pytest.fixture(scope="module")
 def sources(forest, tmp_path_factory):
     image = tagged(
-        forest["image"], tmp_path_factory.mktemp("dated") / "june.tif", DATES="2020-06-20 2020-06-01"
+        forest["image"],
+        tmp_path_factory.mktemp("dated") / "june.tif",
+        DATES="2020-06-20 2020-06-01",
+        LEVEL="surface",
     )
     return {"IMAGE": image, "DEM": forest["dem"]}
 
@@ -58,7 +61,6 @@ def test_recipes_record_their_conditions(forest, sources):
 def test_finer_pixels_are_averaged_before_texture_and_slope(made, sources, tmp_path, source):
     finer, log = split(sources[source], tmp_path / "finer.tif"), Log()
     again = first_band(run("predict", log, MODEL=made["MODEL"], **{**sources, source: finer})["OUTPUT"])
-    # Elevation alone is interpolated at the trained pixels too, so every predictor is as it was.
     np.testing.assert_allclose(again, first_band(made["OUTPUT"]), atol=1e-3)
     assert "as in training" in log.text
 

@@ -3,13 +3,13 @@
 `scripts/pin_release.py` wrote each folder here with that release. Its scripting examples run in `test_docs.py`.
 """
 
-import gc
 import json
 import shutil
 from pathlib import Path
 
 import numpy as np
 import pytest
+from osgeo import gdal
 from qgis.core import QgsProcessingException, QgsProject
 from support import released
 from support.processing import run
@@ -40,8 +40,10 @@ def inputs(tmp_path_factory):
 @pytest.fixture(autouse=True)
 def among_the_inputs(inputs, monkeypatch):
     monkeypatch.chdir(inputs)
+    # QGIS frees a layer with a relative path late, and would write its statistics wherever it then is.
+    gdal.SetConfigOption("GDAL_PAM_ENABLED", "NO")
     yield
-    gc.collect()  # a layer with a relative path writes its statistics wherever it is freed
+    gdal.SetConfigOption("GDAL_PAM_ENABLED", None)
 
 
 @pytest.mark.telling
