@@ -8,7 +8,9 @@ from typing import Any
 
 import numpy as np
 
-from . import gdal, ogr, same_crs, transform
+from .bindings import gdal, ogr
+from .coordinates import transform
+from .crs import same_crs
 
 Parts = list[list[np.ndarray]]  # polygons, each an outer ring and its holes
 
@@ -24,9 +26,10 @@ def parts_of(geometry: Any) -> Parts:
 
 
 def polygon_of(parts: Parts) -> Any:
-    chunks = [struct.pack("<BII", 1, ogr.wkbMultiPolygon, len(parts))]
+    """A multipolygon, by way of WKB: OGR would take its vertices only one at a time."""
+    chunks = [struct.pack("<BII", ogr.wkbNDR, ogr.wkbMultiPolygon, len(parts))]
     for rings in parts:
-        chunks.append(struct.pack("<BII", 1, ogr.wkbPolygon, len(rings)))
+        chunks.append(struct.pack("<BII", ogr.wkbNDR, ogr.wkbPolygon, len(rings)))
         chunks += [struct.pack("<I", len(ring)) + ring.astype("<f8").tobytes() for ring in rings]
     return ogr.CreateGeometryFromWkb(b"".join(chunks))
 
@@ -38,9 +41,9 @@ def moved(polygon: Any, move: Callable[[np.ndarray], np.ndarray]) -> Any:
 
 
 def reprojected(polygon: Any, source: str, target: str) -> Any:
-    return (
-        polygon if same_crs(source, target) else moved(polygon, lambda ring: transform(ring, source, target))
-    )
+    if same_crs(source, target):
+        return polygon
+    return moved(polygon, lambda ring: transform(ring, source, target))
 
 
 def repaired(geometry: Any) -> Any:
@@ -66,8 +69,9 @@ def outline(polygon: Any) -> np.ndarray:
     for rings in parts_of(polygon):
         for index, ring in enumerate(rings):
             x, y = (ring - ring[0]).T
-            anticlockwise = x[:-1] @ y[1:] > x[1:] @ y[:-1]
-            pieces.append(ring if anticlockwise == (index == 0) else ring[::-1])
+            is_anticlockwise = x[:-1] @ y[1:] > x[1:] @ y[:-1]  # the sign of the shoelace formula
+            is_outer = index == 0
+            pieces.append(ring if is_anticlockwise == is_outer else ring[::-1])
             pieces.append(pieces[0][:1])
     return np.concatenate(pieces) if pieces else np.full((1, 2), np.nan)
 
