@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
+from functools import partial
 
 import numpy as np
 
@@ -20,17 +21,22 @@ def common_bounds(named: Sequence[tuple[str, geo.Bounds, str]], crs: str) -> geo
     """The ground shared by extents, each given with a name and its own CRS."""
     boxes = np.array([geo.transform_bounds(bounds, own_crs, crs) for _, bounds, own_crs in named])
     # A whole-world raster has no meaningful bounds in a local CRS, so judge from the first extent's side.
+    _, first_bounds, first_crs = named[0]
     for box, (_, bounds, own_crs) in zip(boxes[1:], named[1:]):
-        first = geo.transform_bounds(named[0][1], named[0][2], own_crs)
-        clipped = (*np.maximum(bounds[:2], first[:2]), *np.minimum(bounds[2:], first[2:]))
-        if clipped[0] < clipped[2] and clipped[1] < clipped[3]:
-            box[:] = geo.transform_bounds(clipped, own_crs, crs)
-    west, south = boxes[:, :2].max(axis=0).tolist()
-    east, north = boxes[:, 2:].min(axis=0).tolist()
-    if not (west < east and south < north):
+        shared = _intersection([bounds, geo.transform_bounds(first_bounds, first_crs, own_crs)])
+        if shared:
+            box[:] = geo.transform_bounds(shared, own_crs, crs)
+    common = _intersection(boxes)
+    if common is None:
         extents = "\n".join(f"{name}: {geo.describe_bounds(bounds, own)}" for name, bounds, own in named)
         raise InputError(f"These have no ground in common. Check their CRSs and extents.\n{extents}")
-    return west, south, east, north
+    return common
+
+
+def _intersection(boxes: Sequence[geo.Bounds] | np.ndarray) -> geo.Bounds | None:
+    west, south, _, _ = np.max(boxes, axis=0).tolist()
+    _, _, east, north = np.min(boxes, axis=0).tolist()
+    return (west, south, east, north) if west < east and south < north else None
 
 
 def extent_limit(extent: Extent | None, crs: str) -> list[tuple[str, geo.Bounds, str]]:
@@ -39,6 +45,8 @@ def extent_limit(extent: Extent | None, crs: str) -> list[tuple[str, geo.Bounds,
 
 
 class Area:
+    """`limits` are the extents that bound the map, for `common_bounds`."""
+
     def __init__(self, settings: MapArea, crs: str) -> None:
         self.limits = extent_limit(settings.extent, crs)
         self._outline = self._forest = self._cover = None
@@ -69,13 +77,14 @@ class Area:
         """1 for forest, 0 for other land, NaN where the mask does not say."""
         forest = np.ones(window.shape, np.float32)
         if self._cover:
-            forest = warp(self._read_forest, self._cover.grid, np.array([True]), grid, window)[0]
+            forest = warp(
+                partial(self._read_forest, self._cover), self._cover.grid, np.array([True]), grid, window
+            )[0]
         if self._forest:
             forest[self._forest.burn(grid, window) < 0] = 0
         return forest
 
-    def _read_forest(self, window: Window) -> np.ndarray:
-        cover: Raster = self._cover  # type: ignore[assignment]
+    def _read_forest(self, cover: Raster, window: Window) -> np.ndarray:
         codes = cover.read(window, cover.bands[:1])
         if self._classes:
             return np.where(np.isnan(codes), codes, np.isin(codes, self._classes))

@@ -8,6 +8,9 @@ import numpy as np
 
 from ..runtime.kernels import kernel
 
+_VERTICAL = 1e-7  # of a pixel: an edge that is narrower than this within a row
+_ROUNDING = 1e-9  # what the running sum may leave outside the polygon
+
 
 @kernel
 def coverage(path: np.ndarray, first_col: int, first_row: int, width: int, height: int) -> np.ndarray:
@@ -27,10 +30,10 @@ def coverage(path: np.ndarray, first_col: int, first_row: int, width: int, heigh
             entry, leave = x0 + slope * (start - y0), x0 + slope * (end - y0)
             left, right = min(entry, leave), max(entry, leave)
             before = 0.0
-            for col in range(
-                min(max(math.floor(left), 0), width), min(max(math.floor(right) + 1, 0), width) + 1
-            ):
-                if right - left < 1e-7:
+            first = min(max(math.floor(left), 0), width)
+            last = min(max(math.floor(right) + 1, 0), width)
+            for col in range(first, last + 1):
+                if right - left < _VERTICAL:
                     share = min(max(col + 1 - left, 0.0), 1.0)
                 else:
                     share = (_ramp_area(col + 1 - left) - _ramp_area(col + 1 - right)) / (right - left)
@@ -41,11 +44,13 @@ def coverage(path: np.ndarray, first_col: int, first_row: int, width: int, heigh
         running = 0.0
         for col in range(width):
             running += steps[row, col]
-            shares[row, col] = abs(running) if abs(running) > 1e-9 else 0.0
+            shares[row, col] = abs(running) if abs(running) > _ROUNDING else 0.0
     return shares
 
 
 @kernel
 def _ramp_area(x: float) -> float:
     """The integral of a ramp that rises from 0 to 1 between 0 and 1."""
-    return 0.0 if x <= 0 else x * x / 2 if x < 1 else x - 0.5
+    if x <= 0:
+        return 0.0
+    return x * x / 2 if x < 1 else x - 0.5

@@ -14,18 +14,26 @@ from .grid import Window
 from .reader import Raster
 
 
+def _metres_per_unit(raster: Raster, height_unit: str) -> float:
+    """Of its heights: by the user's word, or else the band's unit, or else the CRS's."""
+    stated = raster.bands[0].unit.lower() if height_unit == "auto" else height_unit
+    if stated:
+        return factor("feet", "m") if re.search("ft|foot|feet", stated) else 1.0
+    reference = geo.spatial_reference(raster.grid.crs)
+    if reference.IsGeographic() or reference.GetLinearUnits() == 1:
+        return 1.0
+    feedback.warn(
+        f"The heights of “{raster.name}” are taken to be in its CRS's unit, "
+        f"{reference.GetLinearUnitsName()}. If not, set HEIGHT_UNIT."
+    )
+    return reference.GetLinearUnits()
+
+
 class Dem:
     def __init__(self, raster: Raster, height_unit: str = "auto") -> None:
         self.raster, self.name, self.grid = raster, raster.name, raster.grid
         reference = geo.spatial_reference(self.grid.crs)
-        stated = raster.bands[0].unit.lower() if height_unit == "auto" else height_unit
-        self.metres = factor("feet", "m") if re.search("ft|foot|feet", stated) else 1.0
-        if not stated and not reference.IsGeographic() and reference.GetLinearUnits() != 1:
-            self.metres = reference.GetLinearUnits()
-            feedback.warn(
-                f"The heights of “{self.name}” are taken to be in its CRS's unit, "
-                f"{reference.GetLinearUnitsName()}. If not, set HEIGHT_UNIT."
-            )
+        self._metres_per_unit = _metres_per_unit(raster, height_unit)
         # A step in columns and rows, in metres. It changes by the row in degrees and in Web Mercator.
         rows = np.arange(self.grid.height) + 0.5
         middle = self.grid.to_world(np.stack([np.full_like(rows, self.grid.width / 2), rows], axis=1))
@@ -38,7 +46,7 @@ class Dem:
 
     def heights(self, window: Window) -> np.ndarray:
         values = self.raster.read(window, self.raster.bands[:1])[0]
-        return values if self.metres == 1 else values * np.float32(self.metres)
+        return values if self._metres_per_unit == 1 else values * np.float32(self._metres_per_unit)
 
     def rows(self, window: Window) -> np.ndarray:
         return np.arange(window.row, window.row + window.height).clip(0, self.grid.height - 1)
@@ -66,6 +74,7 @@ def _horn(heights: np.ndarray, to_gradient: np.ndarray) -> np.ndarray:
         above, own, below = heights[row], heights[row + 1], heights[row + 2]
         for col in range(cols):
             falling, rising = below[col + 2] - above[col], above[col + 2] - below[col]
+            # The formula skips the centre. This is 0, or NaN for a blank one: branch-free, so that it vectorises.
             blank = own[col + 1] - own[col + 1]
             across[col] = (falling + rising + two * (own[col + 2] - own[col])) * eighth + blank
             down[col] = (falling - rising + two * (below[col + 1] - above[col + 1])) * eighth
@@ -88,6 +97,8 @@ def _rise(heights: np.ndarray, row: int, col: int, down: int, across: int) -> fl
         for start in range(-1, 1):
             y, x = row + side * across + start * down, col + side * down + start * across
             step = heights[y + down, x + across] - heights[y, x]
-            if step == step:
-                total, weights = total + (2 - abs(side)) * step, weights + 2 - abs(side)
+            if not np.isnan(step):
+                weight = 2 - abs(side)  # Horn's 1, 2, 1
+                total += weight * step
+                weights += weight
     return total / weights if weights else 0.0

@@ -11,7 +11,11 @@ import numpy as np
 
 from .. import geo
 
-_SLACK = 1e-6  # of a cell: rounding in files' georeferencing
+# Our own tolerances.
+_ROUNDING = 1e-6  # of a cell: rounding in files' georeferencing
+_MAX_MISALIGNMENT = 100 * _ROUNDING  # between grids whose cells coincide
+_MAX_SCALE_ERROR = 0.02  # of a CRS that is true to scale
+_SAME_CELL_SIZE = 0.002  # relative: ground size varies a little across a scene
 
 
 class Window(NamedTuple):
@@ -25,10 +29,13 @@ class Window(NamedTuple):
         """The cells touched by bounds that are given in columns and rows."""
         if not all(map(math.isfinite, bounds)):
             return cls(0, 0, 0, 0)
-        col, row = (math.floor(value - margin) for value in bounds[:2])
-        return cls(
-            col, row, math.floor(bounds[2] + margin) + 1 - col, math.floor(bounds[3] + margin) + 1 - row
-        )
+        left, top, right, bottom = bounds
+        col, row = math.floor(left - margin), math.floor(top - margin)
+        return cls(col, row, math.floor(right + margin) + 1 - col, math.floor(bottom + margin) + 1 - row)
+
+    @property
+    def origin(self) -> tuple[int, int]:
+        return self.col, self.row
 
     @property
     def size(self) -> int:
@@ -40,7 +47,8 @@ class Window(NamedTuple):
 
     def holds(self, cells: np.ndarray) -> np.ndarray:
         """For cells given as column and row."""
-        return np.asarray(((cells >= self[:2]) & (cells < np.add(self[:2], self[2:]))).all(axis=1))
+        end = self.col + self.width, self.row + self.height
+        return np.asarray(((cells >= self.origin) & (cells < end)).all(axis=1))
 
     def grown(self, halo: int) -> Window:
         return Window(self.col - halo, self.row - halo, self.width + 2 * halo, self.height + 2 * halo)
@@ -78,20 +86,27 @@ class Grid:
     @cached_property
     def axes(self) -> np.ndarray:
         """Turns a step in columns and rows into one in x and y."""
-        return np.array([self.transform[1:3], self.transform[4:6]], dtype=float)
+        _, x_per_col, x_per_row, _, y_per_col, y_per_row = self.transform
+        return np.array([[x_per_col, x_per_row], [y_per_col, y_per_row]], dtype=float)
+
+    @property
+    def origin(self) -> tuple[float, float]:
+        """The outer corner of the first cell."""
+        x, _, _, y, _, _ = self.transform
+        return x, y
 
     @cached_property
     def _inverse_axes(self) -> np.ndarray:
         return np.linalg.inv(self.axes)
 
     def to_world(self, cells: np.ndarray) -> np.ndarray:
-        return _apply(self.axes, cells) + self.transform[::3]
+        return _apply(self.axes, cells) + self.origin
 
     def to_cells(self, points: np.ndarray) -> np.ndarray:
-        return _apply(self._inverse_axes, points - self.transform[::3])
+        return _apply(self._inverse_axes, points - self.origin)
 
     def bounds_of(self, window: Window) -> geo.Bounds:
-        corners = np.array([[0, 0], [1, 0], [0, 1], [1, 1]]) * window[2:] + window[:2]
+        corners = np.array([[0, 0], [1, 0], [0, 1], [1, 1]]) * (window.width, window.height) + window.origin
         return geo.bounds_of(self.to_world(corners))
 
     @property
@@ -110,9 +125,13 @@ class Grid:
 
     @cached_property
     def is_true_to_scale(self) -> bool:
-        """Whether the CRS's lengths are those on the ground, within 2%."""
-        is_degrees = geo.spatial_reference(self.crs).IsGeographic()
-        return not is_degrees and not abs(self._nominal_size / self.cell_metres - 1) > 0.02
+        """Whether the CRS's lengths are those on the ground, or near enough."""
+        if geo.spatial_reference(self.crs).IsGeographic():
+            return False
+        error = abs(self._nominal_size / self.cell_metres - 1)
+        return (
+            math.isnan(error) or error <= _MAX_SCALE_ERROR
+        )  # off the Earth, the CRS's lengths are all there is
 
     @property
     def cell_size(self) -> float:
@@ -120,12 +139,14 @@ class Grid:
         return round(self._nominal_size if self.is_true_to_scale else self.cell_metres, 9)
 
     def part(self, window: Window) -> Grid:
-        x, y = self.to_world(np.array(window[:2])).tolist()
-        return Grid(self.crs, (x, *self.transform[1:3], y, *self.transform[4:]), window.width, window.height)
+        x, y = self.to_world(np.array(window.origin)).tolist()
+        _, x_per_col, x_per_row, _, y_per_col, y_per_row = self.transform
+        return Grid(self.crs, (x, x_per_col, x_per_row, y, y_per_col, y_per_row), window.width, window.height)
 
     def window_over(self, bounds: geo.Bounds) -> Window:
-        corners = np.stack(np.meshgrid(bounds[::2], bounds[1::2]), axis=-1)
-        return Window.around(geo.bounds_of(self.to_cells(corners)), -_SLACK)
+        west, south, east, north = bounds
+        corners = np.stack(np.meshgrid((west, east), (south, north)), axis=-1)
+        return Window.around(geo.bounds_of(self.to_cells(corners)), -_ROUNDING)
 
     def offset_in(self, other: Grid) -> tuple[int, int] | None:
         """Where this grid starts on the other, if their cells coincide."""
@@ -134,19 +155,21 @@ class Grid:
         corners = np.array([[0, 0], [self.width, 0], [0, self.height]])
         shifts = other.to_cells(self.to_world(corners)) - corners
         col, row = np.round(shifts[0]).astype(np.int64).tolist()
-        return (col, row) if np.abs(shifts - (col, row)).max() < 100 * _SLACK else None
+        return (col, row) if np.abs(shifts - (col, row)).max() < _MAX_MISALIGNMENT else None
 
     def covering(self, bounds: geo.Bounds, cell_size: float | None = None) -> Grid:
         """A north-up grid over the bounds, in step with this one."""
         scale = cell_size / self.cell_size if cell_size else 1.0
-        scale = 1.0 if abs(scale - 1) < 0.002 else scale  # ground size varies a little across a scene
+        if abs(scale - 1) < _SAME_CELL_SIZE:
+            scale = 1.0
         across, down = (np.hypot(*self.axes) * scale).round(12).tolist()
-        west, _, _, north = self.bounds
-        first_col = math.floor((bounds[0] - west) / across + _SLACK)
-        first_row = math.floor((north - bounds[3]) / down + _SLACK)
-        width = math.ceil((bounds[2] - west) / across - _SLACK) - first_col
-        height = math.ceil((north - bounds[1]) / down - _SLACK) - first_row
-        transform = (west + first_col * across, across, 0.0, north - first_row * down, 0.0, -down)
+        left, _, _, top = self.bounds
+        west, south, east, north = bounds
+        first_col = math.floor((west - left) / across + _ROUNDING)
+        first_row = math.floor((top - north) / down + _ROUNDING)
+        width = math.ceil((east - left) / across - _ROUNDING) - first_col
+        height = math.ceil((top - south) / down - _ROUNDING) - first_row
+        transform = (left + first_col * across, across, 0.0, top - first_row * down, 0.0, -down)
         return Grid(self.crs, transform, max(width, 1), max(height, 1))
 
 

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import threading
+from typing import Any
 
 import numpy as np
 
@@ -11,6 +12,13 @@ from .. import geo
 from ..geo import gdal, memory_dataset, ogr, shapes
 from ..tables.table import Table
 from .grid import Grid, Window
+
+
+def label_raster(grid: Grid) -> Any:
+    """A GDAL raster in memory, with one band of whole numbers."""
+    raster = gdal.GetDriverByName("MEM").Create("", grid.width, grid.height, 1, gdal.GDT_Int32)
+    raster.SetGeoTransform(grid.transform)
+    return raster
 
 
 class Polygons:
@@ -26,7 +34,8 @@ class Polygons:
             for geometry in geometries
         ]
         envelopes = [[np.nan] * 4 if shape.IsEmpty() else shape.GetEnvelope() for shape in self.geometries]
-        self._boxes = np.array(envelopes)[:, [0, 2, 1, 3]].T.copy()
+        west, east, south, north = np.array(envelopes).T  # in OGR's order
+        self._boxes = np.array([west, south, east, north])
         self._lock = threading.Lock()
 
     @property
@@ -34,8 +43,10 @@ class Polygons:
         return geo.bounds_of(self._boxes.T)
 
     def near(self, bounds: geo.Bounds) -> list[int]:
-        west, south, east, north = self._boxes
-        touching = (west <= bounds[2]) & (east >= bounds[0]) & (south <= bounds[3]) & (north >= bounds[1])
+        """The rows whose bounding boxes touch the bounds."""
+        west, south, east, north = bounds
+        wests, souths, easts, norths = self._boxes
+        touching = (wests <= east) & (easts >= west) & (souths <= north) & (norths >= south)
         return np.flatnonzero(touching).tolist()
 
     def holding(self, x: float, y: float) -> list[int]:
@@ -46,8 +57,7 @@ class Polygons:
     def burn(self, grid: Grid, window: Window) -> np.ndarray:
         """The row of the polygon at each cell's centre, or -1. Of overlapping polygons, the last counts."""
         with self._lock:  # GDAL's in-memory layers are not promised to be thread-safe
-            canvas = gdal.GetDriverByName("MEM").Create("", window.width, window.height, 1, gdal.GDT_Int32)
-            canvas.SetGeoTransform(grid.part(window).transform)
+            canvas = label_raster(grid.part(window))
             store = memory_dataset()
             reference = geo.spatial_reference(grid.crs)
             canvas.SetSpatialRef(reference)

@@ -59,7 +59,7 @@ class Raster:
             raise InputError(f"“{self.name}” has no bands of its own. Load one of its sub-layers in QGIS.")
         crs = source.crs or wkt_of(self.dataset.GetSpatialRef())
         affine = self.dataset.GetGeoTransform(can_return_null=True)
-        if not affine or affine[1] * affine[5] == affine[2] * affine[4]:
+        if not affine or _is_singular(affine):
             raise InputError(f"“{self.name}” is not georeferenced. Georeference or warp it first.")
         if not crs:
             raise InputError(f"“{self.name}” has no CRS. Set it in QGIS: Layer Properties → Source.")
@@ -121,20 +121,24 @@ class Raster:
         return values
 
 
+def _is_singular(affine: tuple[float, ...]) -> bool:
+    _, x_per_col, x_per_row, _, y_per_col, y_per_row = affine
+    return x_per_col * y_per_row == x_per_row * y_per_col
+
+
 def _is_alpha(band: Any) -> bool:
     # Writers often tag a fourth band as alpha unasked; one with a name of its own is data.
-    return band.GetColorInterpretation() == gdal.GCI_AlphaBand and band.GetDescription().lower() in (
-        "",
-        "alpha",
-    )
+    is_named = band.GetDescription().lower() not in ("", "alpha")
+    return band.GetColorInterpretation() == gdal.GCI_AlphaBand and not is_named
 
 
 def _describe(band: Any, source: RasterInput) -> BandInfo:
     number = band.GetBand()
     blanks: list[tuple[float, float]] = [(value, value) for value in NODATA_CODES]
     blanks += [(low, high) for which, low, high in source.nodata_ranges if which == number]
-    if band.GetNoDataValue() is not None and number not in source.nodata_ignored:
-        blanks.append((band.GetNoDataValue(),) * 2)
+    nodata = band.GetNoDataValue()
+    if nodata is not None and number not in source.nodata_ignored:
+        blanks.append((nodata, nodata))
     flags, dataset = band.GetMaskFlags(), band.GetDataset()
     is_masked = bool(flags & gdal.GMF_PER_DATASET)
     if flags & gdal.GMF_ALPHA:
@@ -154,6 +158,7 @@ def _describe(band: Any, source: RasterInput) -> BandInfo:
 
 @kernel
 def _clean(values: np.ndarray, blanks: np.ndarray, scale: float, offset: float) -> None:
+    """Turns stored values into measurements, in place. The loops are branch-free, so that they vectorise."""
     nan = np.float32(np.nan)
     for index in range(len(blanks)):
         low, high = blanks[index, 0], blanks[index, 1]

@@ -21,6 +21,8 @@ from .lattice import interpolated
 MAX_VALUES = 1 << 23  # read at once
 _MAX_PIXELS_PER_CELL = 25_000_000
 _NUDGE = 1e-7  # settles centres that lie exactly on a pixel's edge
+_FINER_HALF_SIDE = 0.501  # pixels: in a cell that reaches further from its centre, the source counts as finer
+_MIN_OBSERVED = 0.5  # of a cell, for it to take a value from a finer source
 
 
 def warp(
@@ -28,7 +30,8 @@ def warp(
 ) -> np.ndarray:
     """`read` gives a band for each entry of `is_classes`, on a window of `source`."""
     if offset := target.offset_in(source):
-        return read(window._replace(col=window.col + offset[0], row=window.row + offset[1]))
+        first_col, first_row = offset
+        return read(window._replace(col=window.col + first_col, row=window.row + first_row))
     values = np.full((len(is_classes), *window.shape), np.nan, np.float32)
     all_corners = interpolated(
         lambda cells: source.to_cells(geo.transform(target.to_world(cells), target.crs, source.crs)),
@@ -49,19 +52,20 @@ def warp(
             )
         elif needed.size:
             resampled = np.empty((len(values), *part.shape), np.float32)
-            _resample(np.ascontiguousarray(read(needed)), corners - needed[:2], is_classes, resampled)
+            _resample(np.ascontiguousarray(read(needed)), corners - needed.origin, is_classes, resampled)
             values[part.within(window)] = resampled
     return values
 
 
 @kernel
 def _span(corners: np.ndarray) -> tuple[float, float, float, float]:
+    """The bounds of those that are not NaN."""
     left = top = np.inf
     right = bottom = -np.inf
     for row in range(corners.shape[0]):
         for col in range(corners.shape[1]):
             x, y = corners[row, col, 0], corners[row, col, 1]
-            if x == x and y == y:
+            if not (np.isnan(x) or np.isnan(y)):
                 left, top, right, bottom = min(left, x), min(top, y), max(right, x), max(bottom, y)
     return left, top, right, bottom
 
@@ -78,7 +82,7 @@ def _resample(pixels: np.ndarray, corners: np.ndarray, is_classes: np.ndarray, o
             x, y = x0 + (across_x + down_x) / 2, y0 + (across_y + down_y) / 2
             half_x = max(math.sqrt(across_x**2 + down_x**2), 1.0) / 2
             half_y = max(math.sqrt(across_y**2 + down_y**2), 1.0) / 2
-            is_finer = half_x > 0.501 or half_y > 0.501
+            is_finer = half_x > _FINER_HALF_SIDE or half_y > _FINER_HALF_SIDE
             is_inside = 0 <= x + _NUDGE < width and 0 <= y + _NUDGE < height
             is_interior = not is_finer and 0.5 <= x < width - 0.5 and 0.5 <= y < height - 0.5
             left, top = (int(x - 0.5), int(y - 0.5)) if is_interior else (0, 0)
@@ -89,13 +93,13 @@ def _resample(pixels: np.ndarray, corners: np.ndarray, is_classes: np.ndarray, o
                     upper = pixels[band, top, left] * (1 - east) + pixels[band, top, left + 1] * east
                     lower = pixels[band, top + 1, left] * (1 - east) + pixels[band, top + 1, left + 1] * east
                     value = upper + south * (lower - upper)
-                if value != value and is_finer and x == x and y == y:
+                if np.isnan(value) and is_finer and not (np.isnan(x) or np.isnan(y)):
                     value, share = _summarise(pixels, band, x, y, half_x, half_y, is_classes[band])
-                    value = value if share > 0.5 - _NUDGE else np.nan
-                elif value != value and is_inside:
+                    value = value if share > _MIN_OBSERVED - _NUDGE else np.nan
+                elif np.isnan(value) and is_inside:  # a class, or beside nodata or the edge
                     value = pixels[band, int(y + _NUDGE), int(x + _NUDGE)]
-                    if value == value and not is_classes[band]:
-                        value = _summarise(pixels, band, x, y, 0.5, 0.5, is_classes[band])[0]
+                    if not np.isnan(value) and not is_classes[band]:
+                        value, _ = _summarise(pixels, band, x, y, 0.5, 0.5, is_classes[band])
                 out[band, row, col] = value
 
 
@@ -111,19 +115,19 @@ def _summarise(
     # Classes are weighed one pass each, in rising order: a cell holds few, and this needs no table.
     best, best_area, observed, code = np.nan, 0.0, 0.0, -np.inf
     while code < np.inf:
-        total, area, following = 0.0, 0.0, np.inf
+        total, area, next_code = 0.0, 0.0, np.inf
         for row in range(int(top), math.ceil(bottom)):
             depth = min(row + 1, bottom) - max(row, top)
             for col in range(int(left), math.ceil(right)):
                 value = pixels[band, row, col]
-                if value == code or (value == value and not is_classes):
+                if value == code or (not np.isnan(value) and not is_classes):
                     weight = depth * (min(col + 1, right) - max(col, left))
                     total += weight * value
                     area += weight
-                elif code < value < following:
-                    following = value
+                elif code < value < next_code:
+                    next_code = value
         observed += area
         if area > best_area + _NUDGE:
             best, best_area = (code if is_classes else total / area), area
-        code = following
+        code = next_code
     return best, observed / (4 * half_x * half_y)

@@ -8,6 +8,7 @@ from __future__ import annotations
 import os
 import secrets
 import shutil
+import stat
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from contextvars import ContextVar
@@ -18,11 +19,12 @@ from . import feedback
 
 # These describe an earlier file, and would be taken to describe the new one.
 _STALE_SIDECARS = (".aux.xml", ".ovr", ".msk", "-wal", "-shm")
+_WRITE_BITS = stat.S_IWUSR | stat.S_IWGRP | stat.S_IWOTH
 
 
 class _Transaction:
     def __init__(self) -> None:
-        self.folders: dict[Path, Path] = {}
+        self.folders: dict[Path, Path] = {}  # the hidden folder of each destination
         self.inputs: list[Path] = []
 
     def commit(self) -> None:
@@ -111,7 +113,9 @@ def _check_apart(outputs: Iterable[Path], inputs: list[Path]) -> None:
 def _check_replaceable(destination: Path) -> None:
     if not destination.exists():
         return
-    if not (destination.is_file() and os.access(destination, os.W_OK) and destination.stat().st_mode & 0o222):
+    # `os.access` alone lets the superuser replace a file that is marked read-only.
+    is_writable = os.access(destination, os.W_OK) and destination.stat().st_mode & _WRITE_BITS
+    if not (destination.is_file() and is_writable):
         raise InputError(
             f"“{destination}” is read-only or is not a file. Choose another name for the output."
         )

@@ -12,6 +12,7 @@ from pathlib import Path
 
 from ...common.packages import Package, installed_version, is_at_least, min_version, name_of
 
+_STDOUT, _STDERR = 1, 2  # file descriptors
 # Packages whose compiled parts load only with a submodule.
 _MODULES = {
     "gdal": "osgeo.gdal_array",
@@ -36,19 +37,20 @@ def report(home: Path, on_trial: str, *requirements: str) -> None:
         "machine": f"{platform.platform()}, {os.cpu_count()} cores",
         "home": home.name,
     }
-    with os.fdopen(os.dup(1), "w") as answers:
-        os.dup2(2, 1)  # libraries print while they load
+    with os.fdopen(os.dup(_STDOUT), "w") as answers:
+        os.dup2(_STDERR, _STDOUT)  # libraries print while they load
         print(json.dumps(facts), file=answers, flush=True)
         for requirement in requirements:
             print(json.dumps(examine(requirement)), file=answers, flush=True)
 
 
 def examine(requirement: str) -> Package:
+    """Whether it is installed, is new enough and loads."""
     name, minimum = name_of(requirement), min_version(requirement)
     version = installed_version(name)
     try:
         if name == "GDAL":
-            version = _working_gdal()
+            version = _checked_gdal_version()
         elif version is None:
             return Package(name, None, "is not installed")
         if not is_at_least(version, minimum):
@@ -60,8 +62,8 @@ def examine(requirement: str) -> Package:
     return Package(name, version)
 
 
-def _working_gdal() -> str:
-    """Its version. Raises if it cannot find PROJ's database."""
+def _checked_gdal_version() -> str:
+    """Raises if GDAL cannot find PROJ's database."""
     from osgeo import gdal, osr
 
     osr.UseExceptions()
