@@ -1,3 +1,5 @@
+"""The job behind Classify ground."""
+
 from __future__ import annotations
 
 from dataclasses import replace
@@ -12,6 +14,7 @@ from ..runtime.job import job
 
 @job()
 def lidarground(clouds: Clouds, output: str) -> dict[str, Any]:
+    """Writes the cloud with its outliers and its ground classified."""
     staging.claim(output)
     cloud = Cloud(replace(clouds, z_values="elevations", remove_outliers=True))
     check_writable(cloud, output)

@@ -123,7 +123,8 @@ class Cloud:
         ]
 
     def _ground_block(self, bounds: np.ndarray) -> None:
-        from .ground import find_ground, find_outliers  # normalised clouds need none of this
+        from .ground import find_ground  # normalised clouds need none of this
+        from .outliers import find_outliers
         from .terrain import bounds_of, terrain_tin
         from .tin import heights_at
 

@@ -1,4 +1,8 @@
-"""Tree tops and their crowns, from the canopy height."""
+"""Tree tops and their crowns, from the canopy height.
+
+Tops are local maxima in a window that widens with height (Popescu and Wynne 2004). Crowns are their marker-controlled
+watersheds (Meyer and Beucher 1990). The constants are our own.
+"""
 
 from __future__ import annotations
 
@@ -14,25 +18,29 @@ from skimage.segmentation import watershed
 from ...common.inputs import TreeSearch
 from ..geo import gdal, memory_dataset, ogr
 from ..raster.grid import Grid, Window
+from ..raster.polygons import label_raster
 from ..runtime.kernels import kernel
 from .cloud import Cloud
-from .surfaces import Patch
+from .surfaces import Patch, cell_step
 
 PIECE = 256  # cells along the side of what is segmented at once
-_WIDEST_RADIUS = 12.0  # metres
-_BLUR = 0.25
+_MAX_RADIUS = 12.0  # metres, of a crown and of the search for a top
+_MIN_SEARCH_CELLS = 1.5  # a radius that takes in all eight neighbours
+_CANOPY_BUFFER = 3  # metres
+_SMOOTHING = 0.25  # metres: the standard deviation of a Gaussian filter
 _CROWN_BASE = 0.4  # of the tree's height
+_CROWN_RADIUS, _CROWN_RADIUS_PER_METRE = 2, 0.3  # a crown reaches at most 2 m plus 0.3 of the tree's height
 
 
 @dataclass
-class Stand:
+class Trees:
     """The trees whose tops lie on one window."""
 
     places: np.ndarray  # in the cloud's CRS
     heights: np.ndarray
     areas: np.ndarray
-    crowns: list[Any]  # WKB, if asked for
-    given: np.ndarray  # which of the user's tops each is
+    outlines: list[Any]  # WKB, if asked for
+    top_numbers: np.ndarray  # which of the user's tops each is
 
     @property
     def widths(self) -> np.ndarray:
@@ -45,68 +53,80 @@ def find_trees(
     window: Window,
     settings: TreeSearch,
     tops: np.ndarray | None = None,
-    draw: bool = False,
-) -> Stand:
+    with_outlines: bool = False,
+) -> Trees:
     """`tops` are the user's own, as columns and rows of the grid."""
-    step = grid.transform[1] * cloud.unit
-    outer = window.grown(math.ceil(2 * _WIDEST_RADIUS / step))
-    canopy = np.nan_to_num(Patch(cloud, grid, outer, 3).canopy())
-    smooth = ndimage.gaussian_filter(canopy, _BLUR / step)
+    step = cell_step(cloud, grid)
+    outer = window.grown(math.ceil(2 * _MAX_RADIUS / step))
+    canopy = np.nan_to_num(Patch(cloud, grid, outer, _CANOPY_BUFFER).canopy())
+    smooth = ndimage.gaussian_filter(canopy, _SMOOTHING / step)
     if tops is None:
         radii = (settings.top_spacing + settings.spacing_growth * smooth) / step
-        cells = np.argwhere(_is_top(smooth, radii.clip(1.5, _WIDEST_RADIUS / step), settings.min_tree_height))
-        given = np.arange(len(cells))
+        radii = radii.clip(_MIN_SEARCH_CELLS, _MAX_RADIUS / step)
+        rows, cols = np.nonzero(_is_top(smooth, radii, settings.min_tree_height))
+        top_numbers = np.arange(len(rows))
     else:
-        given = np.flatnonzero(outer.holds(tops))
-        cells = (tops[given] - outer[:2])[:, ::-1]
-    crowns = _crowns(smooth, canopy, cells, step, settings.min_tree_height)
-    places = cells[:, ::-1] + outer[:2]
-    own = np.flatnonzero(window.holds(places))
+        top_numbers = np.flatnonzero(outer.holds(tops))
+        cols, rows = (tops[top_numbers] - outer.origin).T
+    crowns = _crowns(smooth, canopy, rows, cols, step, settings.min_tree_height)
+    cells = np.column_stack([cols, rows]) + outer.origin
+    own = np.flatnonzero(window.holds(cells))
     # A top need not lie on its crown's very highest cell.
-    heights = ndimage.maximum_filter(canopy, 3)[tuple(cells[own].T)]
+    heights = ndimage.maximum_filter(canopy, 3)[rows[own], cols[own]]
     areas = np.bincount(crowns.ravel(), minlength=len(cells) + 1)[own + 1] * step**2
-    outlines = _outlines(crowns, own + 1, grid, outer) if draw else []
-    return Stand(grid.to_world(places[own] + 0.5), heights, areas, outlines, given[own])
+    outlines = _outlines(crowns, own + 1, grid, outer) if with_outlines else []
+    return Trees(grid.to_world(cells[own] + 0.5), heights, areas, outlines, top_numbers[own])
 
 
 @kernel
-def _is_top(canopy: np.ndarray, radii: np.ndarray, lowest: float) -> np.ndarray:
+def _is_top(canopy: np.ndarray, radii: np.ndarray, min_height: float) -> np.ndarray:
     height, width = canopy.shape
     is_top = np.zeros(canopy.shape, np.bool_)
     for row in range(height):
         for col in range(width):
-            value, is_highest = canopy[row, col], canopy[row, col] >= lowest
-            for reach in (1, int(radii[row, col])):  # most cells lose to a direct neighbour
-                for down in range(max(row - reach, 0), min(row + reach + 1, height) * is_highest):
-                    for right in range(max(col - reach, 0), min(col + reach + 1, width)):
-                        is_near = (down - row) ** 2 + (right - col) ** 2 <= radii[row, col] ** 2
-                        if is_near and (canopy[down, right], down, right) > (value, row, col):
+            value, radius = canopy[row, col], radii[row, col]
+            is_highest = value >= min_height
+            for reach in (1, int(radius)):  # most cells lose to a direct neighbour
+                if not is_highest:
+                    break
+                for other_row in range(max(row - reach, 0), min(row + reach + 1, height)):
+                    for other_col in range(max(col - reach, 0), min(col + reach + 1, width)):
+                        is_near = (other_row - row) ** 2 + (other_col - col) ** 2 <= radius**2
+                        # Ties go by place, so that a flat top gives one tree.
+                        if is_near and (canopy[other_row, other_col], other_row, other_col) > (
+                            value,
+                            row,
+                            col,
+                        ):
                             is_highest = False
             is_top[row, col] = is_highest
     return is_top
 
 
 def _crowns(
-    smooth: np.ndarray, canopy: np.ndarray, tops: np.ndarray, step: float, lowest: float
+    smooth: np.ndarray, canopy: np.ndarray, rows: np.ndarray, cols: np.ndarray, step: float, min_height: float
 ) -> np.ndarray:
     """Each top's watershed, cut to what is high and near enough and still joined to it. 0 is no crown."""
     markers = np.zeros(canopy.shape, np.int32)
-    at = tuple(tops.T)
-    markers[at] = np.arange(len(tops)) + 1
-    crowns = watershed(-smooth, markers, mask=(canopy >= lowest) | (markers > 0))
-    rows, cols, heights = (np.append(0, values)[crowns] for values in (*at, smooth[at]))
-    down, right = np.ogrid[: len(canopy), : canopy.shape[1]]
-    is_near = np.hypot(down - rows, right - cols) * step <= np.minimum(2 + 0.3 * heights, _WIDEST_RADIUS)
-    crowns *= is_near & (smooth >= _CROWN_BASE * heights)
+    markers[rows, cols] = np.arange(len(rows)) + 1
+    crowns = watershed(-smooth, markers, mask=(canopy >= min_height) | (markers > 0))
+
+    def by_cell(of_tops: np.ndarray) -> np.ndarray:
+        return np.append(0, of_tops)[crowns]
+
+    tree_heights = by_cell(smooth[rows, cols])
+    cell_rows, cell_cols = np.ogrid[: canopy.shape[0], : canopy.shape[1]]
+    distances = np.hypot(cell_rows - by_cell(rows), cell_cols - by_cell(cols)) * step
+    max_radii = np.minimum(_CROWN_RADIUS + _CROWN_RADIUS_PER_METRE * tree_heights, _MAX_RADIUS)
+    crowns = np.where((distances <= max_radii) & (smooth >= _CROWN_BASE * tree_heights), crowns, 0)
     parts = label(crowns, connectivity=1)
-    return crowns * (parts == np.append(0, parts[at])[crowns])
+    return np.where(parts == by_cell(parts[rows, cols]), crowns, 0)
 
 
 def _outlines(crowns: np.ndarray, wanted: np.ndarray, grid: Grid, window: Window) -> list[Any]:
-    raster = gdal.GetDriverByName("MEM").Create("", window.width, window.height, 1, gdal.GDT_Int32)
-    raster.SetGeoTransform(grid.part(window).transform)
+    raster = label_raster(grid.part(window))
     band = raster.GetRasterBand(1)
-    band.WriteArray(crowns * np.isin(crowns, wanted))
+    band.WriteArray(np.where(np.isin(crowns, wanted), crowns, 0))
     dataset = memory_dataset()
     layer = dataset.CreateLayer("crowns")
     layer.CreateField(ogr.FieldDefn("tree", ogr.OFTInteger))

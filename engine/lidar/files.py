@@ -20,30 +20,35 @@ from ..geo import osr
 from ..runtime import staging
 
 SUFFIXES = (".las", ".laz")
-_CHUNK = 1_000_000
+_CHUNK_POINTS = 1_000_000
 _PROJECTED_KEY, _LINEAR_UNIT_KEY, _VERTICAL_KEY, _VERTICAL_UNIT_KEY = 3072, 3076, 4096, 4099  # of GeoTIFF
-_UNITS = {9001: 1.0, 9002: factor("feet", "m"), 9003: factor("us_feet", "m")}  # by EPSG code
-_DAMAGE = (laspy.LaspyException, lazrs.LazrsError, ValueError, struct.error, OverflowError, EOFError)
+_UNITS = {9001: 1.0, 9002: factor("feet", "m"), 9003: factor("us_feet", "m")}  # in metres, by EPSG code
+_CHOSEN_UNITS = {"metres": 1.0, "feet": factor("feet", "m")}
+_SAME_UNIT = 0.01  # metres: it tells a foot from a metre, and not one kind of foot from another
+_MAX_COORDINATE = 1e8  # metres: more than twice around the Earth
+_READ_ERRORS = (laspy.LaspyException, lazrs.LazrsError, ValueError, struct.error, OverflowError, EOFError)
 
 
 class CloudFile:
+    """`unit` and `z_unit` are the metres in a unit of its coordinates. `bounds` are in metres."""
+
     def __init__(self, path: Path, crs: str, z_unit: str) -> None:
         self.path = path
         with self._opened() as reader:
             self.header = header = reader.header
-        own, metres_up = _stated_crs(header)
+        own, z_metres = _stated_crs(header)
         if not (crs or own):
             raise InputError(f"“{path.name}” has no CRS that can be read. Give it in CLOUD_CRS.")
         reference = geo.spatial_reference(crs or own).Clone()
         if reference.IsCompound():
-            metres_up = reference.GetTargetLinearUnits("VERT_CS")
+            z_metres = reference.GetTargetLinearUnits("VERT_CS")
             reference.StripVertical()
         if reference.IsGeographic() or reference.IsGeocentric():
             raise InputError(f"“{path.name}” is not in a projected CRS. Reproject it, or set CLOUD_CRS.")
         self.crs, self.unit = geo.wkt_of(reference), reference.GetLinearUnits()
-        self.z_unit = {"metres": 1.0, "feet": factor("feet", "m")}.get(z_unit) or metres_up or self.unit
+        self.z_unit = _CHOSEN_UNITS.get(z_unit) or z_metres or self.unit
         self.bounds = np.append(header.mins[:2], header.maxs[:2]) * self.unit
-        if not np.abs(self.bounds).max() < 1e8:
+        if not np.abs(self.bounds).max() < _MAX_COORDINATE:
             raise self.damaged("its header has impossible bounds")
 
     def damaged(self, cause: object) -> InputError:
@@ -51,67 +56,70 @@ class CloudFile:
 
     @contextlib.contextmanager
     def _opened(self, fields: Any = None) -> Iterator[Any]:
+        selection = fields or laspy.DecompressionSelection.all()
         try:
-            with laspy.open(
-                self.path, decompression_selection=fields or laspy.DecompressionSelection.all()
-            ) as reader:
+            with laspy.open(self.path, decompression_selection=selection) as reader:
                 yield reader
-        except _DAMAGE as error:
+        except _READ_ERRORS as error:
             raise self.damaged(error) from error
 
-    def chunks(self, is_whole: bool = False) -> Iterator[Any]:
-        """Unless `is_whole`, LAZ 1.4 skips what we do not use, such as colours and times."""
+    def chunks(self, all_fields: bool = False) -> Iterator[Any]:
+        """Unless `all_fields`, LAZ 1.4 skips what we do not use, such as colours and times."""
         kinds = laspy.DecompressionSelection
         used = kinds.base() | kinds.Z | kinds.CLASSIFICATION | kinds.FLAGS | kinds.INTENSITY
         left = self.header.point_count
-        with self._opened(None if is_whole else used) as reader:
+        with self._opened(None if all_fields else used) as reader:
             while left:
-                chunk = reader.read_points(_CHUNK)
-                if len(chunk) < min(left, _CHUNK):
+                chunk = reader.read_points(_CHUNK_POINTS)
+                if len(chunk) < min(left, _CHUNK_POINTS):
                     raise self.damaged("it has fewer points than its header says")
                 left -= len(chunk)
                 yield chunk
 
 
-def chunks_of(files: list[CloudFile], is_whole: bool = False) -> Iterator[tuple[CloudFile, Any]]:
-    return ((file, chunk) for file in files for chunk in file.chunks(is_whole))
+def chunks_of(files: list[CloudFile], all_fields: bool = False) -> Iterator[tuple[CloudFile, Any]]:
+    return ((file, chunk) for file in files for chunk in file.chunks(all_fields))
 
 
 def _stated_crs(header: Any) -> tuple[str, float | None]:
     """The CRS, and the metres in a unit of height where GeoTIFF keys give that."""
     records = [*header.vlrs, *(header.evlrs or [])]
     reference = osr.SpatialReference()
-    for text in (
+    texts = [
         record.string for record in records if isinstance(record, laspy.vlrs.known.WktCoordinateSystemVlr)
-    ):
+    ]
+    for text in texts:
         with contextlib.suppress(RuntimeError):
             if not reference.ImportFromWkt(text):
                 return geo.wkt_of(reference), None
     keys = {key.id: key.value_offset for record in records for key in getattr(record, "geo_keys", [])}
-    metres_up = _UNITS.get(keys.get(_VERTICAL_UNIT_KEY, 0))
+    z_metres = _UNITS.get(keys.get(_VERTICAL_UNIT_KEY, 0))
     with contextlib.suppress(RuntimeError, KeyError):
         reference.ImportFromEPSG(keys[_VERTICAL_KEY])
-        metres_up = metres_up or reference.GetTargetLinearUnits("VERT_CS")
+        z_metres = z_metres or reference.GetTargetLinearUnits("VERT_CS")
     try:
         reference.ImportFromEPSG(keys[_PROJECTED_KEY])
     except (RuntimeError, KeyError):
-        return "", metres_up
+        return "", z_metres
     unit = _UNITS.get(keys.get(_LINEAR_UNIT_KEY, 0))
-    if unit and abs(unit - reference.GetLinearUnits()) > 0.01:
+    if unit and abs(unit - reference.GetLinearUnits()) > _SAME_UNIT:
         reference.SetLinearUnitsAndUpdateParameters("metre" if unit == 1 else "foot", unit)
-    return geo.wkt_of(reference), metres_up
+    return geo.wkt_of(reference), z_metres
+
+
+def _files_at(text: str) -> list[Path]:
+    """The file itself, or a folder's clouds."""
+    path = Path(text).resolve()
+    found = [file for file in path.glob("*") if file.suffix.lower() in SUFFIXES] if path.is_dir() else [path]
+    if not found or not path.exists():
+        raise InputError(f"There is no LAS or LAZ file at “{text}”.")
+    return found
 
 
 def open_files(settings: Clouds) -> list[CloudFile]:
-    crs_of: dict[Path, str] = {}
-    for text, crs in [*((text, "") for text in settings.point_clouds), *settings.point_cloud_layers]:
-        path = Path(text).resolve()
-        found = (
-            [file for file in path.glob("*") if file.suffix.lower() in SUFFIXES] if path.is_dir() else [path]
-        )
-        if not found or not path.exists():
-            raise InputError(f"There is no LAS or LAZ file at “{text}”.")
-        crs_of.update(dict.fromkeys(found, crs))
+    """Those that have points. They must share one CRS."""
+    crs_of = {path: "" for text in settings.point_clouds for path in _files_at(text)}
+    crs_of.update({path: crs for text, crs in settings.point_cloud_layers for path in _files_at(text)})
     # QGIS leaves a COPC copy beside each file that it loads.
     copies = {path.with_suffix(".copc.laz") for path in crs_of}
     paths = sorted(set(crs_of) - copies)

@@ -1,4 +1,8 @@
-"""Height, density and intensity metrics of groups of points, be they cells or plots."""
+"""Height, density and intensity metrics of groups of points, be they cells or plots.
+
+The set is LiDAR360's. Percentiles are interpolated linearly, and skewness and kurtosis come from population moments,
+as in lidR: a normal distribution's kurtosis is 3.
+"""
 
 from __future__ import annotations
 
@@ -8,7 +12,21 @@ from ..runtime.kernels import kernel
 from .names import HEIGHT, INTENSITY, PERCENTILES, PULSE_DENSITY
 from .store import FIRST, Z_TICKS
 
-_SHARED = len(INTENSITY)  # statistics that height and intensity both have
+# Rows of the statistics, which follow the order of `HEIGHT`. `INTENSITY` has the same, as far as it goes.
+_MAX, _MIN, _MEAN, _MEDIAN, _STD, _VARIANCE, _MEAN_AD, _MEDIAN_AD = (
+    HEIGHT.index(f"h_{name}")
+    for name in ("max", "min", "mean", "median", "std", "var", "mean_ad", "median_ad")
+)
+_SKEWNESS, _KURTOSIS, _CV, _RELIEF_RATIO, _FIRST_SLICE = (
+    HEIGHT.index(f"h_{name}") for name in ("skew", "kurt", "cv", "crr", "d0")
+)
+_SLICES = 10  # of equal depth from the lowest value to the highest, each with its share of the points
+_RETURNS, _CANOPY_RETURNS, _FIRST_RETURNS = range(3)  # rows of the counts
+
+# A key has a point's group in its upper bits and a value in its lower. Sorting such whole numbers is quick, and
+# leaves nothing to the order of the points.
+_VALUE_BITS = 32
+_VALUE_MASK = (1 << _VALUE_BITS) - 1
 
 
 def point_metrics(
@@ -17,47 +35,57 @@ def point_metrics(
     areas: np.ndarray,
     cutoff: float,
     cover_height: float,
-    is_lit: bool,
+    has_intensity: bool,
 ) -> dict[str, np.ndarray]:
     """`groups` numbers each point's, or is negative. A group is 0 with only low points, and NaN with none."""
     limits = round(cutoff * Z_TICKS), round(cover_height * Z_TICKS)
-    tallies, heights, intensities = _tally(groups, records, len(areas), *limits)
-    returns, covered, pulses = np.where(tallies[0], tallies, np.nan)
-    # Sorting whole numbers is quick, and leaves nothing to the order of the points.
-    heights.sort()
-    metrics = dict(zip(HEIGHT, _describe(heights, len(areas), Z_TICKS) + 0 * returns))
-    if is_lit:
-        intensities.sort()
-        metrics.update(zip(INTENSITY, _describe(intensities, len(areas), 1) + 0 * returns))
-    return {**metrics, "cover": 100 * covered / returns, PULSE_DENSITY: pulses / areas}
+    counts, height_keys, intensity_keys = _count_and_key(groups, records, len(areas), *limits)
+    has_points = counts[_RETURNS] > 0
+    counts = np.where(has_points, counts, np.nan)
+
+    def statistics(keys: np.ndarray, ticks: int) -> np.ndarray:
+        keys.sort()
+        return np.where(has_points, _describe(keys, len(areas), ticks), np.nan)
+
+    metrics = dict(zip(HEIGHT, statistics(height_keys, Z_TICKS)))
+    if has_intensity:
+        metrics.update(zip(INTENSITY, statistics(intensity_keys, 1)))
+    metrics["cover"] = 100 * counts[_CANOPY_RETURNS] / counts[_RETURNS]
+    metrics[PULSE_DENSITY] = counts[_FIRST_RETURNS] / areas
+    return metrics
 
 
 @kernel
-def _tally(
-    groups: np.ndarray, records: np.ndarray, count: int, cutoff: int, cover_height: int
+def _count_and_key(
+    groups: np.ndarray, records: np.ndarray, group_count: int, cutoff: int, cover_height: int
 ) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-    tallies = np.zeros((3, count))
-    heights, intensities, kept = np.empty(len(groups), np.int64), np.empty(len(groups), np.int64), 0
+    """Each group's counts; and keys of height and of intensity, for the points from the cutoff up."""
+    counts = np.zeros((3, group_count))
+    heights, intensities = np.empty(len(groups), np.int64), np.empty(len(groups), np.int64)
+    kept = 0
     for point in range(len(groups)):
         group, record = groups[point], records[point]
         if group >= 0:
-            tallies[0, group] += 1
-            tallies[1, group] += record.height > cover_height
-            tallies[2, group] += record.flags & FIRST
-            heights[kept], intensities[kept] = (group << 32) + record.height, (group << 32) + record.intensity
+            # Branch-free, for speed: the next point overwrites the keys of one that is not kept.
+            counts[_RETURNS, group] += 1
+            counts[_CANOPY_RETURNS, group] += record.height > cover_height
+            counts[_FIRST_RETURNS, group] += (record.flags & FIRST) != 0
+            heights[kept] = (group << _VALUE_BITS) + record.height
+            intensities[kept] = (group << _VALUE_BITS) + record.intensity
             kept += record.height >= cutoff
-    return tallies, heights[:kept], intensities[:kept]
+    return counts, heights[:kept], intensities[:kept]
 
 
 @kernel
-def _describe(keys: np.ndarray, count: int, ticks: int) -> np.ndarray:
-    """Keys are sorted, with the group in the upper half and the value in the lower."""
-    results = np.zeros((_SHARED + 11, count))
-    values = (keys & 0xFFFFFFFF).astype(np.float64)
+def _describe(keys: np.ndarray, group_count: int, ticks: int) -> np.ndarray:
+    """Shaped (statistic, group), from sorted keys whose values have `ticks` to a unit."""
+    results = np.zeros((_FIRST_SLICE + _SLICES, group_count))
+    values = (keys & _VALUE_MASK).astype(np.float64)
     start = 0
     for end in range(1, len(keys) + 1):
-        if end == len(keys) or keys[end] >> 32 != keys[start] >> 32:
-            _describe_sorted(values[start:end], ticks, results[:, keys[start] >> 32])
+        group = keys[start] >> _VALUE_BITS
+        if end == len(keys) or keys[end] >> _VALUE_BITS != group:
+            _describe_sorted(values[start:end], ticks, results[:, group])
             start = end
     return results
 
@@ -65,53 +93,50 @@ def _describe(keys: np.ndarray, count: int, ticks: int) -> np.ndarray:
 @kernel
 def _describe_sorted(values: np.ndarray, ticks: int, out: np.ndarray) -> None:
     count, low, high, mean = len(values), values[0], values[-1], values.mean()
-    for index, level in enumerate(PERCENTILES):
-        below, share = divmod((count - 1) * level, 100)
-        out[index] = (
-            values[below] + share / 100 * (values[min(below + 1, count - 1)] - values[below])
-        ) / ticks
+    for row, percentile in enumerate(PERCENTILES):
+        below, remainder = divmod((count - 1) * percentile, 100)
+        above = min(below + 1, count - 1)
+        out[row] = (values[below] + remainder / 100 * (values[above] - values[below])) / ticks
     absolute = squares = cubes = fourths = 0.0
     for value in values:
-        gap = value - mean
-        absolute, squares, cubes, fourths = (
-            absolute + abs(gap),
-            squares + gap**2,
-            cubes + gap**3,
-            fourths + gap**4,
-        )
-    median, deviation = (
-        (values[(count - 1) // 2] + values[count // 2]) / 2,
-        np.sqrt(squares / max(count - 1, 1)),
-    )
-    sizes = (
-        high,
-        low,
-        mean,
-        median,
-        deviation,
-        deviation**2 / ticks,
-        absolute / count,
-        _median_gap(values, median),
-    )
-    for index, size in enumerate(sizes):
-        out[len(PERCENTILES) + index] = size / ticks
+        deviation = value - mean
+        absolute += abs(deviation)
+        squares += deviation**2
+        cubes += deviation**3
+        fourths += deviation**4
+    median = (values[(count - 1) // 2] + values[count // 2]) / 2
+    std = np.sqrt(squares / max(count - 1, 1))
+    out[_MAX] = high / ticks
+    out[_MIN] = low / ticks
+    out[_MEAN] = mean / ticks
+    out[_MEDIAN] = median / ticks
+    out[_STD] = std / ticks
+    out[_VARIANCE] = std**2 / ticks / ticks
+    out[_MEAN_AD] = absolute / count / ticks
+    out[_MEDIAN_AD] = _median_absolute_deviation(values, median) / ticks
     if high > low:
-        out[_SHARED - 3], out[_SHARED - 2] = cubes * count**0.5 / squares**1.5, fourths * count / squares**2
-        out[_SHARED - 1], out[_SHARED] = deviation / mean, (mean - low) / (high - low)
-    passed = 0
-    for layer in range(10):
-        reached = np.searchsorted(values, low + (high - low) * (layer + 1) / 10) if layer < 9 else count
-        out[_SHARED + 1 + layer], passed = (reached - passed) / count, reached
+        out[_SKEWNESS] = cubes * count**0.5 / squares**1.5
+        out[_KURTOSIS] = fourths * count / squares**2
+        out[_CV] = std / mean
+        out[_RELIEF_RATIO] = (mean - low) / (high - low)
+    start = 0
+    for number in range(_SLICES):
+        top = low + (high - low) * (number + 1) / _SLICES
+        end = np.searchsorted(values, top) if number < _SLICES - 1 else count
+        out[_FIRST_SLICE + number] = (end - start) / count
+        start = end
 
 
 @kernel
-def _median_gap(values: np.ndarray, median: float) -> float:
-    """The median distance from the median, by walking outwards from it."""
+def _median_absolute_deviation(values: np.ndarray, median: float) -> float:
+    """Walking outwards from the median of sorted values meets their deviations in rising order."""
     count = len(values)
-    below, above, gap, before = (count - 1) // 2, (count - 1) // 2 + 1, 0.0, 0.0
+    below = (count - 1) // 2
+    above = below + 1
+    deviation = previous = 0.0
     for _ in range(count // 2 + 1):
         down = median - values[below] if below >= 0 else np.inf
         up = values[above] - median if above < count else np.inf
-        before, gap = gap, min(down, up)
-        below, above = below - (down <= up), above + (down > up)
-    return gap if count % 2 else (gap + before) / 2
+        previous, deviation = deviation, min(down, up)
+        below, above = below - (down <= up), above + (down > up)  # branch-free, for speed
+    return deviation if count % 2 else (deviation + previous) / 2

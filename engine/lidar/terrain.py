@@ -1,4 +1,4 @@
-"""The terrain as a TIN of ground points."""
+"""The terrain as a TIN of ground points. The constants are our own."""
 
 from __future__ import annotations
 
@@ -9,20 +9,32 @@ from scipy.spatial import cKDTree
 
 from ..runtime.kernels import kernel
 from .store import Points
-from .tin import Tin, empty_tin, insert, walking_order
+from .tin import Tin, X, Y, Z, empty_tin, insert, walking_order
 
-_RIM_SPACING = 8.0
-_MAX_VERTICES = 400_000
+_BORDER_SPACING = 8.0  # metres
+_SLOPE_NEIGHBOURS = 8  # ground points that give a border point its slope
+_MAX_EXTRAPOLATION = 20  # metres along each axis
+# The ground is thinned to each cell's lowest point, with larger cells where there are many points.
+_THINNING_CELL, _COARSE_THINNING_CELL, _MANY_POINTS = 0.2, 0.5, 400_000
+_FIRST_PASS_STRIDE = 37  # inserting a sparse sample first saves most flips
+_EDGE_TOLERANCE = 1e-9  # of a cell: a point on an edge belongs to the cell after it, whatever the rounding
 
 
-def extremes(points: Points, values: np.ndarray, cell: float) -> np.ndarray:
-    """Which point has the least value in each cell, in rows that run to and fro."""
-    cols, rows = (np.floor(along / cell + 1e-9).astype(np.int64) for along in (points.x, points.y))
-    return _least(cols - cols.min(), rows - rows.min(), values, points.x, points.y)
+def cells_of(points: Points, cell_size: float) -> tuple[np.ndarray, np.ndarray]:
+    """Each point's column and row, counted from the first that hold any."""
+    cols, rows = (
+        np.floor(along / cell_size + _EDGE_TOLERANCE).astype(np.int64) for along in (points.x, points.y)
+    )
+    return cols - cols.min(), rows - rows.min()
+
+
+def lowest_per_cell(points: Points, values: np.ndarray, cell_size: float) -> np.ndarray:
+    """Which point has the lowest value in each cell, in rows that run to and fro."""
+    return _argmin_per_cell(*cells_of(points, cell_size), values, points.x, points.y)
 
 
 @kernel
-def _least(
+def _argmin_per_cell(
     cols: np.ndarray, rows: np.ndarray, values: np.ndarray, x: np.ndarray, y: np.ndarray
 ) -> np.ndarray:
     width = cols.max() + 1
@@ -36,38 +48,41 @@ def _least(
     return best[best >= 0]
 
 
-def rim(vertices: np.ndarray, bounds: Sequence[float]) -> np.ndarray:
-    """Points just outside the bounds that carry on the nearest ground's slope, shaped (3, point).
+def border_points(vertices: np.ndarray, bounds: Sequence[float]) -> np.ndarray:
+    """Points just outside the bounds that extrapolate the nearest ground's slope, shaped (3, point).
 
-    Without them a TIN's edge has long slivers, which cut through hills.
+    Without them a TIN's border has long slivers, which cut through hills.
     """
     west, south, east, north = np.add(bounds, [-1, -1, 1, 1])
     corners = np.array([[west, south], [east, south], [east, north], [west, north], [west, south]])
     places = np.concatenate(
         [
-            np.linspace(start, end, int(np.abs(end - start).max() / _RIM_SPACING) + 1, endpoint=False)
+            np.linspace(start, end, int(np.abs(end - start).max() / _BORDER_SPACING) + 1, endpoint=False)
             for start, end in zip(corners, corners[1:])
         ]
     )
     ground = vertices.T
-    tree = cKDTree(ground[:, :2], balanced_tree=False, compact_nodes=False)
-    near = ground[tree.query(places, list(range(1, min(8, len(ground)) + 1)))[1]]
-    spread = near - near.mean(axis=1, keepdims=True)
-    moments = spread.transpose(0, 2, 1) @ spread
-    slopes = np.linalg.solve(moments[:, :2, :2] + np.eye(2), moments[:, :2, 2:])[..., 0]
-    steps = (places - near[:, 0, :2]).clip(-20, 20)
-    return np.array([*places.T.copy(), near[:, 0, 2] + (slopes * steps).sum(axis=1)])
+    tree = cKDTree(ground[:, :Z], balanced_tree=False, compact_nodes=False)
+    _, nearest = tree.query(places, list(range(1, min(_SLOPE_NEIGHBOURS, len(ground)) + 1)))
+    near = ground[nearest]
+    centred = near - near.mean(axis=1, keepdims=True)
+    moments = centred.transpose(0, 2, 1) @ centred
+    # A plane by ridge regression, which stays level in a direction that the points do not span.
+    slopes = np.linalg.solve(moments[:, :Z, :Z] + np.eye(2), moments[:, :Z, Z:])[..., 0]
+    steps = (places - near[:, 0, :Z]).clip(-_MAX_EXTRAPOLATION, _MAX_EXTRAPOLATION)
+    return np.array([*places.T.copy(), near[:, 0, Z] + (slopes * steps).sum(axis=1)])
 
 
 def terrain_tin(ground: Points, bounds: Sequence[float]) -> Tin:
     """It covers the bounds, which must hold the points."""
-    ground = ground.take(extremes(ground, ground.records["z"], 0.5 if len(ground) > _MAX_VERTICES else 0.2))
+    cell_size = _COARSE_THINNING_CELL if len(ground) > _MANY_POINTS else _THINNING_CELL
+    ground = ground.take(lowest_per_cell(ground, ground.records["z"], cell_size))
     ground = ground.take(walking_order(ground.x, ground.y))
     vertices = np.array([ground.x, ground.y, ground.metres("z")])
-    edge = rim(vertices, bounds)
-    tin = empty_tin(edge[0], edge[1], len(ground) + edge.shape[1])
-    insert(tin, *edge)
-    insert(tin, *vertices[:, ::37].copy())  # a coarse start saves most flips
+    border = border_points(vertices, bounds)
+    tin = empty_tin(border[X], border[Y], len(ground) + border.shape[1])
+    insert(tin, *border)
+    insert(tin, *vertices[:, ::_FIRST_PASS_STRIDE].copy())
     insert(tin, *vertices)
     return tin
 
