@@ -21,7 +21,7 @@ class Space:
     @classmethod
     def around(cls, points: np.ndarray, crs: str) -> Space:
         x, y = np.nanmedian(points, axis=0).tolist()
-        step = 1e-5 if geo.spatial_reference(crs).IsGeographic() else 1.0
+        step = geo.short_step(crs)
         return cls(crs, Grid(crs, (x, step, 0, y, 0, -step), 1, 1).is_true_to_scale)
 
     def places(self, points: np.ndarray, crs: str) -> np.ndarray:
@@ -49,4 +49,6 @@ def flattened(places: np.ndarray) -> np.ndarray:
 
 def sites(places: np.ndarray) -> np.ndarray:
     """A number for each place, shared by those that coincide to the millimetre."""
-    return np.unique(places.round(3) + 0.0, axis=0, return_inverse=True)[1].ravel()
+    rounded = places.round(3) + 0.0  # turns −0.0 into 0.0
+    _, numbers = np.unique(rounded, axis=0, return_inverse=True)
+    return numbers.ravel()

@@ -1,4 +1,4 @@
-"""Ordinary kriging in its dual form: one solve, and then a weighted sum for each cell."""
+"""Ordinary kriging (Matheron 1963) in its dual form: one solve, and then a weighted sum for each cell."""
 
 from __future__ import annotations
 
@@ -11,11 +11,17 @@ from scipy.spatial import cKDTree
 
 from ..runtime.kernels import fused_kernel
 from .space import sites
-from .variogram import FAMILIES, Variogram, correlate
+from .variogram import FAMILIES, SPHERICAL, Variogram, correlate
 
 MAX_GLOBAL = 2000  # more points are kriged in patches, each from the points nearest to it
-_PATCH, _NEIGHBOURHOOD = 48, 256
-_CHUNK = 256
+_PATCH_POINTS, _NEIGHBOURHOOD = 48, 256  # the most points in a patch, and how many it is kriged from
+_CACHED_PATCHES = 4096
+_CHUNK, _BLOCK_ROWS = 256, 128  # cells, and rows of a matrix, that are worked on at once
+_JITTER = 1e-10  # of the sill, on the diagonal: without a nugget the matrix may be singular
+_NEGLIGIBLE = 1e-15  # products of smaller entries would be subnormal, which is slow
+# Single precision is twice as fast, and loses under 1e-5 of the sill in a system that is this well conditioned.
+_MAX_FLOAT32_ENTRY = 20
+_X, _Y, _Z = range(3)
 
 
 class Surface:
@@ -25,14 +31,15 @@ class Surface:
         self.places = places[np.unique(site, return_index=True)[1]]
         self.values = np.bincount(site, values) / np.bincount(site)
         self.variogram = variogram
-        self._system = lru_cache(maxsize=4096)(self._solve)
+        self._system = lru_cache(maxsize=_CACHED_PATCHES)(self._solve)
 
     @cached_property
     def _tree(self) -> cKDTree:
-        return cKDTree(self.places, _PATCH)
+        return cKDTree(self.places, _PATCH_POINTS)
 
     @cached_property
     def _patches(self) -> cKDTree:
+        """The centres of the leaves of the points' k-d tree."""
         nodes, centres = [self._tree.tree], []
         while nodes:
             node = nodes.pop()
@@ -42,16 +49,20 @@ class Surface:
                 nodes += [node.lesser, node.greater]
         return cKDTree(centres)
 
-    def _solve(self, patch: int) -> _System:
-        near = slice(None) if patch < 0 else self._tree.query(self._patches.data[patch], _NEIGHBOURHOOD)[1]
+    def _solve(self, patch: int | None) -> _System:
+        """For one patch, or for all the points."""
+        if patch is None:
+            return _System(self.places, self.values, self.variogram)
+        _, near = self._tree.query(self._patches.data[patch], _NEIGHBOURHOOD)
         return _System(self.places[near], self.values[near], self.variogram)
 
     def _by_patch(self, places: np.ndarray) -> Iterator[tuple[_System, np.ndarray]]:
-        known = np.flatnonzero(np.isfinite(places @ np.ones(3)))
+        """Each system that is needed, and which of the places it serves."""
+        known = np.flatnonzero(np.isfinite(places @ np.ones(3)))  # a quick sum, which any NaN spoils
         if len(self.values) <= MAX_GLOBAL:
-            yield self._system(-1), known
+            yield self._system(None), known
             return
-        patches = self._patches.query(places[known])[1]
+        _, patches = self._patches.query(places[known])
         order = np.argsort(patches, kind="stable")
         used, first = np.unique(patches[order], return_index=True)
         for patch, members in zip(used.tolist(), np.split(known[order], first[1:])):
@@ -72,73 +83,80 @@ class Surface:
 
 
 class _System:
-    """Works in ranges, and in shares of the sill."""
+    """The kriging equations of some points. Distances are in ranges, and covariances in shares of the sill."""
 
     def __init__(self, places: np.ndarray, values: np.ndarray, variogram: Variogram) -> None:
         self._variogram, self._family = variogram, FAMILIES.index(variogram.family)
-        self._share = variogram.partial_sill / (variogram.sill or 1)
-        order = np.argsort(
-            places[:, 1], kind="stable"
-        )  # so that those in range of a row of cells lie together
+        self._partial_sill = variogram.partial_sill / (variogram.sill or 1)
+        # Sorted, so that those in range of a row of cells lie together.
+        order = np.argsort(places[:, _Y], kind="stable")
         places, values = places[order], values[order]
         self._origin = places.mean(axis=0)
         self._axes = self._in_ranges(places)
-        solved = cho_solve((self._factor(), True), np.column_stack([values, np.ones(len(values))]))
-        self._of_ones = solved[:, 1]
-        self._mean = solved[:, 0].sum() / self._of_ones.sum()
-        self._weights = (solved[:, 0] - self._mean * self._of_ones) * self._share
+        solved = cho_solve((self._cholesky_factor(), True), np.column_stack([values, np.ones(len(values))]))
+        solved_values, self._solved_ones = solved.T  # C⁻¹z and C⁻¹1, for the covariance matrix C
+        self._mean = solved_values.sum() / self._solved_ones.sum()
+        self._weights = (solved_values - self._mean * self._solved_ones) * self._partial_sill
 
     def _in_ranges(self, places: np.ndarray) -> np.ndarray:
         axes = np.subtract(places.T, self._origin[:, None], order="C")
         axes /= self._variogram.range
         return axes
 
-    def _factor(self) -> np.ndarray:
-        covariance = _correlations(self._axes, self._axes, self._family) * self._share
-        np.fill_diagonal(covariance, 1 + 1e-10)
+    def _cholesky_factor(self) -> np.ndarray:
+        covariance = _correlations(self._axes, self._axes, self._family) * self._partial_sill
+        np.fill_diagonal(covariance, 1 + _JITTER)
         return np.linalg.cholesky(covariance)
 
     def estimate(self, places: np.ndarray) -> np.ndarray:
         return _weighted_sums(self._axes, self._in_ranges(places), self._family, self._weights) + self._mean
 
-    def _inverse_factor(self) -> np.ndarray:
-        factor = self._factor()
+    def _inverse_cholesky_factor(self) -> np.ndarray:
+        factor = self._cholesky_factor()
         inverse = solve_triangular(factor, np.eye(len(factor)), lower=True)
-        inverse[np.abs(inverse) < 1e-15] = 0  # their products would be subnormal, which is slow
-        # Single precision is twice as fast, and loses under 1e-5 of the sill in a well-conditioned system.
-        return np.ascontiguousarray(inverse, np.float32 if np.abs(inverse).max() < 20 else float)
+        inverse[np.abs(inverse) < _NEGLIGIBLE] = 0
+        return np.ascontiguousarray(
+            inverse, np.float32 if np.abs(inverse).max() < _MAX_FLOAT32_ENTRY else float
+        )
 
     @cached_property
-    def _kept_inverse_factor(self) -> np.ndarray:
-        return self._inverse_factor()
+    def _cached_inverse_cholesky_factor(self) -> np.ndarray:
+        return self._inverse_cholesky_factor()
 
     def variance(self, places: np.ndarray) -> np.ndarray:
+        """1 − cᵀC⁻¹c + (1 − 1ᵀC⁻¹c)² / 1ᵀC⁻¹1 of the sill, for a place's covariances c with the points."""
         count = len(self._weights)
         # Patches are many and quick to solve again; keeping theirs would take gigabytes.
-        inverse = self._kept_inverse_factor if count > _NEIGHBOURHOOD else self._inverse_factor()
+        inverse = (
+            self._cached_inverse_cholesky_factor
+            if count > _NEIGHBOURHOOD
+            else self._inverse_cholesky_factor()
+        )
         axes, shares = self._in_ranges(places), np.empty(len(places))
         for start in range(0, len(places), _CHUNK):
             cells = axes[:, start : start + _CHUNK].copy()
-            first, last = _in_range(self._axes[1], cells[1], self._family)
-            near = _correlations(self._axes[:, first:last].copy(), cells, self._family)
-            left = 1 + (1 - self._share * (self._of_ones[first:last] @ near)) ** 2 / self._of_ones.sum()
-            near = near.astype(inverse.dtype, copy=False)
-            for row in range(first, count, 128):  # in bands, which skips the triangle of zeros
-                whitened = inverse[row : row + 128, first : min(row + 128, last)] @ near[: row + 128 - first]
-                left -= self._share**2 * np.einsum("ij,ij->j", whitened, whitened)
-            shares[start : start + _CHUNK] = left
+            first, last = _in_range(self._axes[_Y], cells[_Y], self._family)
+            correlations = _correlations(self._axes[:, first:last].copy(), cells, self._family)
+            weight_of_mean = 1 - self._partial_sill * (self._solved_ones[first:last] @ correlations)
+            share = 1 + weight_of_mean**2 / self._solved_ones.sum()
+            correlations = correlations.astype(inverse.dtype, copy=False)
+            for row in range(first, count, _BLOCK_ROWS):  # in blocks, which skips the triangle of zeros
+                end = row + _BLOCK_ROWS
+                solved = inverse[row:end, first : min(end, last)] @ correlations[: end - first]
+                share -= self._partial_sill**2 * np.einsum("ij,ij->j", solved, solved)
+            shares[start : start + _CHUNK] = share
         return np.maximum(shares, 0) * self._variogram.sill
 
 
 @fused_kernel
 def _in_range(points: np.ndarray, cells: np.ndarray, family: int) -> tuple[int, int]:
-    """By one coordinate, in which the points are sorted. Only the spherical family falls to zero."""
-    if family:
+    """The slice of the points within range of any cell, by one coordinate in which the points are sorted."""
+    if family != SPHERICAL:  # the others never fall to zero
         return 0, len(points)
     low, high, first, last = np.inf, -np.inf, 0, 0
     for cell in cells:
         low, high = min(low, cell), max(high, cell)
-    for point in points:
+    for point in points:  # branch-free, for speed
         first, last = first + (point < low - 1), last + (point < high + 1)
     return first, last
 
@@ -147,8 +165,8 @@ def _in_range(points: np.ndarray, cells: np.ndarray, family: int) -> tuple[int, 
 def _correlate_with(
     points: np.ndarray, point: int, cells: np.ndarray, start: int, family: int, out: np.ndarray
 ) -> None:
-    x, y, z = cells[0, start:], cells[1, start:], cells[2, start:]
-    own_x, own_y, own_z = points[0, point], points[1, point], points[2, point]
+    x, y, z = cells[_X, start:], cells[_Y, start:], cells[_Z, start:]
+    own_x, own_y, own_z = points[_X, point], points[_Y, point], points[_Z, point]
     for cell in range(len(out)):
         out[cell] = (x[cell] - own_x) ** 2 + (y[cell] - own_y) ** 2 + (z[cell] - own_z) ** 2
     correlate(family, out)
@@ -168,7 +186,7 @@ def _weighted_sums(points: np.ndarray, cells: np.ndarray, family: int, weights: 
     for start in range(0, len(sums), len(scratch)):
         totals = sums[start : start + len(scratch)]
         correlations = scratch[: len(totals)]
-        first, last = _in_range(points[1], cells[1, start : start + len(totals)], family)
+        first, last = _in_range(points[_Y], cells[_Y, start : start + len(totals)], family)
         for point in range(first, last):
             _correlate_with(points, point, cells, start, family, correlations)
             weight = weights[point]

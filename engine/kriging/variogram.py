@@ -1,4 +1,7 @@
-"""Variograms. Lags and their fit follow gstat's defaults; the range is the practical one, as in PyKrige."""
+"""Variograms, by Matheron's (1963) estimator and weighted least squares.
+
+The lags and their weights follow gstat's defaults (Pebesma 2004). The range is the practical one, as in PyKrige.
+"""
 
 from __future__ import annotations
 
@@ -14,24 +17,36 @@ from ..runtime.solvers import non_negative_least_squares
 from .space import flattened
 
 FAMILIES = ("spherical", "exponential", "gaussian")
-_LAGS, _SPLITS = 15, 64
-_ENOUGH_PAIRS = 400
+SPHERICAL, EXPONENTIAL, GAUSSIAN = range(len(FAMILIES))  # for kernels
+# As in PyKrige: each leaves a correlation of about 5% at the range.
+_EXPONENTIAL_DECAY, _GAUSSIAN_DECAY = 3, (7 / 4) ** 2
+
+_LAGS, _CUTOFF = 15, 0.33333  # gstat's; the cutoff is a share of the points' diagonal
+# The rest are our own choices.
+_WIDE_CUTOFF, _MIN_LAGS = 1.0001, 4  # for points so few that the usual cutoff leaves fewer lags than this
+_BINS_PER_LAG = 64
+_MIN_PAIRS_TO_HALVE = 400
 _MAX_POINTS = 20_000
+_SAME_PLACE = 1e-3  # metres
+_MIN_GAUSSIAN_NUGGET = 0.01  # of the partial sill: with none, a Gaussian variogram makes kriging swing wildly
+_TRIAL_RANGES, _MAX_RANGE = 25, 3  # from the first lag's distance to this many times the last's
+
+_PAIRS, _DISTANCES, _SQUARES = range(3)  # rows of the sums over pairs
 
 
 @fused_kernel
 def correlate(family: int, squares: np.ndarray) -> None:
     """Turns squared distances, in ranges, into correlations."""
-    if family == 0:
+    if family == SPHERICAL:
         for index in range(len(squares)):
             square = min(squares[index], 1.0)
             squares[index] = 1 - np.sqrt(square) * (1.5 - 0.5 * square)
-    elif family == 1:
+    elif family == EXPONENTIAL:
         for index in range(len(squares)):
-            squares[index] = exp64(-3 * np.sqrt(squares[index]))
+            squares[index] = exp64(-_EXPONENTIAL_DECAY * np.sqrt(squares[index]))
     else:
         for index in range(len(squares)):
-            squares[index] = exp64(-49 / 16 * squares[index])
+            squares[index] = exp64(-_GAUSSIAN_DECAY * squares[index])
 
 
 @dataclass(frozen=True)
@@ -46,9 +61,10 @@ class Variogram:
         return self.nugget + self.partial_sill
 
     def at(self, distances: np.ndarray) -> np.ndarray:
-        shares = (distances / self.range) ** 2
-        correlate(FAMILIES.index(self.family), shares)
-        return self.sill - self.partial_sill * shares
+        """The semivariance."""
+        correlations = (distances / self.range) ** 2
+        correlate(FAMILIES.index(self.family), correlations)
+        return self.sill - self.partial_sill * correlations
 
 
 class Lags(NamedTuple):
@@ -58,17 +74,18 @@ class Lags(NamedTuple):
 
 
 def measure_lags(places: np.ndarray, values: np.ndarray) -> Lags:
-    """15 lags to a third of the diagonal. The first is halved while it is crowded, to show short ranges."""
+    """The empirical variogram. The first lag is halved while it is crowded, to show short ranges."""
     chosen = np.random.default_rng(0).permutation(len(values))[:_MAX_POINTS]
     diagonal = float(np.hypot(*np.ptp(flattened(places), axis=0)))
-    for cutoff in (0.33333 * diagonal, 1.0001 * diagonal):  # few points leave the first too empty
-        fine = _sum_pairs(np.ascontiguousarray(places[chosen].T), values[chosen], cutoff, _LAGS * _SPLITS)
-        starts = list(range(0, _LAGS * _SPLITS, _SPLITS))
-        while starts[1] > 1 and fine[0, : starts[1] // 2].sum() >= _ENOUGH_PAIRS:
+    axes = np.ascontiguousarray(places[chosen].T)
+    for cutoff in (_CUTOFF, _WIDE_CUTOFF):
+        bins = _sum_pairs(axes, values[chosen], cutoff * diagonal, _LAGS * _BINS_PER_LAG)
+        starts = list(range(0, _LAGS * _BINS_PER_LAG, _BINS_PER_LAG))
+        while starts[1] > 1 and bins[_PAIRS, : starts[1] // 2].sum() >= _MIN_PAIRS_TO_HALVE:
             starts.insert(1, starts[1] // 2)
-        sums = np.add.reduceat(fine, starts, axis=1)
-        pairs, distances, squares = sums[:, sums[0] > 0]
-        if len(pairs) >= 4:
+        sums = np.add.reduceat(bins, starts, axis=1)
+        pairs, distances, squares = sums[:, sums[_PAIRS] > 0]
+        if len(pairs) >= _MIN_LAGS:
             break
     return Lags(pairs, distances / pairs, squares / pairs / 2)
 
@@ -83,36 +100,45 @@ def _sum_pairs(axes: np.ndarray, values: np.ndarray, cutoff: float, bins: int) -
                 (x[one] - x[other]) ** 2 + (y[one] - y[other]) ** 2 + (z[one] - z[other]) ** 2
             )
         for other in range(one):
-            if 1e-3 < distances[other] < cutoff:
+            if _SAME_PLACE < distances[other] < cutoff:
                 lag = min(int(distances[other] * (bins / cutoff)), bins - 1)
-                sums[0, lag] += 1
-                sums[1, lag] += distances[other]
-                sums[2, lag] += (values[one] - values[other]) ** 2
+                sums[_PAIRS, lag] += 1
+                sums[_DISTANCES, lag] += distances[other]
+                sums[_SQUARES, lag] += (values[one] - values[other]) ** 2
     return sums
 
 
-def fit_variogram(lags: Lags, family: str, near_first: bool = True) -> Variogram:
-    """By least squares, weighted by pairs / distance². Noisy values want pairs / distance instead."""
-    roots = np.sqrt(lags.pairs / (lags.distance / lags.distance[-1]) ** (1 + near_first))
-    usual = float(lags.semivariance.mean()) or 1.0
-    measured = roots * lags.semivariance / usual
+class _Fit(NamedTuple):
+    variogram: Variogram
+    misfit: float
 
-    def attempt(name: str, log_range: float) -> tuple[float, Variogram]:
-        # A Gaussian variogram with no nugget makes kriging swing wildly.
-        least_nugget = 0.01 * (name == "gaussian")
-        shape = Variogram(name, least_nugget, 1, float(np.exp(log_range)))
-        design = np.column_stack([roots, roots * shape.at(lags.distance)])
+
+def fit_variogram(lags: Lags, family: str, near_first: bool = True) -> Variogram:
+    """Weighted by pairs / distance² if `near_first`, and else by pairs / distance, which suits noisy values."""
+    power = 2 if near_first else 1
+    root_weights = np.sqrt(lags.pairs / (lags.distance / lags.distance[-1]) ** power)
+    scale = float(lags.semivariance.mean()) or 1.0
+    measured = root_weights * lags.semivariance / scale
+
+    def fit_sills(name: str, log_range: float) -> _Fit:
+        """At a given range, the nugget and the partial sill are a linear problem."""
+        min_nugget = _MIN_GAUSSIAN_NUGGET if name == "gaussian" else 0.0
+        shape = Variogram(name, min_nugget, 1, float(np.exp(log_range)))
+        design = np.column_stack([root_weights, root_weights * shape.at(lags.distance)])
         sills = non_negative_least_squares(design, measured)
         misfit = float(np.linalg.norm(design @ sills - measured))
-        nugget, partial_sill = (sills * usual).tolist()
-        return misfit, Variogram(name, nugget + least_nugget * partial_sill, partial_sill, shape.range)
+        nugget, partial_sill = (sills * scale).tolist()
+        return _Fit(Variogram(name, nugget + min_nugget * partial_sill, partial_sill, shape.range), misfit)
 
-    def best(name: str) -> tuple[float, Variogram]:
-        trials = np.linspace(np.log(lags.distance[0]), np.log(3 * lags.distance[-1]), 25)
-        place = int(np.argmin([attempt(name, trial)[0] for trial in trials]))
-        bounds = trials[max(place - 1, 0)], trials[min(place + 1, len(trials) - 1)]
-        return attempt(
-            name, minimize_scalar(lambda x: attempt(name, x)[0], bounds=bounds, method="bounded").x
+    def fit_range(name: str) -> _Fit:
+        """A coarse search first, since the misfit may have several minima."""
+        trials = np.linspace(np.log(lags.distance[0]), np.log(_MAX_RANGE * lags.distance[-1]), _TRIAL_RANGES)
+        best = int(np.argmin([fit_sills(name, trial).misfit for trial in trials]))
+        bounds = trials[max(best - 1, 0)], trials[min(best + 1, len(trials) - 1)]
+        refined = minimize_scalar(
+            lambda trial: fit_sills(name, trial).misfit, bounds=bounds, method="bounded"
         )
+        return fit_sills(name, refined.x)
 
-    return min(map(best, FAMILIES if family == "auto" else [family]), key=lambda pair: pair[0])[1]
+    fits = map(fit_range, FAMILIES if family == "auto" else [family])
+    return min(fits, key=lambda fit: fit.misfit).variogram
