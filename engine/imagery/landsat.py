@@ -1,4 +1,7 @@
-"""Landsat 4 to 9: Collection 2 at Levels 1 and 2, and older Level 1 products."""
+"""Landsat 4 to 9: Collection 2 at Levels 1 and 2, and older Level 1 products.
+
+Level 1 becomes top-of-atmosphere reflectance as in Chander, Markham and Helder (2009).
+"""
 
 from __future__ import annotations
 
@@ -23,9 +26,12 @@ _IRRADIANCE = {
     "LANDSAT_7": {"1": 1997, "2": 1812, "3": 1533, "4": 1039, "5": 230.8, "7": 84.90},
 }
 _SENSORS = {"OLI_TIRS": "landsat_oli", "OLI": "landsat_oli", "ETM": "landsat_etm", "TM": "landsat_tm"}
+# The Earth's orbit.
+_ECCENTRICITY, _DEGREES_PER_DAY, _PERIHELION_DAY = 0.01672, 0.9856, 4
 
 
 def _groups(path: str) -> dict[str, dict[str, str]]:
+    """The metadata's keys and values by group, from any of its three formats."""
     if path.lower().endswith(".xml"):
         return {group.tag: {item.tag: item.text or "" for item in group} for group in read_xml(path)}
     text = read_bytes(path).decode("utf-8-sig")
@@ -62,45 +68,61 @@ def read_landsat(path: str, files: Files, mask_snow: bool) -> Product:
     for number, role in NUMBERED[sensor].items():
         if role in UNFIT_ROLES or not (file := files.named(items[f"FILE_NAME_BAND_{number}"])):
             continue
-        gain, kind = 1.0 if is_surface else 1 / math.sin(math.radians(elevation)), "REFLECTANCE"
+        gain = 1.0 if is_surface else 1 / math.sin(math.radians(elevation))
+        kind = "REFLECTANCE"
         if not is_surface and f"REFLECTANCE_MULT_BAND_{number}" not in items:
-            distance = 1 - 0.01672 * math.cos(math.radians(0.9856 * (date.timetuple().tm_yday - 4)))
-            gain, kind = (
-                gain * math.pi * distance**2 / _IRRADIANCE[items["SPACECRAFT_ID"]][number],
-                "RADIANCE",
-            )
-        bands[role] = ProductBand(
-            file, *(gain * float(items[f"{kind}_{term}_BAND_{number}"]) for term in ("MULT", "ADD"))
-        )
+            kind = "RADIANCE"
+            gain = gain * math.pi * _sun_distance(date) ** 2 / _IRRADIANCE[items["SPACECRAFT_ID"]][number]
+        scale, offset = float(items[f"{kind}_MULT_BAND_{number}"]), float(items[f"{kind}_ADD_BAND_{number}"])
+        bands[role] = ProductBand(file, gain * scale, gain * offset)
     quality = files.named(items.get("FILE_NAME_QUALITY_L1_PIXEL") or items.get("FILE_NAME_BAND_QUALITY", ""))
     rule: Callable[..., np.ndarray] = _RULES[int(items.get("COLLECTION_NUMBER", 0))]
     return Product(
-        posixpath.basename(path).rpartition("_MTL")[0] or posixpath.basename(path),
-        sensor,
-        "surface" if is_surface else "toa",
-        date,
-        bands,
-        (90 - elevation, float(items["SUN_AZIMUTH"])),
-        flags(quality, partial(rule, snow=mask_snow)) if quality else None,
+        name=posixpath.basename(path).rpartition("_MTL")[0] or posixpath.basename(path),
+        sensor=sensor,
+        level="surface" if is_surface else "toa",
+        date=date,
+        bands=bands,
+        sun=(90 - elevation, float(items["SUN_AZIMUTH"])),
+        obscured=flags(quality, partial(rule, mask_snow=mask_snow)) if quality else None,
     )
 
 
-def _is_sure(bits: np.ndarray, first: int) -> np.ndarray:
-    return (bits >> first) & 3 == 3
+def _sun_distance(date: datetime.date) -> float:
+    """In astronomical units."""
+    days = date.timetuple().tm_yday - _PERIHELION_DAY
+    return 1 - _ECCENTRICITY * math.cos(math.radians(_DEGREES_PER_DAY * days))
 
 
-def _before_collections(bits: np.ndarray, snow: bool) -> np.ndarray:
-    return (bits & 1 > 0) | _is_sure(bits, 14) | _is_sure(bits, 12) | (_is_sure(bits, 10) & snow)
+def _any_set(bits: np.ndarray, *positions: int) -> np.ndarray:
+    return bits & sum(1 << position for position in positions) > 0
 
 
-def _collection_1(bits: np.ndarray, snow: bool) -> np.ndarray:
-    """Fill, cloud, shadow, cirrus and snow."""
-    return (bits & 0b10001 > 0) | _is_sure(bits, 7) | _is_sure(bits, 11) | (_is_sure(bits, 9) & snow)
+def _is_confident(bits: np.ndarray, first: int) -> np.ndarray:
+    """Whether a confidence of two bits is at its highest."""
+    return (bits >> first) & 0b11 == 0b11
 
 
-def _collection_2(bits: np.ndarray, snow: bool) -> np.ndarray:
-    """From bit 0: fill, cloud's edge, cirrus, cloud, shadow and snow. The "clear" bit does not exclude shadow."""
-    return bits & (0b111111 if snow else 0b11111) > 0
+# Which pixels each generation's quality band marks as obscured. The bits' positions are the USGS's.
+
+
+def _before_collections(bits: np.ndarray, mask_snow: bool) -> np.ndarray:
+    fill, snow, cirrus, cloud = 0, 10, 12, 14
+    is_obscured = _any_set(bits, fill) | _is_confident(bits, cloud) | _is_confident(bits, cirrus)
+    return is_obscured | _is_confident(bits, snow) if mask_snow else is_obscured
+
+
+def _collection_1(bits: np.ndarray, mask_snow: bool) -> np.ndarray:
+    fill, cloud, shadow, snow, cirrus = 0, 4, 7, 9, 11
+    is_obscured = _any_set(bits, fill, cloud) | _is_confident(bits, shadow) | _is_confident(bits, cirrus)
+    return is_obscured | _is_confident(bits, snow) if mask_snow else is_obscured
+
+
+def _collection_2(bits: np.ndarray, mask_snow: bool) -> np.ndarray:
+    """Not by the "clear" bit, which does not exclude shadow."""
+    fill, dilated_cloud, cirrus, cloud, shadow, snow = range(6)
+    obscuring = [fill, dilated_cloud, cirrus, cloud, shadow]
+    return _any_set(bits, *obscuring, snow) if mask_snow else _any_set(bits, *obscuring)
 
 
 _RULES = {0: _before_collections, 1: _collection_1, 2: _collection_2}

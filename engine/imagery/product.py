@@ -18,7 +18,7 @@ from ..geo import gdal
 from ..raster.grid import Grid, Window
 from ..runtime import staging
 
-_MAX_METADATA_BYTES = 20 << 20
+_MAX_METADATA_MB = 20
 _ARCHIVES = {".zip": "/vsizip/", ".tar": "/vsitar/", ".gz": "/vsitar/", ".tgz": "/vsitar/"}
 _METADATA = re.compile(r"(?i)(?:^|/)(?:[^/.][^/]*_MTL\.(?:txt|xml|json)|MTD_MSIL(?:1C|2A)\.xml)$")
 
@@ -27,6 +27,8 @@ Obscured = Callable[[Grid, Window], np.ndarray]  # true for each cell under clou
 
 @dataclass(frozen=True)
 class ProductBand:
+    """Reflectance = stored value × scale + offset."""
+
     path: str
     scale: float
     offset: float
@@ -70,27 +72,24 @@ def find_metadata(given: str) -> list[tuple[str, Files]]:
     if not path.exists():
         raise InputError(f"“{given}” does not exist.")
     staging.protect(given)
-    if path.is_file() and path.suffix.lower() not in _ARCHIVES:
-        if path.suffix.lower() not in (".txt", ".xml", ".json", ".safe"):
-            raise _not_a_product(given)
-        if path.suffix.lower() != ".safe":
-            nearby = [*path.parent.glob("*"), *path.parent.glob("GRANULE/**/*")]
-            return [(path.as_posix(), Files([file.as_posix() for file in nearby]))]
+    suffix = path.suffix.lower()
+    if path.is_file() and suffix in (".txt", ".xml", ".json"):
+        nearby = [*path.parent.glob("*"), *path.parent.glob("GRANULE/**/*")]
+        return [(path.as_posix(), Files([file.as_posix() for file in nearby]))]
+    if path.is_file() and suffix == ".safe":  # Sentinel-2's manifest stands for its folder
         path = path.parent
+    elif path.is_file() and suffix not in _ARCHIVES:
+        raise _not_a_product(given)
     try:
-        files = Files.below((_ARCHIVES[path.suffix.lower()] if path.is_file() else "") + path.as_posix())
+        files = Files.below((_ARCHIVES[suffix] if path.is_file() else "") + path.as_posix())
     except RuntimeError as error:
         raise InputError(f"“{given}” is damaged ({error}). Download it again.") from error
     # Landsat has the same metadata in three formats; one is enough.
     by_stem = {posixpath.splitext(name)[0]: name for name in sorted(files.paths) if _METADATA.search(name)}
     found = [(name, files.beside(name)) for name in by_stem.values()]
     if not found and path.is_dir():
-        found = [
-            item
-            for file in sorted(path.iterdir())
-            if file.suffix.lower() in _ARCHIVES
-            for item in find_metadata(str(file))
-        ]
+        archives = [file for file in sorted(path.iterdir()) if file.suffix.lower() in _ARCHIVES]
+        found = [product for archive in archives for product in find_metadata(str(archive))]
     if not found:
         raise _not_a_product(given)
     return found
@@ -105,8 +104,8 @@ def _not_a_product(given: str) -> InputError:
 
 def read_bytes(path: str) -> bytes:
     size = gdal.VSIStatL(path).size
-    if size > _MAX_METADATA_BYTES:
-        raise InputError(f"“{path}” is too large to be metadata; the limit is 20 MB.")
+    if size > _MAX_METADATA_MB << 20:
+        raise InputError(f"“{path}” is too large to be metadata; the limit is {_MAX_METADATA_MB} MB.")
     file = gdal.VSIFOpenL(path, "rb")
     try:
         return bytes(gdal.VSIFReadL(1, size, file) or b"")

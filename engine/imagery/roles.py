@@ -5,6 +5,7 @@ from __future__ import annotations
 import re
 from collections.abc import Sequence
 
+# Each sensor's roles by band number.
 _TM = {"1": "blue", "2": "green", "3": "red", "4": "nir", "5": "swir1", "6": "thermal", "7": "swir2"}
 NUMBERED = {
     "landsat_tm": _TM,
@@ -41,7 +42,7 @@ ROLES = [*NUMBERED["sentinel2"].values(), "thermal", "yellow"]
 UNFIT_ROLES = ("watervapour", "cirrus", "thermal")
 
 # The orders in which a sensor's unnamed bands are customarily stacked.
-_STACKS = {
+_CUSTOMARY_ORDERS = {
     "landsat_tm": ["1 2 3 4 5 7", "1 2 3 4 5 6 7"],
     "landsat_etm": ["1 2 3 4 5 7", "1 2 3 4 5 6 7"],
     "landsat_oli": ["2 3 4 5 6 7", "1 2 3 4 5 6 7"],
@@ -75,6 +76,7 @@ def role_in_name(name: str) -> str | None:
 
 
 def number_in_name(name: str) -> str | None:
+    """For `B4`, `SR_B4`, `B8A` or `B04_10m`."""
     match = _NUMBER.fullmatch(name.lower())
     return match.group(1) if match else None
 
@@ -89,10 +91,18 @@ def sensor_in_names(names: Sequence[str]) -> str:
     # B1 to B12 without a gap may be any numbered stack.
     if "8a" in numbers or ("12" in numbers and "10" not in numbers) or {"rededge3", "swir2"} <= roles:
         return "sentinel2"
-    upper = {name.upper()[:5] for name in names}
-    return "landsat_oli" if "SR_B6" in upper else "landsat_tm" if "ST_B6" in upper else ""
+    # Band 6 is reflectance on OLI, and temperature on TM and ETM+.
+    if any(name.upper().startswith("SR_B6") for name in names):
+        return "landsat_oli"
+    if any(name.upper().startswith("ST_B6") for name in names):
+        return "landsat_tm"
+    return ""
 
 
 def customary_roles(sensor: str, count: int) -> list[str]:
-    stack = next((stack.split() for stack in _STACKS[sensor] if len(stack.split()) == count), [])
-    return [NUMBERED.get(sensor, {}).get(band, band) for band in stack]
+    """For `count` unnamed bands; empty if the sensor's are not usually stacked so."""
+    for order in _CUSTOMARY_ORDERS[sensor]:
+        bands = order.split()
+        if len(bands) == count:
+            return [NUMBERED.get(sensor, {}).get(band, band) for band in bands]
+    return []

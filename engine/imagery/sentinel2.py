@@ -19,10 +19,12 @@ from .scene import flags
 
 # No data, defective, cloud shadow, cloud and cirrus. "Dark area" is kept: in mountains it is shaded forest.
 _OBSCURING_CLASSES = [0, 1, 3, 8, 9, 10]
-_SNOW = 11
+_SNOW_CLASS = 11
+_CLOUD_MASKS = 2  # MSK_CLASSI has a band each for opaque cloud and cirrus, and then one for snow
 
 
 def _text(root: Any, *tags: str) -> str:
+    """Of the first of these tags that the document has: baselines differ in their names."""
     for tag in tags:
         if text := root.findtext(f".//{tag}"):
             return text
@@ -61,22 +63,28 @@ def read_sentinel2(path: str, files: Files, mask_snow: bool) -> Product:
             float(_text(angles, "Mean_Sun_Angle/ZENITH_ANGLE")),
             float(_text(angles, "Mean_Sun_Angle/AZIMUTH_ANGLE")),
         )
-    obscured = None
-    if classes := finest("SCL"):
-        obscured = flags(classes, lambda codes: np.isin(codes, _OBSCURING_CLASSES + [_SNOW] * mask_snow))
-    elif masks := files.named("MSK_CLASSI_B00.jp2"):  # opaque cloud, cirrus and snow
-        obscured = flags(masks, lambda marks: marks[: 3 if mask_snow else 2] > 0)
-    elif outlines := files.named("MSK_CLOUDS_B00.gml"):
-        obscured = _cloud_outlines(outlines)
     return Product(
-        _text(root, "PRODUCT_URI", "PRODUCT_URI_2A").replace(".SAFE", ""),
-        "sentinel2",
-        "surface" if is_surface else "toa",
-        datetime.date.fromisoformat(_text(root, "PRODUCT_START_TIME")[:10]),
-        bands,
-        sun,
-        obscured,
+        name=_text(root, "PRODUCT_URI", "PRODUCT_URI_2A").replace(".SAFE", ""),
+        sensor="sentinel2",
+        level="surface" if is_surface else "toa",
+        date=datetime.date.fromisoformat(_text(root, "PRODUCT_START_TIME")[: len("YYYY-MM-DD")]),
+        bands=bands,
+        sun=sun,
+        obscured=_obscured(files, finest("SCL"), mask_snow),
     )
+
+
+def _obscured(files: Files, scene_classes: str | None, mask_snow: bool) -> Obscured | None:
+    """From the best mask that the product has."""
+    if scene_classes:
+        obscuring = [*_OBSCURING_CLASSES, _SNOW_CLASS] if mask_snow else _OBSCURING_CLASSES
+        return flags(scene_classes, lambda codes: np.isin(codes, obscuring))
+    if masks := files.named("MSK_CLASSI_B00.jp2"):
+        count = _CLOUD_MASKS + 1 if mask_snow else _CLOUD_MASKS
+        return flags(masks, lambda bands: bands[:count] > 0)
+    if outlines := files.named("MSK_CLOUDS_B00.gml"):
+        return _cloud_outlines(outlines)
+    return None
 
 
 def _cloud_outlines(path: str) -> Obscured:
