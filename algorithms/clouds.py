@@ -9,23 +9,23 @@ from ..processing_provider.layers import CloudLayers
 from ..processing_provider.parameters import Choice, Crs, Files, Group, Number, Parameter, Switch
 
 CLOUD_FILES = "LAZ (*.laz);;LAS (*.las)"
-_amount = partial(Number, advanced=True, decimals=2)
+_setting = partial(Number, advanced=True, decimals=2)
 
 _DENSIFICATION = Group(
     "DENSIFICATION",
     inputs.Densification,
     [
-        _amount(
+        _setting(
             "SEED_CELL",
             "Ground: seed cell (m)",
             "Wider than the largest roof or closed crown.",
             low=2,
             high=100,
         ),
-        _amount("MAX_ANGLE", "Ground: greatest angle (°)", "Raise it for rugged ground.", low=1, high=45),
-        _amount(
+        _setting("MAX_ANGLE", "Ground: maximum angle (°)", "Raise it for rugged ground.", low=1, high=45),
+        _setting(
             "MAX_DISTANCE",
-            "Ground: greatest step (m)",
+            "Ground: maximum distance (m)",
             "From a point to the TIN under it.",
             low=0.05,
             high=10,
@@ -42,6 +42,7 @@ _Z_VALUES = Choice(
 
 
 def clouds(is_ground: bool = False) -> Group:
+    """With `is_ground`, for the algorithm that classifies the ground."""
     members: list[Parameter | Group] = [
         Files("POINT_CLOUDS", "LiDAR files or folders", "LAS, LAZ or COPC; tiles are treated as one cloud."),
         CloudLayers("POINT_CLOUD_LAYERS", "LiDAR layers", "Point clouds that are loaded in QGIS."),
@@ -60,26 +61,19 @@ def clouds(is_ground: bool = False) -> Group:
 
 
 def metrics(is_extra: bool) -> Group:
+    """With `is_extra`, they add to a model's candidate predictors, and lie under Advanced."""
     switch = partial(Switch, advanced=is_extra)
     height = partial(Number, high=100, decimals=2, advanced=is_extra)
-    pulses = switch("PULSE_DENSITY", "LiDAR: add pulse density", "First returns per m².")
-    return Group(
-        "METRICS",
-        inputs.Metrics,
-        [
-            height("MIN_HEIGHT", "LiDAR: height cut-off (m)", "Lower returns count only towards cover."),
-            height("COVER_HEIGHT", "LiDAR: cover height (m)", "Cover is the percentage of returns above it."),
-            switch(
-                "INTENSITY",
-                "LiDAR: add intensity metrics",
-                "They differ between flights.",
-                default=not is_extra,
-            ),
-            switch(
-                "TREE_METRICS",
-                "LiDAR: add tree metrics",
-                "Mean height, mean crown width and trees per hectare.",
-            ),
-            *[pulses] * (not is_extra),
-        ],
-    )
+    members: list[Parameter] = [
+        height("MIN_HEIGHT", "LiDAR: height cut-off (m)", "Lower returns count only towards cover."),
+        height("COVER_HEIGHT", "LiDAR: cover height (m)", "Cover is the percentage of returns above it."),
+        switch(
+            "INTENSITY", "LiDAR: add intensity metrics", "They differ between flights.", default=not is_extra
+        ),
+        switch(
+            "TREE_METRICS", "LiDAR: add tree metrics", "Mean height, mean crown width and trees per hectare."
+        ),
+    ]
+    if not is_extra:
+        members.append(switch("PULSE_DENSITY", "LiDAR: add pulse density", "First returns per m²."))
+    return Group("METRICS", inputs.Metrics, members)

@@ -17,11 +17,11 @@ HEIGHT_UNIT = Choice(
     "HEIGHT_UNIT",
     "Unit of the DEM's heights",
     "Outputs are in metres.",
-    default="auto",
+    default=inputs.Sources.height_unit,
     options=choices.HEIGHT_UNITS,
     advanced=True,
 )
-_ANY: dict[str, Any] = {"low": -1e12, "high": 1e12}
+_ANY_VALUE: dict[str, Any] = {"low": -1e12, "high": 1e12}
 
 
 def image_settings(advanced: bool = True) -> Group:
@@ -157,16 +157,16 @@ def texture(extra: bool = False) -> Group:
             Number(
                 "GREY_MIN",
                 "Value of the lowest grey level",
-                "By default each band's least value, outliers aside.",
+                "By default each band's minimum, outliers aside.",
                 advanced=True,
-                **_ANY,
+                **_ANY_VALUE,
             ),
             Number(
                 "GREY_MAX",
                 "Value at the top of the highest grey level",
-                "By default each band's greatest value, outliers aside.",
+                "By default each band's maximum, outliers aside.",
                 advanced=True,
-                **_ANY,
+                **_ANY_VALUE,
             ),
         ],
     )
@@ -189,7 +189,7 @@ def components(extra: bool = False) -> Group:
             Number(
                 "VARIANCE",
                 "Or the variance to keep (%)",
-                "90 if neither is set.",
+                f"{inputs.KEPT_VARIANCE} if neither is set.",
                 low=1,
                 high=100,
                 advanced=extra,

@@ -122,13 +122,13 @@ PLOTS = Group(
         ),
         Number(
             "MIN_AREA",
-            "Smallest stand (ha)",
-            "Smaller ones, measured before the buffer, are left out.",
+            "Minimum stand area (ha)",
+            "Smaller stands, measured before the buffer, are left out.",
             advanced=True,
         ),
         Number(
             "MIN_OBSERVED",
-            "Least observed share of a plot (%)",
+            "Minimum observed share of a plot (%)",
             "Plots with more cloud or nodata are left out.",
             advanced=True,
             high=100,

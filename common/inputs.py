@@ -8,6 +8,13 @@ from dataclasses import dataclass, field
 TEXT_SUFFIXES = (".csv", ".tsv", ".txt")
 SHEET_SUFFIXES = (".xlsx", ".ods")
 
+# Defaults that belong to no dataclass, or that apply only where a setting is left unset.
+USUAL_CELL = 20.0  # metres, for LiDAR metrics: about a field plot's area
+SURFACE_CELL = 1.0  # metres, for terrain and canopy models
+KRIGING_CELLS_ACROSS = 500  # of a surface that is given neither a template nor a cell size
+KEPT_VARIANCE = 90  # percent, for principal components
+SAMPLE_PLOT_RADIUS = 11.28  # metres, of the sample data's plots: 400 m²
+
 
 @dataclass
 class TableInput:

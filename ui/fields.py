@@ -8,27 +8,27 @@ from typing import Any
 from ..algorithms import ALGORITHMS
 from ..processing_provider.parameters import Choice, Folder, Parameter, Switch, flatten
 
-_OFFERED = {kind.__name__.lower(): {one.name: one for one in flatten(kind.inputs)} for kind in ALGORITHMS}
+_PARAMETERS = {kind.__name__.lower(): {one.name: one for one in flatten(kind.inputs)} for kind in ALGORITHMS}
 FIELDS: dict[str, Parameter] = {}
 
 
-def _own(parameter: Parameter) -> str:
+def _add(parameter: Parameter) -> str:
+    """Makes it a field, and returns its name."""
     FIELDS[parameter.name] = parameter
     return parameter.name
 
 
-def _of(algorithm: str, names: str, prefix: str = "", **labels: str) -> list[str]:
+def _borrow(algorithm: str, names: str, prefix: str = "", **labels: str) -> list[str]:
+    """Makes fields of an algorithm's parameters, with their defaults. `labels` replace those that are too long."""
     added = []
     for name in names.split():
-        parameter: Any = copy.copy(_OFFERED[algorithm][name])
-        parameter.name, parameter.label, parameter.required = (
-            prefix + name,
-            labels.get(name, parameter.label),
-            False,
-        )
+        parameter: Any = copy.copy(_PARAMETERS[algorithm][name])
+        parameter.name = prefix + name
+        parameter.label = labels.get(name, parameter.label)
+        parameter.required = False  # `problems` says what each button needs
         if getattr(parameter, "parent", "") == "INPUT":
             parameter.parent = prefix + "INPUT"
-        added.append(_own(parameter))
+        added.append(_add(parameter))
     return added
 
 
@@ -39,22 +39,21 @@ _TREE_FIELDS = "INPUT PLOT_FIELD SPECIES_FIELD DBH_FIELD DBH_UNIT HEIGHT_FIELD H
 # Each page's groups. One with a title starts folded.
 PAGES: dict[str, dict[str, list[str]]] = {
     "Data": {
-        "": _of(
+        "": _borrow(
             "mapstock",
             "PLOTS TARGET UNIT RADIUS IMAGE DEM POINT_CLOUDS",
             POINT_CLOUDS="LiDAR",
-            RADIUS="Plot radius (m)",
         ),
         "Where to map": [
-            _own(
+            _add(
                 Switch(
                     "CANVAS", "Only the canvas extent", "By default, all the ground that the sources share."
                 )
             ),
-            *_of("mapstock", "MASK_POLYGONS MASK_RASTER MASK_CLASSES", MASK_RASTER="Land cover"),
+            *_borrow("mapstock", "MASK_POLYGONS MASK_RASTER MASK_CLASSES", MASK_RASTER="Land cover"),
         ],
         "Stock from a tree list": [
-            *_of(
+            *_borrow(
                 "allometry",
                 f"{_TREE_FIELDS} VOLUME_EQUATION BIOMASS_EQUATION SPECIES_TABLE PLOTS_FIELD EMPTY_PLOTS",
                 TREE,
@@ -62,31 +61,31 @@ PAGES: dict[str, dict[str, list[str]]] = {
                 PLOTS_FIELD="The plots' id",
                 EMPTY_PLOTS="Plots without trees are empty",
             ),
-            _own(
+            _add(
                 Choice(
                     "STOCK", "Map", "In place of the field to model.", default="volume_m3_ha", options=_STOCK
                 )
             ),
         ],
-        "Plots in a plain table": _of("mapstock", "X_FIELD Y_FIELD PLOTS_CRS ENCODING"),
+        "Plots in a plain table": _borrow("mapstock", "X_FIELD Y_FIELD PLOTS_CRS ENCODING"),
     },
     "Predictors": {
-        "": _of(
+        "": _borrow(
             "mapstock",
             "PREDICTOR_SET SENSOR RASTERS TREE_METRICS MIN_R MAX_MUTUAL_R",
             PREDICTOR_SET="Groups",
-            MIN_R="Least |r|",
-            MAX_MUTUAL_R="Greatest mutual |r|",
+            MIN_R="Minimum |r|",
+            MAX_MUTUAL_R="Maximum mutual |r|",
         )
     },
-    "Model": {"": _of("mapstock", "METHOD VALIDATION KRIGING", KRIGING="Kriging")},
+    "Model": {"": _borrow("mapstock", "METHOD VALIDATION KRIGING", KRIGING="Kriging")},
     "Map": {
         "": [
-            *_of("mapstock", "UNCERTAINTY RESOLUTION"),
-            *_of(
+            *_borrow("mapstock", "UNCERTAINTY RESOLUTION"),
+            *_borrow(
                 "standtotals", "STANDS GROUP_FIELD DESIGN", STANDS="Stands for totals", DESIGN="Plot design"
             ),
-            _own(
+            _add(
                 Folder(
                     "FOLDER", "Save in", "Each run gets a folder there. By default beside the saved project."
                 )
@@ -95,12 +94,15 @@ PAGES: dict[str, dict[str, list[str]]] = {
     },
     "Sensors": {
         "": [
-            *_of("fillgaps", "INPUT TIME_FIELD DATE_ORDER STATION_FIELD METHOD", SENSOR, METHOD="Fill with"),
-            *_of("growth", "TARGET HORIZON", SENSOR, TARGET="Stem size"),
+            *_borrow(
+                "fillgaps", "INPUT TIME_FIELD DATE_ORDER STATION_FIELD METHOD", SENSOR, METHOD="Fill with"
+            ),
+            *_borrow("growth", "TARGET HORIZON", SENSOR, TARGET="Stem size"),
         ]
     },
 }
 
 
 def parameters_for(algorithm: str, values: dict[str, Any], prefix: str = "") -> dict[str, Any]:
-    return {name: values[prefix + name] for name in _OFFERED[algorithm] if prefix + name in values}
+    """Those of the dock's values that the algorithm takes, under its own names."""
+    return {name: values[prefix + name] for name in _PARAMETERS[algorithm] if prefix + name in values}

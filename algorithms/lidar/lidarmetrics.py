@@ -1,3 +1,4 @@
+from ...common.inputs import USUAL_CELL
 from ...processing_provider.base import Algorithm
 from ...processing_provider.layers import Raster
 from ...processing_provider.outputs import RasterOut
@@ -19,7 +20,7 @@ class LidarMetrics(Algorithm):
         Number(
             "RESOLUTION",
             "Cell size (m)",
-            "By default 20, or the template's. Match the plots' area.",
+            f"By default {USUAL_CELL:g}, or the template's. Match the plots' area.",
             low=0.5,
             high=1000,
         ),

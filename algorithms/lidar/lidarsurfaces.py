@@ -1,3 +1,4 @@
+from ...common.inputs import SURFACE_CELL
 from ...processing_provider.base import Algorithm
 from ...processing_provider.outputs import FileOut, RasterOut
 from ...processing_provider.parameters import Number
@@ -15,7 +16,12 @@ class LidarSurfaces(Algorithm):
     inputs = [
         clouds.clouds(),
         Number(
-            "RESOLUTION", "Cell size (m)", "About the spacing of the pulses.", default=1.0, low=0.1, high=100
+            "RESOLUTION",
+            "Cell size (m)",
+            "About the spacing of the pulses.",
+            default=SURFACE_CELL,
+            low=0.1,
+            high=100,
         ),
         shared.SCHEDULER,
         RasterOut("TERRAIN", "Terrain", "A TIN of the ground points."),

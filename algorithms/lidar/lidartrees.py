@@ -24,13 +24,16 @@ class LidarTrees(Algorithm):
             [
                 Number(
                     "MIN_TREE_HEIGHT",
-                    "Lowest tree (m)",
+                    "Minimum tree height (m)",
                     "Lower canopy belongs to no crown.",
                     low=0.5,
                     high=100,
                 ),
                 Number(
-                    "TOP_SPACING", "Least distance between tops (m)", "Raise it if crowns are split.", high=12
+                    "TOP_SPACING",
+                    "Minimum distance between tops (m)",
+                    "Raise it if crowns are split.",
+                    high=12,
                 ),
                 Number(
                     "SPACING_GROWTH",

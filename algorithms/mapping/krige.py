@@ -45,7 +45,7 @@ class Krige(Algorithm):
         Number(
             "RESOLUTION",
             "Cell size (m)",
-            "By default the template's, or a 500th of the extent.",
+            f"By default the template's, or 1/{inputs.KRIGING_CELLS_ACROSS} of the extent.",
             low=0.01,
             high=100_000,
         ),
@@ -59,7 +59,7 @@ class Krige(Algorithm):
                 Number(
                     "PARTIAL_SILL",
                     "Partial sill",
-                    "The sill less the nugget.",
+                    "The sill minus the nugget.",
                     high=1e30,
                     advanced=True,
                     decimals=8,

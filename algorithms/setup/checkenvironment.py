@@ -24,7 +24,8 @@ class CheckEnvironment(Algorithm):
     inputs = []
 
     def execute(self, arguments: dict[str, Any], feedback: Any) -> dict[str, Any]:
-        lines, missing = [f"Forest Stock {plugin_version()}", f"QGIS {Qgis.version()}"], []
+        lines = [f"Forest Stock {plugin_version()}", f"QGIS {Qgis.version()}"]
+        missing = []
         try:
             survey = take_survey(workers_python(), list(OPTIONAL.values()), feedback)
         except InputError as error:

@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 
 from ...common.errors import InputError
-from ...common.inputs import LayerStyle, MapArea, PlotsInput, RasterInput, Variography
+from ...common.inputs import KRIGING_CELLS_ACROSS, LayerStyle, MapArea, PlotsInput, RasterInput, Variography
 from .. import geo
 from ..inventory.plots import Plots
 from ..inventory.quantity import Quantity, unit_in_name
@@ -19,8 +19,6 @@ from ..raster.reader import Raster
 from ..raster.tiles import Band, write_raster
 from ..runtime import feedback, staging
 from ..runtime.job import job
-
-_CELLS_ACROSS = 500  # of a surface that is given neither a template nor a cell size
 
 
 @job()
@@ -106,7 +104,7 @@ def _grid(
     template: RasterInput | None, resolution: float | None, settings: MapArea, centres: np.ndarray, crs: str
 ) -> tuple[Area, Grid]:
     west, south, east, north = geo.bounds_of(centres)
-    step = float(f"{max(east - west, north - south) / _CELLS_ACROSS:.1g}")
+    step = float(f"{max(east - west, north - south) / KRIGING_CELLS_ACROSS:.1g}")
     own = ("The points", (west - step, south - step, east + step, north + step), crs)
     if template:
         reference = Raster(template).grid

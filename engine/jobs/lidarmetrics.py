@@ -7,9 +7,9 @@ from typing import Any
 import numpy as np
 
 from ...common.errors import listing
-from ...common.inputs import Clouds, Extent, LayerStyle, Metrics, RasterInput
+from ...common.inputs import USUAL_CELL, Clouds, Extent, LayerStyle, Metrics, RasterInput
 from ..lidar.cloud import Cloud
-from ..lidar.names import HEIGHT, USUAL_CELL, lidar_predictors
+from ..lidar.names import HEIGHT, lidar_predictors
 from ..predictors.kinds.lidar import LidarSource
 from ..predictors.writing import write_predictors
 from ..raster.area import common_bounds, extent_limit

@@ -5,7 +5,6 @@ from __future__ import annotations
 from ...common.inputs import Metrics
 from ..predictors.recipe import Predictor
 
-USUAL_CELL = 20.0  # metres: about a field plot's area
 PERCENTILES = (1, 5, 10, 20, 25, 30, 40, 50, 60, 70, 75, 80, 90, 95, 99)
 _STATISTICS = [f"p{level}" for level in PERCENTILES]
 _STATISTICS += ["max", "min", "mean", "median", "std", "var", "mean_ad", "median_ad", "skew", "kurt", "cv"]

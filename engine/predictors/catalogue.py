@@ -11,11 +11,11 @@ from pathlib import Path
 import pandas as pd
 
 from ...common.errors import InputError, listing
-from ...common.inputs import Candidates, Sources
+from ...common.inputs import USUAL_CELL, Candidates, Sources
 from .. import geo
 from ..imagery.image import Image
 from ..inventory.footprints import MIN_STAND_AREA
-from ..lidar.names import USUAL_CELL, lidar_predictors
+from ..lidar.names import lidar_predictors
 from ..raster.dem import Dem
 from ..raster.grid import Grid
 from ..raster.polygons import Polygons

@@ -8,7 +8,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from ....common.errors import InputError
-from ....common.inputs import Components
+from ....common.inputs import KEPT_VARIANCE, Components
 from ...imagery.image import Image
 from ..derived import DerivedSource
 from ..recipe import Predictor
@@ -44,7 +44,7 @@ def principal_components(image: Image, inputs: Sequence[Predictor], settings: Co
     loadings = loadings * np.sign(
         np.take_along_axis(loadings, np.abs(loadings).argmax(axis=1)[:, None], axis=1)
     )
-    enough = np.cumsum(variances) / variances.sum() >= (settings.variance or 90) / 100 - 1e-12
+    enough = np.cumsum(variances) / variances.sum() >= (settings.variance or KEPT_VARIANCE) / 100 - 1e-12
     count = settings.components or int(enough.argmax()) + 1
     prefix = "texture_pc" if inputs[0].kind == "texture" else "pc"
     predictors = [
