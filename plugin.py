@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable
 from typing import Any
 
 from qgis.core import QgsApplication
@@ -38,13 +39,16 @@ class Plugin:
 
     def initGui(self) -> None:
         self.initProcessing()
-        for label, act in [("Forest Stock", self.show_dock), (tr("Packages…"), self.show_packages)]:
-            self.actions.append(
-                QAction(QIcon() if self.actions else QIcon(ICON), label, self.iface.mainWindow())
-            )
-            self.actions[-1].triggered.connect(act)
-            self.iface.addPluginToMenu(_MENU, self.actions[-1])
-        self.iface.addToolBarIcon(self.actions[0])
+        dock_action = self._add_to_menu(QIcon(ICON), "Forest Stock", self.show_dock)
+        self._add_to_menu(QIcon(), tr("Packages…"), self.show_packages)
+        self.iface.addToolBarIcon(dock_action)
+
+    def _add_to_menu(self, icon: QIcon, label: str, slot: Callable[[], None]) -> QAction:
+        action = QAction(icon, label, self.iface.mainWindow())
+        action.triggered.connect(slot)
+        self.iface.addPluginToMenu(_MENU, action)
+        self.actions.append(action)
+        return action
 
     def show_dock(self) -> None:
         if self.dock is None:

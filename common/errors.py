@@ -13,8 +13,10 @@ class Cancelled(Exception):
     """The user stopped the job."""
 
 
-def listing(items: Iterable[object], most: int = 12) -> str:
+def listing(items: Iterable[object], limit: int = 12) -> str:
     """Items for a message, cut short if there are many."""
     texts = [str(item) for item in items]
-    rest = f" and {len(texts) - most:,} more" if len(texts) > most else ""
-    return (", ".join(texts[:most]) + rest) or "none"
+    shown = ", ".join(texts[:limit])
+    if len(texts) > limit:
+        return f"{shown} and {len(texts) - limit:,} more"
+    return shown or "none"

@@ -56,7 +56,8 @@ def name_of(requirement: str) -> str:
 
 
 def min_version(requirement: str) -> str:
-    return next(iter(re.findall(">=([0-9.]+)", requirement)), "")
+    match = re.search(">=([0-9.]+)", requirement)
+    return match.group(1) if match else ""
 
 
 def is_at_least(version: str | None, minimum: str) -> bool:

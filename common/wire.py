@@ -8,17 +8,25 @@ from typing import Any
 
 from . import inputs
 
+_TYPE_KEY = "$type"
 _TYPES: dict[str, Any] = {name: kind for name, kind in vars(inputs).items() if is_dataclass(kind)}
 
 
 def encode(message: dict[str, Any]) -> bytes:
-    text = json.dumps(message, default=lambda value: {"$type": type(value).__name__, **vars(value)})
-    return text.encode() + b"\n"
+    return json.dumps(message, default=_to_fields).encode() + b"\n"
 
 
 def decode(line: bytes) -> dict[str, Any]:
-    return json.loads(line, object_hook=_revive)
+    return json.loads(line, object_hook=_from_fields)
 
 
-def _revive(fields: dict[str, Any]) -> Any:
-    return _TYPES[fields.pop("$type")](**fields) if "$type" in fields else fields
+def _to_fields(value: Any) -> dict[str, Any]:
+    return {_TYPE_KEY: type(value).__name__, **vars(value)}
+
+
+def _from_fields(fields: dict[str, Any]) -> Any:
+    """Only the dataclasses of `inputs` can be made."""
+    if _TYPE_KEY not in fields:
+        return fields
+    kind = _TYPES[fields.pop(_TYPE_KEY)]
+    return kind(**fields)

@@ -24,7 +24,7 @@ from ..common.errors import Cancelled, InputError
 from .call import Call, is_in_model, tr
 from .client import run_job
 from .outputs import Output
-from .parameters import Group, Parameter, flatten, read_all
+from .parameters import Group, Parameter, check_all, flatten, read_all
 from .styling import style_on_load
 
 ICON = str(RESOURCES / "icons" / "foreststock.svg")
@@ -45,8 +45,8 @@ class Algorithm(QgsProcessingAlgorithm):
     section: ClassVar[str]
     inputs: ClassVar[Sequence[Parameter | Group]]
     first: ClassVar[tuple[str, ...]] = ()  # parameters that head the dialog
-    figures: ClassVar[dict[str, str]] = {}
-    texts: ClassVar[dict[str, str]] = {}
+    figures: ClassVar[dict[str, str]] = {}  # the labels of outputs that are numbers, by name
+    texts: ClassVar[dict[str, str]] = {}  # and of those that are text
 
     def name(self) -> str:
         return type(self).__name__.lower()
@@ -58,7 +58,9 @@ class Algorithm(QgsProcessingAlgorithm):
         return tr(self.section)
 
     def groupId(self) -> str:
-        return type(self).__module__.split(".")[-2]
+        """The name of the folder that declares it."""
+        *_, folder, _ = type(self).__module__.split(".")
+        return folder
 
     def icon(self) -> QIcon:
         return QIcon(ICON)
@@ -83,7 +85,7 @@ class Algorithm(QgsProcessingAlgorithm):
         for parameter in sorted(flatten(self.inputs), key=lambda item: places.get(item.name, len(places))):
             # QGIS's batch dialog fails on outputs that are declared as HTML, so `_list_report` shows ours.
             is_report = parameter.name == _REPORT
-            self.addParameter(parameter.definition(), not is_report)
+            self.addParameter(parameter.definition(), createOutput=not is_report)
             if is_report:
                 self.addOutput(QgsProcessingOutputFile(_REPORT, tr(parameter.label)))
         for name, label in self.figures.items():
@@ -97,10 +99,8 @@ class Algorithm(QgsProcessingAlgorithm):
     def checkParameterValues(
         self, parameters: dict[str, Any], context: QgsProcessingContext
     ) -> tuple[bool, str]:
-        call = Call(self, parameters, context)
         try:
-            for parameter in flatten(self.inputs):
-                parameter.check(call)
+            check_all(self.inputs, Call(self, parameters, context))
         except InputError as error:
             return False, str(error)
         return True, ""
@@ -113,8 +113,7 @@ class Algorithm(QgsProcessingAlgorithm):
         self._styles: dict[str, Any] = {}
         self._problem = ""
         try:
-            for parameter in flatten(self.inputs):
-                parameter.check(self._call)
+            check_all(self.inputs, self._call)
             self._arguments = read_all([item for item in self.inputs if not _is_output(item)], self._call)
         except InputError as error:
             self._problem = str(error)  # raised here, scripts would only see "There were errors"

@@ -32,6 +32,8 @@ def is_in_model(context: QgsProcessingContext) -> bool:
 
 
 class Call:
+    """The parameters' values, and the work that they leave for before and after the job."""
+
     def __init__(
         self, algorithm: QgsProcessingAlgorithm, parameters: dict[str, Any], context: QgsProcessingContext
     ) -> None:
@@ -46,7 +48,8 @@ class Call:
     def plain(self, value: Any) -> Any:
         """The value with expressions evaluated and paths as text."""
         if isinstance(value, QgsProperty):
-            return value.value(self.context.expressionContext())[0]
+            evaluated, _ = value.value(self.context.expressionContext())
+            return evaluated
         if isinstance(value, (list, tuple)):
             return [self.plain(item) for item in value]
         return os.fspath(value) if isinstance(value, os.PathLike) else value

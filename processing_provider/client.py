@@ -10,6 +10,7 @@ import subprocess  # nosec B404 - for its constants
 import threading
 import time
 from collections import deque
+from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
@@ -21,33 +22,36 @@ from .interpreter import Python, workers_python
 
 _POLL_SECONDS = 0.05
 _CANCEL_GRACE_SECONDS = 1.0  # a job that has not stopped by then is killed
+_ERROR_LINES = 20  # the last ones, for the message after a crash
 
 
 class Worker:
+    """One process, which runs one job at a time."""
+
     def __init__(self, python: Python) -> None:
         pipes = dict.fromkeys(["stdin", "stdout", "stderr"], subprocess.PIPE)
         self.python = python
         self.process = python.start_engine(["worker"], **pipes)
         self._messages: queue.SimpleQueue[bytes] = queue.SimpleQueue()
-        self._error_lines: deque[bytes] = deque(maxlen=20)
-        self._readers = [
-            threading.Thread(target=_drain, args=pair, daemon=True)
-            for pair in [
-                (self.process.stdout, self._messages.put),
-                (self.process.stderr, self._error_lines.append),
-            ]
-        ]
-        for reader in self._readers:
-            reader.start()
+        self._error_lines: deque[bytes] = deque(maxlen=_ERROR_LINES)
+        _read_in_background(self.process.stdout, self._messages.put)
+        self._error_reader = _read_in_background(self.process.stderr, self._error_lines.append)
 
     @property
-    def alive(self) -> bool:
+    def is_alive(self) -> bool:
         return self.process.poll() is None
 
     def run(self, job: str, arguments: dict[str, Any], feedback: QgsProcessingFeedback) -> dict[str, Any]:
         self._error_lines.clear()
         self._send({"job": job, "arguments": arguments, "folder": str(Path.cwd())})
-        scratch: list[str] = []
+        scratch: list[str] = []  # folders that a killed worker leaves behind
+        handlers = {
+            "progress": feedback.setProgress,
+            "step": feedback.setProgressText,
+            "info": feedback.pushInfo,
+            "warning": feedback.pushWarning,
+            "scratch": scratch.append,
+        }
         deadline = None
         try:
             while True:
@@ -60,18 +64,11 @@ class Worker:
                     line = self._messages.get(timeout=_POLL_SECONDS)
                 except queue.Empty:
                     continue
-                if not line.endswith(b"\n"):
+                if not line.endswith(b"\n"):  # the process has ended
                     raise Cancelled if deadline else InputError(self._crash_message())
                 ((kind, content),) = wire.decode(line).items()
                 if kind in ("result", "error", "cancelled"):
                     break
-                handlers = {
-                    "progress": feedback.setProgress,
-                    "step": feedback.setProgressText,
-                    "info": feedback.pushInfo,
-                    "warning": feedback.pushWarning,
-                    "scratch": scratch.append,
-                }
                 handlers[kind](content)
         except BaseException:
             self.stop()
@@ -96,7 +93,7 @@ class Worker:
 
     def _crash_message(self) -> str:
         code = self.process.wait()
-        self._readers[1].join(1)
+        self._error_reader.join(timeout=1)
         words = b"".join(self._error_lines).decode(errors="replace").strip()
         return (
             f"Forest Stock's worker process stopped unexpectedly (exit code {code}). Earlier outputs are "
@@ -104,11 +101,18 @@ class Worker:
         ).strip()
 
 
-def _drain(stream: Any, keep: Any) -> None:
-    with stream:
-        for line in stream:
-            keep(line)
-    keep(b"")
+def _read_in_background(stream: Any, keep: Callable[[bytes], None]) -> threading.Thread:
+    """Hands `keep` each line, and an empty one at the end."""
+
+    def read() -> None:
+        with stream:
+            for line in stream:
+                keep(line)
+        keep(b"")
+
+    thread = threading.Thread(target=read, daemon=True)
+    thread.start()
+    return thread
 
 
 _lock = threading.Lock()
@@ -120,7 +124,7 @@ def run_job(job: str, arguments: dict[str, Any], feedback: QgsProcessingFeedback
     """Jobs that overlap get a worker each; one is kept afterwards."""
     python = workers_python()
     with _lock:
-        if _idle and not (_idle[0].alive and _idle[0].python == python):
+        if _idle and not (_idle[0].is_alive and _idle[0].python == python):
             _idle.pop().stop()
         worker = _idle.pop() if _idle else Worker(python)
         _busy.add(worker)
@@ -129,7 +133,7 @@ def run_job(job: str, arguments: dict[str, Any], feedback: QgsProcessingFeedback
     finally:
         with _lock:
             _busy.discard(worker)
-            if worker.alive and not _idle:
+            if worker.is_alive and not _idle:
                 _idle.append(worker)
             else:
                 worker.stop()

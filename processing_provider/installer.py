@@ -62,7 +62,7 @@ def _install_group(survey: Survey, group: Sequence[str], feedback: QgsProcessing
         feedback.setProgressText("Trying them")
         trial = take_survey(survey.python, [*exact, *group], feedback, on_trial=target)
         if trial.unusable:
-            raise InputError(f"{listing(map(describe, trial.unusable), 3)}. {remedy()}")
+            raise InputError(f"{listing(map(describe, trial.unusable), limit=3)}. {remedy()}")
         newest = max((int(folder.name) for folder in installations(home)), default=0)
         target.rename(home / str(newest + 1))
     except OSError as error:
@@ -96,11 +96,11 @@ def _download(
     feedback.setProgressText("Finding versions that suit this Python")
     wanted = dict.fromkeys([*requirements(), *group])
     dry_run = ["--dry-run", "--report", plan, "--constraint", pins, *wanted]
-    pip_install(survey.python, dry_run, variables, scratch, feedback, (0, 40))
+    pip_install(survey.python, dry_run, variables, scratch, feedback, progress=(0, 40))
     chosen = [entry["metadata"] for entry in json.loads(plan.read_bytes())["install"]]
     exact = [f"{package['name']}=={package['version']}" for package in chosen]
     if exact:
         feedback.setProgressText(f"Installing {len(exact)} packages")
         options = ["--no-deps", "--no-user", "--no-warn-script-location", "--target", target]
-        pip_install(survey.python, [*options, *exact], variables, scratch, feedback, (40, 90))
+        pip_install(survey.python, [*options, *exact], variables, scratch, feedback, progress=(40, 90))
     return exact

@@ -96,9 +96,10 @@ def _hand_over_raster(layer: Any, call: Call) -> RasterInput:
     for band in range(1, layer.bandCount() + 1):
         if provider.sourceHasNoDataValue(band) and not provider.useSourceNoDataValue(band):
             raster.nodata_ignored.append(band)
-        for span in provider.userNoDataValues(band):
+        for span in provider.userNoDataValues(band):  # NaN is an open end
             low = -math.inf if math.isnan(span.min()) else span.min()
-            raster.nodata_ranges.append((band, low, math.inf if math.isnan(span.max()) else span.max()))
+            high = math.inf if math.isnan(span.max()) else span.max()
+            raster.nodata_ranges.append((band, low, high))
     if layer.providerType() != "gdal":
         if not layer.width():
             raise InputError(
@@ -108,13 +109,14 @@ def _hand_over_raster(layer: Any, call: Call) -> RasterInput:
         raster.path = call.scratch_file("".join(filter(str.isalnum, layer.name())) + ".tif")
         pipe = QgsRasterPipe()
         pipe.set(provider.clone())
-        shape = (layer.width(), layer.height(), layer.extent(), layer.crs(), call.context.transformContext())
-        call.exports.append(partial(_export_raster, pipe, shape, raster))
+        grid = (layer.width(), layer.height(), layer.extent(), layer.crs(), call.context.transformContext())
+        call.exports.append(partial(_export_raster, pipe, grid, raster))
     return raster
 
 
-def _export_raster(pipe: QgsRasterPipe, shape: tuple[Any, ...], raster: RasterInput, feedback: Any) -> None:
-    if QgsRasterFileWriter(raster.path).writeRaster(pipe, *shape):
+def _export_raster(pipe: QgsRasterPipe, grid: tuple[Any, ...], raster: RasterInput, feedback: Any) -> None:
+    error = QgsRasterFileWriter(raster.path).writeRaster(pipe, *grid)
+    if error:
         raise InputError(f"QGIS could not read “{raster.name}”. Export it as a GeoTIFF and use that.")
 
 
@@ -253,4 +255,4 @@ def _export_features(source: Any, table: TableInput, transforms: Any, feedback: 
             raise Cancelled
         if writer.hasError() or not writer.addFeature(feature):
             raise InputError(f"QGIS could not read “{table.name}”: {writer.errorMessage()}")
-    del writer
+    del writer  # closes the file

@@ -40,13 +40,14 @@ class Output(Parameter):
         return definition
 
     def check(self, call: Call) -> None:
-        if is_empty(call.values.get(self.name)) and (
-            self.required or (self.name not in call.values and not self.on_request)
-        ):
+        is_left_out = self.name not in call.values
+        is_wanted = self.required or (is_left_out and not self.on_request)
+        if is_wanted and is_empty(call.values.get(self.name)):
             call.values[self.name] = QgsProcessing.TEMPORARY_OUTPUT
         super().check(call)
 
-    def announce(self, call: Call, path: str) -> str:
+    def deliver_path(self, call: Call, path: str) -> str:
+        """Makes the path this output's value."""
         call.deliveries[self.name] = lambda: path
         return path
 
@@ -56,7 +57,7 @@ class RasterOut(Output):
         return QgsProcessingParameterRasterDestination(self.name)
 
     def read(self, call: Call) -> str:
-        return self.announce(call, call.convert("OutputLayer", self.name))
+        return self.deliver_path(call, call.convert("OutputLayer", self.name))
 
 
 @dataclass
@@ -67,7 +68,7 @@ class FileOut(Output):
         return QgsProcessingParameterFileDestination(self.name, fileFilter=self.filter)
 
     def read(self, call: Call) -> str:
-        return self.announce(call, call.convert("FileOutput", self.name))
+        return self.deliver_path(call, call.convert("FileOutput", self.name))
 
 
 class FolderOut(FileOut):
@@ -83,16 +84,12 @@ class TableOut(Output):
         value = call.values[self.name]
         if isinstance(value, QgsProcessingOutputLayerDefinition):
             value = call.plain(value.sink)
-        # A provider's prefix has several letters; a Windows drive has one.
-        is_layer = value == QgsProcessing.TEMPORARY_OUTPUT or (
-            value.find(":") > 1 and value.split(":")[0].isalpha()
-        )
-        if is_layer:
+        if value == QgsProcessing.TEMPORARY_OUTPUT or _has_provider_prefix(value):
             copy = call.scratch_file("table.gpkg")
-            _refuse_input_as_output(value, call)
+            _check_not_an_input(value, call)
             call.deliveries[self.name] = partial(self._fill_sink, copy, call)
             return TableOutput(copy)
-        return _table_file(self.announce(call, call.convert("OutputLayer", self.name)))
+        return _table_file(self.deliver_path(call, call.convert("OutputLayer", self.name)))
 
     def _fill_sink(self, copy: str, call: Call) -> str:
         layer = QgsVectorLayer(copy, "", "ogr")
@@ -115,6 +112,12 @@ class TableOut(Output):
         return destination
 
 
+def _has_provider_prefix(destination: str) -> bool:
+    """Such as `memory:` or `postgres:`. A Windows drive has only one letter."""
+    prefix, colon, _ = destination.partition(":")
+    return bool(colon) and len(prefix) > 1 and prefix.isalpha()
+
+
 def _table_file(path: str) -> TableOutput:
     driver = QgsVectorFileWriter.driverForExtension(Path(path).suffix)
     if not driver:
@@ -130,16 +133,17 @@ class OutputLikeInput(FileOut):
 
     def read(self, call: Call) -> Any:
         path = call.convert("FileOutput", self.name)
-        if call.sources and is_temporary(path) and path.endswith(".tif"):
+        is_table = bool(call.sources)
+        if is_table and is_temporary(path) and path.endswith(".tif"):
             path = str(Path(path).with_suffix(".gpkg"))
         if call.context.project() and not is_in_model(call.context):
             details = QgsProcessingContext.LayerDetails(self.label, call.context.project(), self.name)
             call.context.addLayerToLoadOnCompletion(path, details)
-        self.announce(call, path)
-        return _table_file(path) if call.sources else path
+        self.deliver_path(call, path)
+        return _table_file(path) if is_table else path
 
 
-def _refuse_input_as_output(destination: str, call: Call) -> None:
+def _check_not_an_input(destination: str, call: Call) -> None:
     target = QgsDataSourceUri(destination.partition(":")[2])
     if not target.table():
         return

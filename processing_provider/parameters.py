@@ -7,7 +7,7 @@ import math
 import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
-from typing import Any
+from typing import Any, ClassVar
 
 from qgis.core import (
     QgsCoordinateReferenceSystem,
@@ -28,6 +28,8 @@ from qgis.core import (
 from ..common.errors import InputError, listing
 from ..common.inputs import Extent
 from .call import Call, as_list, is_empty, tr
+
+_NO_LIMIT = 1e9  # the help does not mention a number's bound from here on
 
 
 @dataclass
@@ -96,7 +98,13 @@ def flatten(inputs: Sequence[Parameter | Group]) -> Iterator[Parameter]:
         yield from flatten(item.members) if isinstance(item, Group) else [item]
 
 
+def check_all(inputs: Sequence[Parameter | Group], call: Call) -> None:
+    for parameter in flatten(inputs):
+        parameter.check(call)
+
+
 def read_all(inputs: Sequence[Parameter | Group], call: Call) -> dict[str, Any]:
+    """The job's arguments."""
     arguments = {}
     for item in inputs:
         if isinstance(item, Group):
@@ -120,7 +128,7 @@ def _split(value: Any) -> list[Any]:
 @dataclass
 class Number(Parameter):
     low: float = 0
-    high: float = 1e9
+    high: float = _NO_LIMIT
     whole: bool = False
     decimals: int = 4
 
@@ -141,9 +149,9 @@ class Number(Parameter):
         return self.low <= value <= self.high and (not self.whole or value == math.floor(value))
 
     def expected(self) -> str:
-        if self.low <= -1e9:
+        if self.low <= -_NO_LIMIT:
             return ""
-        limit = f"to {self.high:,.10g}" if self.high < 1e9 else "up"
+        limit = f"to {self.high:,.10g}" if self.high < _NO_LIMIT else "up"
         return f"A {'whole ' if self.whole else ''}number from {self.low:,.10g} {limit}."
 
     def read(self, call: Call) -> float:
@@ -152,7 +160,7 @@ class Number(Parameter):
 
 
 class Switch(Parameter):
-    _WORDS = ("false", "true", "no", "yes", "0", "1")
+    _WORDS: ClassVar = {"true": True, "yes": True, "1": True, "false": False, "no": False, "0": False}
 
     def create(self) -> QgsProcessingParameterDefinition:
         return QgsProcessingParameterBoolean(self.name, "", bool(self.default))
@@ -161,7 +169,7 @@ class Switch(Parameter):
         return str(call.values[self.name]).lower() in self._WORDS
 
     def read(self, call: Call) -> bool:
-        return bool(self._WORDS.index(str(call.values[self.name]).lower()) % 2)
+        return self._WORDS[str(call.values[self.name]).lower()]
 
 
 @dataclass
@@ -193,7 +201,7 @@ class Choice(Parameter):
         return None not in self._names(call)
 
     def expected(self) -> str:
-        return f"{'Any' if self.several else 'One'} of: {listing(self.options, most=99)}."
+        return f"{'Any' if self.several else 'One'} of: {listing(self.options, limit=len(self.options))}."
 
     def read(self, call: Call) -> Any:
         names = self._names(call)

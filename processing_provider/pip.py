@@ -18,6 +18,8 @@ from .interpreter import Python
 from .survey import remedy
 
 _POLL_SECONDS = 0.1
+_GAP_LEFT_PER_LINE = 0.97
+_QUOTED_LINES = 6  # the last ones, of a failure that we cannot explain
 _INSTALL = [
     "install",
     "--only-binary=:all:",
@@ -48,9 +50,10 @@ def pip_install(
     variables: dict[str, str],
     scratch: Path,
     feedback: QgsProcessingFeedback,
-    span: tuple[float, float],
+    progress: tuple[float, float],
 ) -> None:
-    """`span` is its part of the progress bar. Only pip's full log tells that an index could not be reached."""
+    """`progress` is its part of the progress bar. Only pip's full log tells that an index could not be reached."""
+    start, end = progress
     full_log = scratch / "log.txt"
     full_log.write_bytes(b"")
     # Neither a dry run nor a target changes the system, but Debian's pip refuses both unless told otherwise.
@@ -75,7 +78,7 @@ def pip_install(
                 if line.startswith(("Collecting", "Installing", "Successfully")):
                     feedback.pushInfo(line)
             # pip does not say how much is left, so each line closes a little of the gap.
-            feedback.setProgress(span[1] - (span[1] - span[0]) * 0.97**shown)
+            feedback.setProgress(end - (end - start) * _GAP_LEFT_PER_LINE**shown)
     if process.returncode:
         raise InputError(diagnose("\n".join(lines), full_log.read_text(encoding="utf-8", errors="replace")))
 
@@ -94,7 +97,8 @@ def diagnose(output: str, full_log: str) -> str:
     if re.search("Long Path support|WinError 206", output):
         return f"The path of your QGIS profile is too long for Windows. {remedy()}"
     if needs := re.findall(r"^(\S+) \S+ depends on ([^;\n]+)", output, re.M):
-        wishes = listing((f"{package} needs {need}" for package, need in dict(needs[::-1]).items()), 3)
+        first_needs = dict(reversed(needs))  # pip repeats a package for each version that it tried
+        wishes = listing((f"{package} needs {need}" for package, need in first_needs.items()), limit=3)
         kept = re.findall(r"requested \(constraint\) ([^;\n]+)", output)
         must_stay = f", but {listing(dict.fromkeys(kept))} must stay" if kept else ""
         return (
@@ -111,4 +115,4 @@ def diagnose(output: str, full_log: str) -> str:
         )
     if re.search("No matching distribution|ResolutionImpossible", output):
         return f"No version of {package} is on offer that suits this Python and system. {remedy()}"
-    return "\n".join(["pip failed:", *output.splitlines()[-6:]])
+    return "\n".join(["pip failed:", *output.splitlines()[-_QUOTED_LINES:]])

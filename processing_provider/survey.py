@@ -50,6 +50,8 @@ def remedy() -> str:
 
 @dataclass
 class Survey:
+    """What a Python said of itself and of each package."""
+
     python: Python
     version: str
     executable: str
@@ -92,15 +94,15 @@ def take_survey(
     packages: dict[str, Package] = {}
     while waiting:
         process = python.start_engine(["survey", on_trial or "", *waiting], **_PIPES)
-        answers, complaints = _finish(process, feedback)
+        answers, last_error = _finish(process, feedback)
         if not answers:
             raise InputError(
-                f"“{python.executable}” does not run as Python {MIN_PYTHON} or newer. {complaints}".strip()
+                f"“{python.executable}” does not run as Python {MIN_PYTHON} or newer. {last_error}".strip()
             )
         facts, *examined = answers
         packages.update({name: Package(name, *rest) for name, *rest in examined})
         waiting = waiting[len(examined) :]
-        if waiting:
+        if waiting:  # it crashed on the next one; a new process tries the rest
             name = name_of(waiting.pop(0))
             packages[name] = Package(name, None, f"crashes Python (exit code {process.returncode})")
     return Survey(python, **facts, packages=packages)

@@ -10,14 +10,14 @@ from foreststock.common import ROOT
 
 
 class Printer(QgsProcessingFeedback):
-    def pushInfo(self, text):
+    def pushInfo(self, text: str) -> None:
         if not text.startswith("Results"):
             print(text)
 
     pushWarning = pushInfo
 
 
-def main(folder):
+def main(folder: Path) -> None:
     start_qgis()
     import processing
 

@@ -4,10 +4,10 @@ import os
 import sys
 from pathlib import Path
 
-_running = []
+_running = []  # keeps the application alive
 
 
-def start_qgis():
+def start_qgis() -> None:
     os.environ.setdefault("QT_QPA_PLATFORM", "offscreen")
     from qgis.core import QgsApplication
 

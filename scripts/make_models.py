@@ -1,5 +1,7 @@
 """Writes the modeler chains in resources/models. Run it in the oldest QGIS that we support."""
 
+from typing import Any
+
 from headless import start_qgis
 from qgis.core import (
     QgsApplication,
@@ -14,7 +16,9 @@ from qgis.PyQt.QtCore import QPointF
 
 from foreststock.algorithms import ALGORITHMS
 from foreststock.common import RESOURCES
-from foreststock.processing_provider.parameters import Choice, flatten
+from foreststock.processing_provider.parameters import Choice, Parameter, flatten
+
+Steps = dict[str, dict[str, Any]]  # each algorithm's settings
 
 # A tuple is an earlier step's output. A chain's inputs reach every step that has a parameter of that name.
 TABLE = {"INPUT": ("extract", "OUTPUT"), "RECIPES": ("extract", "RECIPES")}
@@ -29,18 +33,19 @@ OUTPUTS = {
 }
 
 
-def study(preset, method, rivals, **extra):
-    steps = {
-        "extract": {"PREDICTOR_SET": preset, **extra},
+def study(preset: str, method: str, rivals: list[str]) -> Steps:
+    return {
+        "extract": {"PREDICTOR_SET": preset},
         "screen": TABLE,
         "compare": {**TABLE, "PRESET": preset, "METHODS": rivals},
         "train": {**TABLE, "PRESET": preset, "METHOD": method},
+        "predict": MODEL,
     }
-    return {**steps, "predict": MODEL}
 
 
 STANDS = study("paper_002", "random_forest", ["linear", "decision_tree", "random_forest", "extra_trees"])
 del STANDS["predict"]
+# By file: the title, the inputs and the steps.
 CHAINS = {
     "landsat": (
         "Landsat 8 with CNN-LSTM-Attention",
@@ -69,7 +74,7 @@ CHAINS = {
 }
 
 
-def source_of(value, parameter):
+def source_of(value: Any, parameter: Parameter) -> QgsProcessingModelChildParameterSource:
     kinds = QgsProcessingModelChildParameterSource
     if isinstance(value, tuple):
         return kinds.fromChildOutput(*value)
@@ -79,7 +84,7 @@ def source_of(value, parameter):
     return kinds.fromStaticValue(value)
 
 
-def build(title, inputs, steps):
+def build(title: str, inputs: list[str], steps: Steps) -> QgsProcessingModelAlgorithm:
     chain = QgsProcessingModelAlgorithm(title, "Published workflows")
     template = QgsApplication.processingRegistry().algorithmById("foreststock:mapstock")
     for number, name in enumerate(inputs):

@@ -9,7 +9,7 @@ from foreststock.common import ROOT
 from foreststock.common.packages import plugin_version
 
 
-def build(folder):
+def build(folder: Path) -> tuple[Path, Path]:
     subprocess.run([sys.executable, "-m", "pip", "wheel", "-q", "--no-deps", "-w", folder, ROOT], check=True)
     wheel = folder / f"foreststock-{plugin_version()}-py3-none-any.whl"
     plugin = folder / f"foreststock-{plugin_version()}.zip"

@@ -37,7 +37,7 @@ KEPT_OUTPUTS = [
 ]
 
 
-def pin_models(folder):
+def pin_models(folder: Path) -> dict[str, dict]:
     folder.mkdir()
     stock, found = {**released.PLOTS, **released.QUICK, "TARGET": "volume_m3_ha"}, {}
     for name, (sources, settings) in released.trainings(METHODS).items():
@@ -50,13 +50,13 @@ def pin_models(folder):
     return {**found, "columns": {"sources": sources, "bands": released.predictions(model, sources)}}
 
 
-def pin_dock(folder):
+def pin_dock(folder: Path) -> dict:
     """Fills in every field through its widget, and saves the project."""
     from foreststock.ui.fields import FIELDS
 
     project = QgsProject.instance()
 
-    def layer(file):
+    def layer(file: str) -> str:
         kind = QgsRasterLayer if file.endswith(".tif") else QgsVectorLayer
         return project.addMapLayer(kind(str(Path(file).resolve()), Path(file).stem)).id()
 
@@ -103,7 +103,7 @@ def pin_dock(folder):
     return {"fields": list(FIELDS), "values": saved}
 
 
-def main():
+def main() -> None:
     start_qgis()
     folder = TESTS / "plugin" / "released" / plugin_version()
     folder.mkdir(parents=True)

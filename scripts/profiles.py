@@ -11,7 +11,7 @@ from foreststock.common import ROOT
 QGIS_PROCESS = shutil.which("qgis_process.bin", path=Path(shutil.which("qgis")).parent) or "qgis_process"
 
 
-def make_profile(folder, plugin="foreststock"):
+def make_profile(folder: Path, plugin: str = "foreststock") -> Path:
     """Returns where the plugin's folder belongs."""
     profile = Path(folder) / "profiles" / "default"
     (profile / "QGIS").mkdir(parents=True, exist_ok=True)
@@ -28,20 +28,20 @@ def make_profile(folder, plugin="foreststock"):
     return profile / "python" / "plugins" / plugin
 
 
-def link_checkout(folder):
+def link_checkout(folder: Path) -> None:
     place = make_profile(folder)
     place.unlink(missing_ok=True)
     place.symlink_to(ROOT)
 
 
-def environment(folder):
+def environment(folder: Path) -> dict[str, str]:
     """For a QGIS that uses the profile and cannot import the checkout by itself."""
     paths = os.environ.get("PYTHONPATH", "").split(os.pathsep)
     kept = [path for path in paths if path and not (Path(path) / "foreststock").exists()]
     return {**os.environ, "QGIS_CUSTOM_CONFIG_PATH": str(folder), "PYTHONPATH": os.pathsep.join(kept)}
 
 
-def desktop(folder, *arguments):
+def desktop(folder: Path, *arguments: object) -> list[str]:
     return ["qgis", "--nologo", "--noversioncheck", "--profiles-path", str(folder), *map(str, arguments)]
 
 

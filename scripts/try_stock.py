@@ -12,7 +12,7 @@ from profiles import make_profile
 sys.path.append(str(Path(__file__).resolve().parents[1] / "tests"))
 
 
-def main(python, folder):
+def main(python: str, folder: Path) -> None:
     from support.interfaces import in_desktop
 
     make_profile(folder, "processing")

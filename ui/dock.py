@@ -52,8 +52,8 @@ class Dock(QgsDockWidget):
         self.tabs, self.status = QTabWidget(), Status(self.runner)
         self.tabs.setUsesScrollButtons(False)
         self.buttons: dict[str, QPushButton] = {}
-        self._attempted, self._map_id = "", ""
-        self._columns = {name: self._add_page(name) for name in PAGES}
+        self._last_action, self._map_id = "", ""
+        self._field_columns = {name: self._add_page(name) for name in PAGES}
         self._unbuilt = set(PAGES)
         self._reports = QMenu(self)
         self.setWidget(QWidget())
@@ -62,44 +62,51 @@ class Dock(QgsDockWidget):
         column.addWidget(self.tabs)
         column.addWidget(self.status)
         column.addLayout(
-            self._row(sample=("Load sample project", self.load_sample), script=("Copy as Python", self._copy))
+            self._button_row(
+                sample=("Load sample project", self.load_sample), script=("Copy as Python", self._copy_script)
+            )
         )
-        run = ("Run", partial(self.run, "map"))
         column.addLayout(
-            self._row(report=("Report", self._open_report), layout=("Print layout", self._print), map=run)
+            self._button_row(
+                report=("Report", self._open_report),
+                layout=("Print layout", self._open_layout),
+                map=("Run", partial(self.run, "map")),
+            )
         )
         self.buttons["map"].setStyleSheet("font-weight: bold")
         self.tabs.currentChanged.connect(self._build_page)
         self.form.changed.connect(self._show_problems)
-        self.runner.busy.connect(self._enable)
-        QgsProject.instance().cleared.connect(self._forget)
-        self._forget()
+        self.runner.busy.connect(self._enable_buttons)
+        QgsProject.instance().cleared.connect(self._reset)
+        self._reset()
         self._build_page(0)
 
     def _add_page(self, name: str) -> QVBoxLayout:
+        """Returns the place for its fields, which are made when it is first shown."""
         area = QgsScrollArea()
         area.setWidgetResizable(True)
         area.setFrameShape(QFrame.Shape.NoFrame)
         area.setWidget(QWidget())
         self.tabs.addTab(area, tr(name))
         column = QVBoxLayout(area.widget())
-        column.addLayout(QVBoxLayout())  # for the fields
+        fields = QVBoxLayout()
+        column.addLayout(fields)
         actions = _ACTIONS.get(name, {})
         column.addLayout(
-            self._row(**{key: (label, partial(self.run, key)) for key, label in actions.items()})
+            self._button_row(**{key: (label, partial(self.run, key)) for key, label in actions.items()})
         )
         for widget in self.findings.by_page.get(name, []):
             column.addWidget(widget)
         column.addStretch()
-        return column.itemAt(0)
+        return fields
 
     def _build_page(self, index: int) -> None:
         if (name := list(PAGES)[index]) in self._unbuilt:
             self._unbuilt.remove(name)
-            self.form.add_groups(self._columns[name], PAGES[name])
+            self.form.add_groups(self._field_columns[name], PAGES[name])
             self._show_problems()
 
-    def _row(self, **buttons: tuple[str, Callable[[], None]]) -> QHBoxLayout:
+    def _button_row(self, **buttons: tuple[str, Callable[[], None]]) -> QHBoxLayout:
         row = QHBoxLayout()
         for key, (label, act) in buttons.items():
             self.buttons[key] = QPushButton(tr(label))
@@ -107,45 +114,60 @@ class Dock(QgsDockWidget):
             row.addWidget(self.buttons[key])
         return row
 
-    def _enable(self, is_busy: bool) -> None:
-        has = {"report": bool(self._report_paths), "layout": bool(self._map_id)}
-        for key, button in self.buttons.items():
-            button.setEnabled(has.get(key, not is_busy or key == "script"))
+    def _enable_buttons(self, is_busy: bool) -> None:
+        for button in self.buttons.values():
+            button.setEnabled(not is_busy)
+        self.buttons["script"].setEnabled(True)
+        self.buttons["report"].setEnabled(bool(self._report_paths))
+        self.buttons["layout"].setEnabled(bool(self._map_id))
 
-    def _forget(self) -> None:
+    def _reset(self) -> None:
         """Another project has been opened."""
         self.runner.cancel()
         self._report_paths: dict[str, str] = {}
-        self._attempted = self._map_id = ""
+        self._last_action = self._map_id = ""
         self.findings.clear()
         self.status.note.say("")
-        self._enable(self.runner.is_busy)
+        self._enable_buttons(self.runner.is_busy)
 
     def _show_problems(self) -> dict[str, str]:
         values = self.form.values
-        found = {} if self._attempted in _ACTIONS["Sensors"] else problems.conflicts(values)
-        found.update(problems.lacking(values, self._attempted) if self._attempted else {})
+        found = {} if self._last_action in _ACTIONS["Sensors"] else problems.conflicts(values)
+        if self._last_action:
+            found.update(problems.missing(values, self._last_action))
         for name, note in self.form.notes.items():
             note.say(found.get(name, ""), is_problem=True)
         return found
 
     def _steps(self, action: str) -> list[Step]:
-        self._attempted = action
+        """No steps if a field has a problem, which is then shown."""
+        self._last_action = action
         if found := self._show_problems():
-            first = next(iter(found))
-            has_it = [any(first in names for names in page.values()) for page in PAGES.values()]
-            self.tabs.setCurrentIndex(has_it.index(True))
-            self.form.reveal(first)
+            self._reveal(next(iter(found)))
             return []
-        canvas, home = self._iface.mapCanvas(), QgsProject.instance().homePath()
+        return workflow.steps_for(action, self.form.values, self._canvas_extent(), self._new_folder(action))
+
+    def _reveal(self, field: str) -> None:
+        for index, groups in enumerate(PAGES.values()):
+            if any(field in names for names in groups.values()):
+                self.tabs.setCurrentIndex(index)
+        self.form.reveal(field)
+
+    def _canvas_extent(self) -> str:
+        """As Processing spells it."""
+        canvas = self._iface.mapCanvas()
         box, crs = canvas.extent(), canvas.mapSettings().destinationCrs()
-        view = f"{box.xMinimum()},{box.xMaximum()},{box.yMinimum()},{box.yMaximum()} [{crs.authid() or 'WKT:' + wkt(crs)}]"
-        usual = (
-            Path(home) / "foreststock" if home and action != "preview" else QgsProcessingUtils.tempFolder()
-        )
-        stamp = datetime.datetime.now().strftime("%Y-%m-%d_%H%M%S_%f")[:-3]
-        return workflow.steps_for(
-            action, self.form.values, view, Path(self.form.values.get("FOLDER", usual)) / stamp
+        crs_text = crs.authid() or f"WKT:{wkt(crs)}"
+        return f"{box.xMinimum()},{box.xMaximum()},{box.yMinimum()},{box.yMaximum()} [{crs_text}]"
+
+    def _new_folder(self, action: str) -> Path:
+        home = QgsProject.instance().homePath()
+        is_kept = home and action != "preview"
+        default = Path(home) / "foreststock" if is_kept else QgsProcessingUtils.tempFolder()
+        now = datetime.datetime.now()
+        return (
+            Path(self.form.values.get("FOLDER", default))
+            / f"{now:%Y-%m-%d_%H%M%S}_{now.microsecond // 1000:03}"
         )
 
     def run(self, action: str) -> None:
@@ -155,28 +177,30 @@ class Dock(QgsDockWidget):
     def _show_results(self, action: str, results: Results) -> None:
         title = tr("Forest Stock preview") if action == "preview" else "Forest Stock"
         layers = load_layers(self.runner.contexts, f"{title} {datetime.datetime.now():%H:%M}")
-        said = [self.findings.show(results, layers), *self.runner.feedback.warnings]
+        messages = [self.findings.show(results, layers), *self.runner.feedback.warnings]
         self._report_paths = {
             Step(name, {}).algorithm.displayName(): made["REPORT"]
             for name, made in results.items()
             if "REPORT" in made
         }
         if made := results.get("mapstock") or results.get("predict"):
-            estimate, canvas = layers[made["OUTPUT"]], self._iface.mapCanvas()
+            estimate = layers[made["OUTPUT"]]
             self._map_id = estimate.id()
             if action == "map" and "CANVAS" not in self.form.values:
-                move = QgsCoordinateTransform(
-                    estimate.crs(), QgsProject.instance().crs(), QgsProject.instance()
-                )
-                canvas.zoomToFeatureExtent(move.transformBoundingBox(estimate.extent()))
+                self._zoom_to(estimate)
             if action == "map" and is_temporary(made["OUTPUT"]):
-                said.append(
+                messages.append(
                     tr(
                         "These files are temporary. To keep them, save the project or set “Save in”, and run again."
                     )
                 )
-        self.status.note.say("\n".join(filter(None, said)))
-        self._enable(False)
+        self.status.note.say("\n".join(filter(None, messages)))
+        self._enable_buttons(is_busy=False)
+
+    def _zoom_to(self, layer: Any) -> None:
+        project = QgsProject.instance()
+        transform = QgsCoordinateTransform(layer.crs(), project.crs(), project)
+        self._iface.mapCanvas().zoomToFeatureExtent(transform.transformBoundingBox(layer.extent()))
 
     def load_sample(self) -> None:
         folder = own_folder() / "sample"
@@ -190,11 +214,11 @@ class Dock(QgsDockWidget):
         elif not self.runner.is_busy:
             self.runner.start([Step("sampledata", {"OUTPUT": str(folder)})], loaded)
 
-    def _copy(self) -> None:
-        is_sensors = list(PAGES)[self.tabs.currentIndex()] == "Sensors"
-        if steps := self._steps(
-            ("growth" if self._attempted == "growth" else "fill") if is_sensors else "map"
-        ):
+    def _copy_script(self) -> None:
+        action = "map"
+        if list(PAGES)[self.tabs.currentIndex()] == "Sensors":
+            action = "growth" if self._last_action == "growth" else "fill"
+        if steps := self._steps(action):
             QApplication.clipboard().setText(workflow.as_script(steps))
             self.status.note.say(tr("Copied. Paste it into the Python console's editor."))
 
@@ -205,11 +229,10 @@ class Dock(QgsDockWidget):
         if len(self._report_paths) == 1:
             self._reports.actions()[0].trigger()
         else:
-            self._reports.popup(
-                self.buttons["report"].mapToGlobal(self.buttons["report"].rect().bottomLeft())
-            )
+            button = self.buttons["report"]
+            self._reports.popup(button.mapToGlobal(button.rect().bottomLeft()))
 
-    def _print(self) -> None:
+    def _open_layout(self) -> None:
         node = QgsProject.instance().layerTreeRoot().findLayer(self._map_id)
         if node is None:
             self.status.note.say(tr("The map is no longer in the project. Run again."), is_problem=True)

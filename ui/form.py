@@ -31,10 +31,10 @@ from .problems import layer_of
 from .runner import new_context
 from .status import Note
 
-_ENTRY = ("foreststock", "dock")
+_PROJECT_ENTRY = ("foreststock", "dock")
 
 
-class _Contexts(QgsProcessingContextGenerator):
+class _ContextGenerator(QgsProcessingContextGenerator):
     def __init__(self) -> None:
         super().__init__()
         self.context = new_context()
@@ -54,10 +54,10 @@ class Form(QObject):
         self.wrappers: dict[str, Any] = {}
         self.notes: dict[str, Note] = {}
         self._definitions = {name: field.definition() for name, field in FIELDS.items()}
-        self._contexts, self._surroundings = _Contexts(), QgsProcessingParameterWidgetContext()
-        self._surroundings.setProject(QgsProject.instance())
-        self._surroundings.setMapCanvas(canvas)
-        self._is_showing = False
+        self._generator, self._widget_context = _ContextGenerator(), QgsProcessingParameterWidgetContext()
+        self._widget_context.setProject(QgsProject.instance())
+        self._widget_context.setMapCanvas(canvas)
+        self._is_showing = False  # while we set the widgets, their signals are not the user's changes
         self.load()
         QgsProject.instance().readProject.connect(self.load)
         QgsProject.instance().cleared.connect(self.load)
@@ -65,7 +65,8 @@ class Form(QObject):
 
     def load(self, *_: Any) -> None:
         document = QDomDocument()
-        document.setContent(QgsProject.instance().readEntry(*_ENTRY)[0])
+        text, _is_stored = QgsProject.instance().readEntry(*_PROJECT_ENTRY)
+        document.setContent(text)
         stored = QgsXmlUtils.readVariant(document.documentElement())
         self.values = {name: value for name, value in (stored or {}).items() if name in FIELDS}
         self._show(list(self.wrappers))
@@ -73,14 +74,13 @@ class Form(QObject):
 
     def _drop_layers(self, removed: list[Any]) -> None:
         """Or a list would move on to the next layer, which the user never chose."""
-        if not QgsProject.instance().readEntry(*_ENTRY)[
-            1
-        ]:  # the project is closing, and must not be written to
+        _, is_stored = QgsProject.instance().readEntry(*_PROJECT_ENTRY)
+        if not is_stored:  # the project is closing, and must not be written to
             self.load()
         gone = {layer.id() if isinstance(layer, QgsMapLayer) else layer for layer in removed}
-        if stale := [
-            name for name in self.values if getattr(layer_of(self.values, name), "id", str)() in gone
-        ]:
+        layers = {name: layer_of(self.values, name) for name in self.values}
+        stale = [name for name, layer in layers.items() if layer is not None and layer.id() in gone]
+        if stale:
             self.update({name: value for name, value in self.values.items() if name not in stale})
 
     def update(self, values: dict[str, Any]) -> None:
@@ -91,7 +91,7 @@ class Form(QObject):
     def _save(self) -> None:
         document = QDomDocument()
         document.appendChild(QgsXmlUtils.writeVariant(self.values, document))
-        QgsProject.instance().writeEntry(*_ENTRY, document.toString(-1))
+        QgsProject.instance().writeEntry(*_PROJECT_ENTRY, document.toString(-1))
         self.changed.emit()
 
     def _show(self, names: list[str]) -> None:
@@ -100,7 +100,7 @@ class Form(QObject):
             field, value = FIELDS[name], self.values.get(name, self._definitions[name].defaultValue())
             if isinstance(field, Choice) and isinstance(value, str):
                 value = list(field.options).index(value) if value in field.options else 0
-            self.wrappers[name].setParameterValue(value, self._contexts.context)
+            self.wrappers[name].setParameterValue(value, self._generator.context)
         self._is_showing = False
 
     def _read(self, name: str, *_: Any) -> None:
@@ -110,12 +110,12 @@ class Form(QObject):
         if isinstance(field, Choice):
             value = list(field.options)[value]
         value = value.id() if isinstance(value, QgsMapLayer) else value
-        is_usual = is_empty(value) or value == (
-            bool(field.default) if isinstance(field, Switch) else field.default
-        )
-        if is_usual or (hasattr(value, "isValid") and not value.isValid()):
-            if self.values.pop(name, None) is None:
+        default = bool(field.default) if isinstance(field, Switch) else field.default
+        is_unset = is_empty(value) or (hasattr(value, "isValid") and not value.isValid())
+        if is_unset or value == default:
+            if name not in self.values:
                 return
+            del self.values[name]
         else:
             self.values[name] = value
         self._save()
@@ -149,16 +149,15 @@ class Form(QObject):
         registry = QgsGui.processingGuiRegistry()
         wrapper = registry.createParameterWidgetWrapper(definition, QgsProcessingGui.WidgetType.Standard)
         wrapper.setParent(self)
-        wrapper.setWidgetContext(self._surroundings)
-        wrapper.registerProcessingContextGenerator(self._contexts)
-        widget = wrapper.createWrappedWidget(self._contexts.context)
+        wrapper.setWidgetContext(self._widget_context)
+        wrapper.registerProcessingContextGenerator(self._generator)
+        widget = wrapper.createWrappedWidget(self._generator.context)
         widget.setToolTip(definition.help())
         for box in [widget] if isinstance(widget, QComboBox) else widget.findChildren(QComboBox):
             box.setSizeAdjustPolicy(QComboBox.SizeAdjustPolicy.AdjustToMinimumContentsLengthWithIcon)
             box.setMinimumContentsLength(6)
-        if isinstance(
-            FIELDS[name], Table
-        ):  # Processing's buttons for iterating and for limits mean nothing here
+        if isinstance(FIELDS[name], Table):
+            # Processing's buttons for iterating and for limits mean nothing here.
             for button in widget.findChildren(QToolButton):
                 button.setVisible(button.text() == "…")
         widget.setSizePolicy(QSizePolicy.Policy.Expanding, QSizePolicy.Policy.Fixed)
@@ -167,5 +166,8 @@ class Form(QObject):
         cell.setSpacing(0)
         cell.addWidget(widget)
         cell.addWidget(self.notes[name])
-        rows.addRow(cell) if isinstance(FIELDS[name], Switch) else rows.addRow(definition.description(), cell)
+        if isinstance(FIELDS[name], Switch):  # a check box has its own label
+            rows.addRow(cell)
+        else:
+            rows.addRow(definition.description(), cell)
         wrapper.widgetValueHasChanged.connect(partial(self._read, name))

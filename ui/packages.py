@@ -41,7 +41,7 @@ class PackagesDialog(QDialog):
         super().__init__(parent)
         self.setWindowTitle(tr("Forest Stock: packages"))
         self._when_ready, self.runner = when_ready, Runner(self)
-        self._found: dict[str, str] = {}  # the outputs of the last check
+        self._environment: dict[str, str] = {}  # the outputs of the last check
         self._is_installing = False
         self.summary, self.list, self.status = Note(), QTreeWidget(), Status(self.runner)
         self.list.setHeaderLabels([tr("Package"), tr("Download"), tr("For")])
@@ -101,7 +101,7 @@ class PackagesDialog(QDialog):
             lambda: self._copy(conda_command(), tr("Copied. Paste it into conda's terminal."))
         )
         self.copy_check.clicked.connect(
-            lambda: self._copy(self._found["TEXT"], tr("Copied. Paste it into your bug report."))
+            lambda: self._copy(self._environment["TEXT"], tr("Copied. Paste it into your bug report."))
         )
         return buttons
 
@@ -111,19 +111,23 @@ class PackagesDialog(QDialog):
 
     @property
     def _missing(self) -> list[str]:
-        return self._found.get("MISSING", "").split()
+        return self._environment.get("MISSING", "").split()
 
     @property
     def is_ready(self) -> bool:
-        return bool(self._found) and not (self._found["OBSTACLE"] or self._missing_rows)
+        return bool(self._environment) and not (self._environment["OBSTACLE"] or self._missing_rows)
 
     def show_if_needed(self) -> None:
+        def show_unless_ready() -> None:
+            if not self.is_ready:
+                self.show()
+
         if not self.is_ready:
-            self.check(lambda: self.is_ready or self.show())
+            self.check(show_unless_ready)
 
     def check(self, then: Callable[[], object] = lambda: None) -> None:
         def checked(results: Results) -> None:
-            self._found = results["checkenvironment"]
+            self._environment = results["checkenvironment"]
             self._refresh()
             then()
 
@@ -138,8 +142,8 @@ class PackagesDialog(QDialog):
         self.check()
 
     def _refresh(self) -> None:
-        obstacle, rows = self._found.get("OBSTACLE", ""), self._missing_rows
-        can_install = bool(self._found) and not obstacle
+        obstacle, rows = self._environment.get("OBSTACLE", ""), self._missing_rows
+        can_install = bool(self._environment) and not obstacle
         self.summary.say(self._summary())
         self.list.clear()
         self.list.addTopLevelItems(
@@ -150,23 +154,25 @@ class PackagesDialog(QDialog):
             widget.setVisible(bool(obstacle))
         for name, box in self.extras.items():
             box.setVisible(can_install)
-            if name not in self._missing or not box.isEnabled():
-                box.setChecked(name not in self._missing)
+            if name not in self._missing:
+                box.setChecked(True)
+            elif not box.isEnabled():  # it was ticked because an earlier Python had it
+                box.setChecked(False)
             box.setEnabled(name in self._missing)
         is_wanted = bool(rows) or any(box.isChecked() and box.isEnabled() for box in self.extras.values())
         self.install.setVisible(not obstacle)
         self.install.setEnabled(can_install and is_wanted and not self.runner.is_busy)
-        self.copy_check.setEnabled(bool(self._found))
+        self.copy_check.setEnabled(bool(self._environment))
         self.python.setEnabled(not self._is_installing and not os.environ.get(VARIABLE))
 
     def _summary(self) -> str:
-        if not self._found:
+        if not self._environment:
             return tr("Asking the worker's Python what it has.")
-        if self._found["OBSTACLE"]:
+        if self._environment["OBSTACLE"]:
             return tr(
                 "{}\n\nGive the worker a Python of its own. Install Miniforge or another conda, run this command in "
                 "its terminal, and enter the new folder below."
-            ).format(self._found["OBSTACLE"])
+            ).format(self._environment["OBSTACLE"])
         if self._missing_rows:
             return tr(
                 "Forest Stock needs these Python packages: about {} MB. They go into your QGIS profile. You need not "
@@ -175,14 +181,14 @@ class PackagesDialog(QDialog):
         return tr("All that Forest Stock needs is installed. These are optional:")
 
     def _install(self) -> None:
-        wanted = dict(zip(("TORCH", "DASK"), (box.isChecked() for box in self.extras.values())))
+        wanted = {"TORCH": self.extras["torch"].isChecked(), "DASK": self.extras["distributed"].isChecked()}
         self._is_installing = True
         self.runner.start([Step("installpackages", wanted)], self._installed)
         self._refresh()
 
     def _installed(self, results: Results) -> None:
         self._is_installing = False
-        self._found = {}
+        self._environment = {}
         self.accept()
         self._when_ready()
 

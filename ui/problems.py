@@ -18,7 +18,8 @@ def layer_of(values: dict[str, Any], name: str) -> Any:
     return QgsProject.instance().mapLayer(value) if isinstance(value, str) else None
 
 
-def lacking(values: dict[str, Any], action: str) -> dict[str, str]:
+def missing(values: dict[str, Any], action: str) -> dict[str, str]:
+    """A message for each empty field that the action needs."""
     if action in ("fill", "growth"):
         needed = {f"{SENSOR}INPUT": tr("Choose the logger's table.")}
         if action == "growth":
@@ -36,7 +37,9 @@ def lacking(values: dict[str, Any], action: str) -> dict[str, str]:
 
 
 def conflicts(values: dict[str, Any]) -> dict[str, str]:
-    found, plots = {}, layer_of(values, "PLOTS")
+    """A message for each field that does not fit the others."""
+    found = {}
+    plots = layer_of(values, "PLOTS")
     if plots is not None and not plots.isSpatial() and not {"X_FIELD", "Y_FIELD", "PLOTS_CRS"} <= set(values):
         found["PLOTS"] = tr("It has no geometry. Fill in “Plots in a plain table” below.")
     is_points = plots is not None and plots.geometryType() != QgsWkbTypes.GeometryType.PolygonGeometry
@@ -48,20 +51,16 @@ def conflicts(values: dict[str, Any]) -> dict[str, str]:
             continue
         if not layer.crs().isValid() and not (name == "PLOTS" and "PLOTS_CRS" in values):
             found[name] = tr("It has no CRS. Set it in Layer Properties → Source.")
-        elif (
-            name in ("IMAGE", "DEM")
-            and plots is not None
-            and plots.crs().isValid()
-            and _lie_apart(plots, layer)
-        ):
+        elif name in ("IMAGE", "DEM") and _lie_apart(plots, layer):
             found[name] = tr("No plot lies on it. Check both layers' CRS.")
     return found
 
 
 def _lie_apart(plots: Any, raster: Any) -> bool:
+    """False where it cannot be told."""
+    if plots is None or not plots.crs().isValid() or plots.extent().isEmpty():
+        return False
     with contextlib.suppress(QgsCsException):
-        move = QgsCoordinateTransform(plots.crs(), raster.crs(), QgsProject.instance())
-        return not plots.extent().isEmpty() and not move.transformBoundingBox(plots.extent()).intersects(
-            raster.extent()
-        )
+        transform = QgsCoordinateTransform(plots.crs(), raster.crs(), QgsProject.instance())
+        return not transform.transformBoundingBox(plots.extent()).intersects(raster.extent())
     return False

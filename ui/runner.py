@@ -19,10 +19,11 @@ from ..processing_provider.call import tr
 from ..processing_provider.provider import PROVIDER_ID
 
 Results = dict[str, dict[str, Any]]  # by algorithm and output
+_STOP_TIMEOUT_MS = 5000
 
 
-class Earlier(NamedTuple):
-    """An earlier step's output."""
+class EarlierOutput(NamedTuple):
+    """Stands for a parameter's value until the step that makes it has run."""
 
     step: str
     output: str
@@ -47,7 +48,7 @@ def new_context() -> QgsProcessingContext:
 class _Feedback(QgsProcessingFeedback):
     """It is called in the task's thread; signals carry what it hears to the window's."""
 
-    stepped, said = pyqtSignal(str), pyqtSignal(str)
+    stepped, logged = pyqtSignal(str), pyqtSignal(str)
     offers_reports = True  # so they stay out of the Results Viewer
 
     def __init__(self) -> None:
@@ -59,18 +60,18 @@ class _Feedback(QgsProcessingFeedback):
         self.stepped.emit(text)
 
     def pushInfo(self, text: str) -> None:
-        self.said.emit(text)
+        self.logged.emit(text)
 
     def pushWarning(self, text: str) -> None:
         self.warnings.append(text)
-        self.said.emit(text)
+        self.logged.emit(text)
 
     def reportError(self, text: str, fatalError: bool = False) -> None:
         self.errors.append(text)
 
 
 class Runner(QObject):
-    progressed, stepped, said = pyqtSignal(int), pyqtSignal(str), pyqtSignal(str)
+    progressed, stepped, logged = pyqtSignal(int), pyqtSignal(str), pyqtSignal(str)
     busy, failed = pyqtSignal(bool), pyqtSignal(str)
 
     def __init__(self, parent: QObject) -> None:
@@ -84,13 +85,12 @@ class Runner(QObject):
     def start(self, steps: list[Step], then: Callable[[Results], None]) -> None:
         self._steps, self._then = steps, then
         self.results: Results = {}
-        self.contexts: list[
-            QgsProcessingContext
-        ] = []  # one a step, since a step forgets the layers of the last
+        # One a step, since a step forgets the layers of the last.
+        self.contexts: list[QgsProcessingContext] = []
         self.feedback = _Feedback()
         self.feedback.progressChanged.connect(self._show_progress)
         self.feedback.stepped.connect(self.stepped)
-        self.feedback.said.connect(self.said)
+        self.feedback.logged.connect(self.logged)
         self.busy.emit(True)
         self._run_next()
 
@@ -103,9 +103,9 @@ class Runner(QObject):
         if self.is_busy:
             self._task.executed.disconnect(self._step_ended)
             self.cancel()
-            self._task.waitForFinished(5000)
+            self._task.waitForFinished(_STOP_TIMEOUT_MS)
             # QGIS uses the context once more when it clears the task away, after this module is gone.
-            self._task.belongings = self.contexts, self.feedback
+            self._task.kept_alive = self.contexts, self.feedback
             self._task = None
 
     def _show_progress(self, percent: float) -> None:
@@ -114,7 +114,7 @@ class Runner(QObject):
     def _run_next(self) -> None:
         step = self._steps[len(self.results)]
         parameters = {
-            name: self.results[value.step][value.output] if isinstance(value, Earlier) else value
+            name: self.results[value.step][value.output] if isinstance(value, EarlierOutput) else value
             for name, value in step.parameters.items()
         }
         self.stepped.emit(step.algorithm.displayName())

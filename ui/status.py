@@ -28,9 +28,9 @@ class Note(QLabel):
     def say(self, text: str, is_problem: bool = False) -> None:
         is_dark = self.palette().color(QPalette.ColorRole.Window).lightness() < 128
         self.setStyleSheet(f"color: {'#ff9d8a' if is_dark else '#b3261e'}" if is_problem else "")
-        self.setText(
-            text if len(text) < _MAX_CHARACTERS else text[:_MAX_CHARACTERS] + tr("… (see Log Messages)")
-        )
+        if len(text) >= _MAX_CHARACTERS:
+            text = text[:_MAX_CHARACTERS] + tr("… (see Log Messages)")
+        self.setText(text)
         self.setVisible(bool(text))
 
 
@@ -48,7 +48,7 @@ class Status(QWidget):
         runner.stepped.connect(self._show_step)
         runner.busy.connect(self._show_busy)
         runner.failed.connect(self._show_failure)
-        runner.said.connect(log)
+        runner.logged.connect(log)
         self._show_busy(False)
 
     def _show_step(self, text: str) -> None:

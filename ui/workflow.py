@@ -9,9 +9,9 @@ from qgis.core import QgsProcessingOutputLayerDefinition, QgsProcessingParameter
 
 from ..processing_provider.provider import PROVIDER_ID
 from .fields import FIELDS, SENSOR, TREE, parameters_for
-from .runner import Earlier, Step, new_context
+from .runner import EarlierOutput, Step, new_context
 
-# What each algorithm writes, and whether it is shown on the map.
+# What each algorithm writes.
 _FILES = {
     "allometry": {"OUTPUT": "plots.gpkg"},
     "extract": {"OUTPUT": "predictors.gpkg", "RECIPES": "recipes.json"},
@@ -29,7 +29,9 @@ _FILES = {
     "growth": {"OUTPUT": "forecasts.gpkg", "IMPORTANCE": "drivers.gpkg", "REPORT": "growth.html"},
 }
 _FILES["mapstock"] = {"OUTPUT": "map.tif", **_FILES["train"]}
+# The files that are loaded as layers.
 _SHOWN = {"validated.gpkg", "preview.tif", "map.tif", "stands.gpkg", "filled.gpkg", "forecasts.gpkg"}
+# The algorithms behind each of the dock's actions.
 _CHAINS = {
     "screen": ["extract", "screen"],
     "compare": ["extract", "compare"],
@@ -62,20 +64,20 @@ def _stock_steps(action: str, values: dict[str, Any], view: str) -> list[Step]:
             Step("allometry", parameters_for("allometry", values) | parameters_for("allometry", values, TREE))
         )
         values.update(
-            PLOTS=Earlier("allometry", "OUTPUT"), TARGET=values.get("STOCK", FIELDS["STOCK"].default)
+            PLOTS=EarlierOutput("allometry", "OUTPUT"), TARGET=values.get("STOCK", FIELDS["STOCK"].default)
         )
         values.pop("UNIT", None)
     if action == "preview" or values.get("CANVAS"):
         values["EXTENT"] = view
     if action != "map":
-        values.update(INPUT=Earlier("extract", "OUTPUT"), RECIPES=Earlier("extract", "RECIPES"))
-        values["MODEL"] = Earlier("train", "MODEL")
+        values.update(INPUT=EarlierOutput("extract", "OUTPUT"), RECIPES=EarlierOutput("extract", "RECIPES"))
+        values["MODEL"] = EarlierOutput("train", "MODEL")
     steps += [Step(name, parameters_for(name, values)) for name in _CHAINS[action]]
     if action == "map" and "STANDS" in values:
         own: dict[str, Any] = {
             name: values[name] for name in ("STANDS", "GROUP_FIELD", "DESIGN", "ENCODING") if name in values
         }
-        made = {"INPUT": Earlier("mapstock", "OUTPUT"), "PLOTS": Earlier("mapstock", "VALIDATED")}
+        made = {"INPUT": EarlierOutput("mapstock", "OUTPUT"), "PLOTS": EarlierOutput("mapstock", "VALIDATED")}
         steps.append(Step("standtotals", {**made, **own}))
     return steps
 
@@ -83,8 +85,8 @@ def _stock_steps(action: str, values: dict[str, Any], view: str) -> list[Step]:
 def as_script(steps: list[Step]) -> str:
     context = new_context()
 
-    def spelt(definition: QgsProcessingParameterDefinition, value: Any) -> str:
-        if isinstance(value, Earlier):
+    def as_python(definition: QgsProcessingParameterDefinition, value: Any) -> str:
+        if isinstance(value, EarlierOutput):
             return f"{value.step}[{value.output!r}]"
         if isinstance(value, QgsProcessingOutputLayerDefinition):
             return repr(value.sink.staticValue())
@@ -95,11 +97,9 @@ def as_script(steps: list[Step]) -> str:
         is_shown = any(
             isinstance(value, QgsProcessingOutputLayerDefinition) for value in step.parameters.values()
         )
-        lines += [
-            "",
-            f"{step.name} = processing.{'runAndLoadResults' if is_shown else 'run'}('{PROVIDER_ID}:{step.name}', {{",
-        ]
+        function = "runAndLoadResults" if is_shown else "run"
+        lines += ["", f"{step.name} = processing.{function}('{PROVIDER_ID}:{step.name}', {{"]
         for name, value in step.parameters.items():
-            lines.append(f"    {name!r}: {spelt(step.algorithm.parameterDefinition(name), value)},")
+            lines.append(f"    {name!r}: {as_python(step.algorithm.parameterDefinition(name), value)},")
         lines.append("})")
     return "\n".join(lines) + "\n"
