@@ -18,7 +18,7 @@ _ALIGN_CENTRE, _ALIGN_RIGHT = (
 )
 _CLICK_PIXELS = 10
 _FAINT_ALPHA = 45  # of 255
-_TICK_INTERVALS = 4  # at most, roughly
+_TICK_INTERVALS = 4  # before rounding
 # Margins, in lines of text.
 _LEFT_MARGIN, _BOTTOM_MARGIN, _RIGHT_MARGIN, _BAR_VALUE_WIDTH = 4, 2.3, 1.3, 4.5
 _BAR_NAME_SHARE = 0.42  # of the width

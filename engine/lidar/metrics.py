@@ -1,7 +1,7 @@
 """Height, density and intensity metrics of groups of points, be they cells or plots.
 
-The set is LiDAR360's. Percentiles are interpolated linearly, and skewness and kurtosis come from population moments,
-as in lidR: a normal distribution's kurtosis is 3.
+The percentiles and the ten density slices are those that LiDAR360 offers. As in lidR, percentiles are interpolated
+linearly, and skewness and kurtosis come from population moments: a normal distribution's kurtosis is 3.
 """
 
 from __future__ import annotations

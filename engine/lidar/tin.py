@@ -18,10 +18,8 @@ X, Y, Z = range(3)  # a vertex's coordinates
 VERTICES, TRIANGLES = range(2)  # in `Tin.counts`
 
 _STRIP = 4  # metres: the width of the strips in `walking_order`
-_STRIP_SHIFT, _ALONG_SHIFT = (
-    44,
-    14,
-)  # bits: a sort key holds the strip, the ticks along it and the ticks across it
+# In bits: a sort key holds the strip, the ticks along it and the ticks across it.
+_STRIP_SHIFT, _ALONG_SHIFT = 44, 14
 _HINT_CELL = 2 * XY_TICKS
 _HINT_MASK = 127  # hints repeat after this many cells
 

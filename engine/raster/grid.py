@@ -129,9 +129,8 @@ class Grid:
         if geo.spatial_reference(self.crs).IsGeographic():
             return False
         error = abs(self._nominal_size / self.cell_metres - 1)
-        return (
-            math.isnan(error) or error <= _MAX_SCALE_ERROR
-        )  # off the Earth, the CRS's lengths are all there is
+        # NaN is off the Earth, where the CRS's lengths are all there is.
+        return math.isnan(error) or error <= _MAX_SCALE_ERROR
 
     @property
     def cell_size(self) -> float:

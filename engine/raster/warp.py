@@ -65,7 +65,7 @@ def _span(corners: np.ndarray) -> tuple[float, float, float, float]:
     for row in range(corners.shape[0]):
         for col in range(corners.shape[1]):
             x, y = corners[row, col, 0], corners[row, col, 1]
-            if not (np.isnan(x) or np.isnan(y)):
+            if not (math.isnan(x) or math.isnan(y)):
                 left, top, right, bottom = min(left, x), min(top, y), max(right, x), max(bottom, y)
     return left, top, right, bottom
 
@@ -93,12 +93,12 @@ def _resample(pixels: np.ndarray, corners: np.ndarray, is_classes: np.ndarray, o
                     upper = pixels[band, top, left] * (1 - east) + pixels[band, top, left + 1] * east
                     lower = pixels[band, top + 1, left] * (1 - east) + pixels[band, top + 1, left + 1] * east
                     value = upper + south * (lower - upper)
-                if np.isnan(value) and is_finer and not (np.isnan(x) or np.isnan(y)):
+                if math.isnan(value) and is_finer and not (math.isnan(x) or math.isnan(y)):
                     value, share = _summarise(pixels, band, x, y, half_x, half_y, is_classes[band])
                     value = value if share > _MIN_OBSERVED - _NUDGE else np.nan
-                elif np.isnan(value) and is_inside:  # a class, or beside nodata or the edge
+                elif math.isnan(value) and is_inside:  # a class, or beside nodata or the edge
                     value = pixels[band, int(y + _NUDGE), int(x + _NUDGE)]
-                    if not np.isnan(value) and not is_classes[band]:
+                    if not math.isnan(value) and not is_classes[band]:
                         value, _ = _summarise(pixels, band, x, y, 0.5, 0.5, is_classes[band])
                 out[band, row, col] = value
 
@@ -120,7 +120,7 @@ def _summarise(
             depth = min(row + 1, bottom) - max(row, top)
             for col in range(int(left), math.ceil(right)):
                 value = pixels[band, row, col]
-                if value == code or (not np.isnan(value) and not is_classes):
+                if value == code or (not math.isnan(value) and not is_classes):
                     weight = depth * (min(col + 1, right) - max(col, left))
                     total += weight * value
                     area += weight

@@ -81,9 +81,8 @@ def _fill(heights: np.ndarray, steps: np.ndarray) -> np.ndarray:
                         dry += 1
             done += 1
         done = rims = 0
-        while (
-            done < dry
-        ):  # climb the slopes around it; a rim is a cell with an unseen neighbour that is no higher
+        # Climb the slopes around the flood. A rim is a cell with an unseen neighbour that is no higher.
+        while done < dry:
             cell, is_rim = queue[last - done], False
             for direction in range(_DIRECTIONS):
                 other = np.uint64(cell + steps[direction])

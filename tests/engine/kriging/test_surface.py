@@ -37,8 +37,8 @@ def test_patches_agree_with_kriging_from_all_points(monkeypatch):
     points, cells = flat(random.uniform(0, 5000, (1800, 2))), flat(random.uniform(0, 5000, (2000, 2)))
     values = np.sin(points[:, 0] / 300) + np.cos(points[:, 1] / 400) + random.normal(0, 0.3, 1800)
     results = []
-    for most in (2000, 500):
-        monkeypatch.setattr(surface, "MAX_GLOBAL", most)
+    for max_global in (2000, 500):
+        monkeypatch.setattr(surface, "MAX_GLOBAL", max_global)
         kriging = Surface(points, values, Variogram("exponential", 0.1, 1, 1500))
         results.append([kriging.estimate(cells), kriging.variance(cells)])
     assert 0 < np.abs(np.subtract(*results)).max() < 0.05  # of a surface that spans ±2
