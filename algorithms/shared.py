@@ -63,7 +63,7 @@ ADD_RESIDUALS = Switch(
     "ADD_RESIDUALS",
     "Add the model's kriged residuals",
     "If it has any. They describe the plots' year, so switch them off for a forest that has since changed.",
-    default=True,
+    default=inputs.ADD_RESIDUALS,
     advanced=True,
 )
 
@@ -122,13 +122,13 @@ PLOTS = Group(
         ),
         Number(
             "MIN_AREA",
-            "Smallest stand (ha)",
-            "Smaller ones, measured before the buffer, are left out.",
+            "Minimum stand area (ha)",
+            "Smaller stands, measured before the buffer, are left out.",
             advanced=True,
         ),
         Number(
             "MIN_OBSERVED",
-            "Least observed share of a plot (%)",
+            "Minimum observed share of a plot (%)",
             "Plots with more cloud or nodata are left out.",
             advanced=True,
             high=100,

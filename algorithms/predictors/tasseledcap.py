@@ -1,4 +1,5 @@
 from ...common import choices
+from ...common.inputs import COEFFICIENTS
 from ...processing_provider.base import Algorithm
 from ...processing_provider.outputs import RasterOut
 from ...processing_provider.parameters import Choice
@@ -16,7 +17,11 @@ class TasseledCap(Algorithm):
     inputs = [
         imagery.IMAGE,
         Choice(
-            "COEFFICIENTS", "Coefficients", "Published sets.", default="auto", options=choices.TASSELED_CAPS
+            "COEFFICIENTS",
+            "Coefficients",
+            "Published sets.",
+            default=COEFFICIENTS,
+            options=choices.TASSELED_CAPS,
         ),
         imagery.image_settings(advanced=False),
         RasterOut("OUTPUT", "Tasseled cap", "Bands brightness, greenness and wetness.", required=True),

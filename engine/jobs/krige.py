@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from ...common.errors import InputError
-from ...common.inputs import LayerStyle, MapArea, PlotsInput, RasterInput, Variography
+from ...common.inputs import KRIGING_CELLS_ACROSS, LayerStyle, MapArea, PlotsInput, RasterInput, Variography
 from .. import geo
 from ..inventory.plots import Plots
 from ..inventory.quantity import OTHER, Quantity, unit_in_name
@@ -23,7 +23,6 @@ from ..raster.tiles import write_raster
 from ..runtime import feedback, staging
 from ..runtime.job import job
 
-_CELLS_ACROSS = 500  # of a surface that is given neither a template nor a cell size
 _LAYERS = 40  # keeps the tiles small, since each cell is slow
 _MIN_LAGS = 4  # one more than a variogram has parameters
 
@@ -113,7 +112,7 @@ def _grid(
     template: RasterInput | None, resolution: float | None, settings: MapArea, centres: np.ndarray, crs: str
 ) -> tuple[Area, Grid]:
     west, south, east, north = geo.bounds_of(centres)
-    step = float(f"{max(east - west, north - south) / _CELLS_ACROSS:.1g}")
+    step = float(f"{max(east - west, north - south) / KRIGING_CELLS_ACROSS:.1g}")
     own = ("The points", (west - step, south - step, east + step, north + step), crs)
     if template:
         reference = Raster(template).grid

@@ -9,10 +9,10 @@ from typing import Any
 import numpy as np
 
 from ...common.errors import listing
-from ...common.inputs import Clouds, Extent, LayerStyle, Metrics, RasterInput
+from ...common.inputs import USUAL_CELL, Clouds, Extent, LayerStyle, Metrics, RasterInput
 from .. import geo
 from ..lidar.cloud import Cloud
-from ..lidar.names import HEIGHT, USUAL_CELL
+from ..lidar.names import HEIGHT
 from ..predictors.cloud_source import CloudSource
 from ..predictors.kinds.lidar import lidar_predictors
 from ..predictors.stack import PredictorStack

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from typing import Any
 
-from ...common.inputs import MapOptions, Sources
+from ...common.inputs import ADD_RESIDUALS, MapOptions, Sources
 from ..modelling.file import load_model
 from ..modelling.mapping import write_map
 from ..predictors.catalogue import Catalogue
@@ -14,7 +14,7 @@ from ..runtime.job import job
 
 @job()
 def predict(
-    model: str, sources: Sources, map_options: MapOptions, output: str, add_residuals: bool = True
+    model: str, sources: Sources, map_options: MapOptions, output: str, add_residuals: bool = ADD_RESIDUALS
 ) -> dict[str, Any]:
     staging.claim(output)
     fitted = load_model(model)

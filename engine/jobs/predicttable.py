@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from ...common.errors import listing
-from ...common.inputs import LayerStyle, TableInput, TableOutput
+from ...common.inputs import ADD_RESIDUALS, LayerStyle, TableInput, TableOutput
 from ...common.units import HECTARE
 from ..inventory.plots import Plots
 from ..modelling.encoding import model_values
@@ -24,7 +24,7 @@ def predicttable(
     output: TableOutput,
     band_map: Mapping[str, str] | None = None,
     area_field: str = "",
-    add_residuals: bool = True,
+    add_residuals: bool = ADD_RESIDUALS,
     x_field: str = "",
     y_field: str = "",
     plots_crs: str = "",

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from typing import Any
 
-from ...common.inputs import ImageSettings, LayerStyle, RasterInput
+from ...common.inputs import COEFFICIENTS, ImageSettings, LayerStyle, RasterInput
 from ..imagery.image import Image
 from ..predictors.derived import image_stack
 from ..predictors.kinds.index import tasseled_cap
@@ -16,7 +16,7 @@ from ..runtime.job import job
 
 @job()
 def tasseledcap(
-    input: RasterInput, image_settings: ImageSettings, output: str, coefficients: str = "auto"
+    input: RasterInput, image_settings: ImageSettings, output: str, coefficients: str = COEFFICIENTS
 ) -> dict[str, Any]:
     staging.claim(output)
     image = Image(Raster(input), image_settings)

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from typing import Any
 
 from ...common.choices import TERRAIN
-from ...common.inputs import LayerStyle, RasterInput
+from ...common.inputs import LayerStyle, RasterInput, Sources
 from ..predictors.kinds.terrain import MAX_WETNESS_CELLS, UNITS, TerrainSource, terrain_predictors
 from ..predictors.stack import PredictorStack
 from ..predictors.writing import write_predictors
@@ -18,7 +18,7 @@ from ..runtime.job import job
 
 @job()
 def terrain(
-    input: RasterInput, output: str, terrain: Sequence[str] = (), height_unit: str = "auto"
+    input: RasterInput, output: str, terrain: Sequence[str] = (), height_unit: str = Sources.height_unit
 ) -> dict[str, Any]:
     staging.claim(output)
     dem = Dem(Raster(input), height_unit)

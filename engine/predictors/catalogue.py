@@ -9,11 +9,10 @@ from typing import NamedTuple
 import pandas as pd
 
 from ...common.errors import InputError
-from ...common.inputs import Sources
+from ...common.inputs import USUAL_CELL, Sources
 from .. import geo
 from ..imagery.image import Image
 from ..imagery.series import in_order
-from ..lidar.names import USUAL_CELL
 from ..raster.dem import Dem
 from ..raster.grid import Grid
 from ..raster.polygons import Polygons

@@ -11,11 +11,10 @@ import numpy as np
 import pandas as pd
 
 from ...common.errors import InputError
-from ...common.inputs import Candidates
+from ...common.inputs import USUAL_CELL, Candidates
 from .. import geo
 from ..inventory.footprints import MIN_STAND_AREA, Footprints, typical_area
 from ..inventory.plots import AREA_FIELD, Plots
-from ..lidar.names import USUAL_CELL
 from ..runtime import feedback
 from ..tables.table import Table
 from .catalogue import Catalogue

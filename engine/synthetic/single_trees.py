@@ -5,10 +5,10 @@ from __future__ import annotations
 import numpy as np
 import pandas as pd
 
+from ...common.inputs import SAMPLE_PLOT_RADIUS
 from ...common.units import HECTARE, factor
 from ..raster.grid import Window
 from ..tables.table import Table
-from .files import PLOT_RADIUS
 from .forest import PIXEL, Forest
 
 _STEMS_PER_HECTARE = 4 * HECTARE / PIXEL**2
@@ -33,10 +33,17 @@ def tree_table(forest: Forest, plots: Table) -> Table:
     """The field sheet of the plots from `plot_table`, with every third height measured."""
     sheets = []
     for plot in plots.frame.itertuples():
-        bounds = plot.x - PLOT_RADIUS, plot.y - PLOT_RADIUS, plot.x + PLOT_RADIUS, plot.y + PLOT_RADIUS
+        bounds = (
+            plot.x - SAMPLE_PLOT_RADIUS,
+            plot.y - SAMPLE_PLOT_RADIUS,
+            plot.x + SAMPLE_PLOT_RADIUS,
+            plot.y + SAMPLE_PLOT_RADIUS,
+        )
         trees = trees_in(forest, forest.grid.window_over(bounds))
         sheets.append(
-            trees[np.hypot(trees.x - plot.x, trees.y - plot.y) <= PLOT_RADIUS].assign(plot_id=plot.plot_id)
+            trees[np.hypot(trees.x - plot.x, trees.y - plot.y) <= SAMPLE_PLOT_RADIUS].assign(
+                plot_id=plot.plot_id
+            )
         )
     sheet = pd.concat(sheets, ignore_index=True).assign(species="Picea abies").round(1)
     sheet["height_m"] = sheet.height_m.where(sheet.index % 3 == 0)

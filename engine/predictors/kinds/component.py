@@ -10,7 +10,7 @@ import numpy as np
 
 from ....common.choices import MEASURES
 from ....common.errors import InputError
-from ....common.inputs import Candidates, Components, Texture
+from ....common.inputs import KEPT_VARIANCE, Candidates, Components, Texture
 from ...imagery.image import Image
 from ..catalogue import Catalogue
 from ..derived import can_derive, image_stack, open_derived
@@ -19,8 +19,6 @@ from ..sets import ALL, ready_set
 from . import Kind, Step
 from .band import bands_of_set, spectral_bands
 from .texture import textures
-
-_USUAL_VARIANCE = 90  # per cent that the kept components hold, where the user gives no count
 
 
 @dataclass
@@ -53,7 +51,7 @@ def _analyse(image: Image, inputs: Sequence[Predictor], settings: Components) ->
     loadings = loadings * np.sign(
         np.take_along_axis(loadings, np.abs(loadings).argmax(axis=1)[:, None], axis=1)
     )
-    enough = np.cumsum(variances) / variances.sum() >= (settings.variance or _USUAL_VARIANCE) / 100 - 1e-12
+    enough = np.cumsum(variances) / variances.sum() >= (settings.variance or KEPT_VARIANCE) / 100 - 1e-12
     count = settings.components or int(enough.argmax()) + 1
     prefix = "texture_pc" if inputs[0].kind == "texture" else "pc"
     predictors = [
