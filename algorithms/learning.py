@@ -49,7 +49,7 @@ def target_input(table: str) -> Group:
 
 def screening(advanced: bool = True) -> Group:
     limit = partial(Number, advanced=advanced, high=1)
-    usual_p = "By default there is no limit." if advanced else "By default 0.05."
+    usual_p = "By default there is no limit." if advanced else f"By default {inputs.SCREEN_MAX_P}."
     return Group(
         "SCREENING",
         inputs.Screening,
@@ -61,17 +61,17 @@ def screening(advanced: bool = True) -> Group:
                 options=choices.CORRELATIONS,
                 advanced=advanced,
             ),
-            limit("MIN_R", "Screening: least |r|", "A predictor's correlation with the target."),
+            limit("MIN_R", "Screening: minimum |r|", "A predictor's correlation with the target."),
             limit("MAX_P", "Screening: p below", f"The significance of that correlation. {usual_p}"),
             limit(
                 "MAX_MUTUAL_R",
-                "Screening: greatest mutual |r|",
+                "Screening: maximum mutual |r|",
                 "Of two predictors more alike, the weaker goes.",
                 low=0.01,
             ),
             limit(
                 "MAX_VIF",
-                "Screening: greatest VIF",
+                "Screening: maximum VIF",
                 "Variance inflation factor; 10 is customary.",
                 low=1,
                 high=1e6,
@@ -80,6 +80,8 @@ def screening(advanced: bool = True) -> Group:
     )
 
 
+# Each learner's defaults are in its own file, from which docs/methods.md lists them.
+_UNSET = "If unset, the method chooses."
 _TUNING = Group(
     "TUNING",
     inputs.Tuning,
@@ -95,25 +97,28 @@ _TUNING = Group(
         ),
         _count("PIGEONS", "Search: pigeons", "The size of the flock.", low=2, high=200),
         _count(
-            "TREES",
-            "Trees: number",
-            "By default 500 in a random forest, 300 extra trees, 200 in boosting.",
-            high=5000,
+            "TREES", "Trees: number", f"In a forest, in boosting and in the ensemble. {_UNSET}", high=5000
         ),
-        _count("MAX_DEPTH", "Trees: greatest depth", "By default unlimited, and 4 in boosting.", high=100),
-        _count("MAX_LEAVES", "Trees: most leaves", "By default unlimited.", low=2, high=65_536),
+        _count("MAX_DEPTH", "Trees: maximum depth", f"Splits from the root to a leaf. {_UNSET}", high=100),
+        _count("MAX_LEAVES", "Trees: maximum leaves", f"In each tree. {_UNSET}", low=2, high=65_536),
         _count(
-            "MIN_LEAF", "Trees: fewest plots per leaf", "By default 5, and 2 in extra trees.", high=10_000
+            "MIN_LEAF", "Trees: minimum plots per leaf", f"More give a smoother fit. {_UNSET}", high=10_000
         ),
-        _count("MIN_SPLIT", "Trees: fewest plots to split", "By default 2.", low=2, high=10_000),
+        _count(
+            "MIN_SPLIT",
+            "Trees: minimum plots to split",
+            f"A smaller node is a leaf. {_UNSET}",
+            low=2,
+            high=10_000,
+        ),
         _amount(
             "SPLIT_SHARE",
             "Trees: share of predictors per split",
-            "By default a third in a random forest.",
+            f"They are drawn at random. {_UNSET}",
             low=0.001,
             high=1,
         ),
-        _count("NEIGHBOURS", "Nearest neighbours: number", "By default it is searched for.", high=500),
+        _count("NEIGHBOURS", "Nearest neighbours: number", f"Plots that are averaged. {_UNSET}", high=500),
         _amount("COST", "Support vectors: C", "For the normalised target.", low=1e-4, high=10_000),
         _amount("EPSILON", "Support vectors: ε", "In the normalised target's units.", high=10),
         _amount(
@@ -126,23 +131,25 @@ _TUNING = Group(
         _option(
             "NORMALISATION",
             "Support vectors and neighbours: normalisation",
-            "From 0 to 1 for the pigeon-inspired search, else standard.",
+            "Of the predictors, and for support vectors also of the target.",
             options=choices.NORMALISATIONS,
         ),
-        _count("HIDDEN_LAYERS", "Network: hidden layers", "By default 2.", high=8),
-        _count("NEURONS", "Network: neurons per layer", "By default 50, and 32 in an LSTM.", high=1000),
-        _count("STEPS", "LSTM: training steps", "At most; by default 450.", low=30, high=100_000),
+        _count("HIDDEN_LAYERS", "Neural network: hidden layers", f"All are equally wide. {_UNSET}", high=8),
+        _count("NEURONS", "Neural network and LSTM: neurons", f"In each layer. {_UNSET}", high=1000),
+        _count(
+            "STEPS", "LSTM: maximum training steps", f"It may stop earlier. {_UNSET}", low=30, high=100_000
+        ),
         _amount(
             "PENALTY",
-            "Network: weight penalty",
-            "Larger gives a smoother fit; by default 5.",
+            "Neural network: weight penalty",
+            f"Larger gives a smoother fit. {_UNSET}",
             low=1e-6,
             high=1e4,
         ),
         _amount(
             "LEARNING_RATE",
-            "Network and boosting: learning rate",
-            "By default 0.01; in boosting, 5 over the number of trees.",
+            "Neural network, LSTM and boosting: learning rate",
+            f"The size of each step. {_UNSET}",
             low=1e-6,
             high=1,
         ),

@@ -23,14 +23,14 @@ def scene(size):
     return bands, sum(forest.volume(window) for forest in forests).ravel()
 
 
-def race_learner(folder, label, bands, peer, learner, target):
+def race_learner(folder, label, bands, peer, method, regressor, target):
     """Maps the same fitted model both ways, and checks that the maps agree."""
     names = [f"b{index}" for index in range(len(bands))]
     raster = make_raster(folder / "bands.tif", bands, names)
     recipes = Recipes([Predictor(name, "", "band") for name in names], None)
     with staging.transaction():
         save_model(
-            Model(Quantity("y", "other"), recipes, {}, "", [Member("", 1.0, learner)]),
+            Model(Quantity("y", "other"), recipes, {}, method, [Member(method, 1.0, regressor)]),
             str(folder / "m.fsmodel"),
         )
     pixels, expected = np.ascontiguousarray(bands.reshape(len(bands), -1).T), []
@@ -52,4 +52,6 @@ def main(folder):
         )
         peer.fit(bands.reshape(len(bands), -1)[:, chosen].T, volume[chosen])
         label = f"500 trees, {f'depth {depth}' if depth else 'full depth'}, {plots:,} plots"
-        race_learner(folder, label, bands, peer, Trees.from_sklearn(peer.estimators_, 1 / 500), 5)
+        race_learner(
+            folder, label, bands, peer, "random_forest", Trees.from_sklearn(peer.estimators_, 1 / 500), 5
+        )

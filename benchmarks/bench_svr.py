@@ -8,7 +8,7 @@ from sklearn.preprocessing import StandardScaler
 from sklearn.svm import SVR
 
 from foreststock.engine.learners.kernels.scaling import standard_scaling
-from foreststock.engine.learners.smooth import radial_of
+from foreststock.engine.learners.svr import as_radial
 
 
 def main(folder):
@@ -18,5 +18,11 @@ def main(folder):
     peer = make_pipeline(StandardScaler(), SVR(C=100, gamma=0.05)).fit(features.T, volume[chosen])
     race_header("scikit-learn")
     race_learner(
-        folder, "RBF, 1,000 plots", bands, peer, radial_of(peer[-1], standard_scaling(features), 0, 1), 25
+        folder,
+        "RBF, 1,000 plots",
+        bands,
+        peer,
+        "svr",
+        as_radial(peer[-1], standard_scaling(features), 0, 1),
+        25,
     )

@@ -3,6 +3,7 @@
 from . import resource_table
 from .units import label_of
 
+# Each but the ensemble is a file of that name in engine/learners.
 METHODS = {
     "auto": "Automatic ensemble",
     "random_forest": "Random forest",

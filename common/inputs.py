@@ -207,6 +207,9 @@ class TargetInput:
     area_field: str = ""
 
 
+SCREEN_MAX_P = 0.05  # what Screen predictors takes for an unset `max_p`
+
+
 @dataclass
 class Screening:
     """Which predictors are kept. Without thresholds, all are."""
@@ -220,7 +223,10 @@ class Screening:
 
 @dataclass
 class Tuning:
-    """A learner's settings. What is left unset comes from the preset, the search or the method's default."""
+    """The search, and learners' settings. A learner gets those that its own `Settings` class names.
+
+    What is left unset comes from the preset, the search or that class.
+    """
 
     search: str = "auto"
     iterations: int = 30

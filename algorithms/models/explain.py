@@ -21,7 +21,7 @@ class Explain(Algorithm):
         ),
         Number(
             "MOST_ROWS",
-            "Most rows to explain",
+            "Maximum rows to explain",
             "From a longer table, they are drawn at random.",
             default=200,
             low=2,

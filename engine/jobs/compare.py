@@ -9,10 +9,11 @@ import pandas as pd
 
 from ...common.choices import METHODS
 from ...common.inputs import Columns, LayerStyle, TableOutput, Training
-from ..learners.methods import with_preset
 from ..modelling.folds import plan_validation
+from ..modelling.presets import with_preset
 from ..modelling.sample import Sample
 from ..modelling.table_sample import read_sample
+from ..modelling.tuning import warn_of_unused_settings
 from ..modelling.validation import Validation, check_feasible, cross_validate
 from ..predictors.catalogue import pick
 from ..report import charts
@@ -35,7 +36,9 @@ def compare(
     predictor_groups: Mapping[str, str] | None = None,
     report: str | None = None,
 ) -> dict[str, Any]:
+    """Validates each method on the same folds, and then the best one without each group of predictors."""
     staging.claim(output.path, report)
+    warn_of_unused_settings(methods, training.tuning)
     common = with_preset(training)
     sample, plots = read_sample(columns, common)
     check_feasible(sample, common)
@@ -45,24 +48,23 @@ def compare(
 
     def validate(method: str, left_out: str) -> None:
         share = 1 / (len(methods) + len(groups))
-        title = METHODS[method] + f" without {left_out}" * bool(left_out)
+        title = f"{METHODS[method]} without {left_out}" if left_out else METHODS[method]
         with feedback.step(len(runs) * share, (len(runs) + 1) * share, title):
             part = sample.keep(~groups[left_out]) if left_out else sample
             settings = with_preset(replace(training, method=method))
-            runs[method, left_out] = cross_validate(part, plan, settings, is_final=False)[0]
+            runs[method, left_out] = cross_validate(part, plan, settings)
 
     for method in methods:
         validate(method, "")
     best = min(methods, key=lambda method: _plain_scores(runs[method, ""])["rmse"])
     for group in groups:
         validate(best, group)
-    rows = [
-        {"method": method, "kriging": is_kriged, "left_out": left_out, **run.scores(predicted)}
-        | {"training_r2": run.training["r2"], "training_rmse": run.training["rmse"]}
-        for (method, left_out), run in runs.items()
-        for is_kriged, predicted in [(False, run.plain), (True, run.kriged)]
-        if not is_kriged or (sample.space and common.kriging != "no")
-    ]
+    can_krige = sample.space is not None and common.kriging != "no"
+    rows = []
+    for (method, left_out), run in runs.items():
+        rows.append(_row(method, left_out, run, is_kriged=False))
+        if can_krige:
+            rows.append(_row(method, left_out, run, is_kriged=True))
     frame = pd.DataFrame(rows).sort_values(["left_out", "rmse"], kind="stable")
     write_table(Table("comparison", frame), output)
     if report:
@@ -76,6 +78,17 @@ def compare(
         page.table([], [describe_table(columns.input, plots.table), predictors, ("Seed", str(common.seed))])
         page.write(report)
     return {"styles": {"output": LayerStyle(f"Methods for {sample.quantity.name}")}}
+
+
+def _row(method: str, left_out: str, run: Validation, is_kriged: bool) -> dict[str, Any]:
+    return {
+        "method": method,
+        "kriging": is_kriged,
+        "left_out": left_out,
+        **run.scores(run.kriged if is_kriged else run.plain),
+        "training_r2": run.training_scores["r2"],
+        "training_rmse": run.training_scores["rmse"],
+    }
 
 
 def _plain_scores(run: Validation) -> dict[str, float]:
@@ -103,7 +116,7 @@ def _describe(page: Report, frame: pd.DataFrame, run: Validation, best: str, uni
     )
     page.heading(charts.with_unit("Test errors", unit))
     whole = frame[frame.left_out == ""].to_dict("records")
-    labels = [METHODS[row["method"]] + " + kriging" * row["kriging"] for row in whole]
+    labels = [METHODS[row["method"]] + (" + kriging" if row["kriging"] else "") for row in whole]
     page.table(
         ["Method", *SCORE_NAMES.values(), "Training R²", "Training RMSE"],
         (
@@ -116,9 +129,10 @@ def _describe(page: Report, frame: pd.DataFrame, run: Validation, best: str, uni
     if parts := frame[(frame.left_out != "") & ~frame.kriging].to_dict("records"):
         page.heading("Leaving out a group of predictors")
         full = _plain_scores(run)
+        parts.sort(key=lambda row: -row["rmse"])
         rows = [[*score_row(row["left_out"], row), row["rmse"] - full["rmse"]] for row in parts]
         page.paragraph(f"{METHODS[best]}, without kriging.")
         page.table(
             ["Left out", *SCORE_NAMES.values(), "Rise in RMSE"],
-            [[*score_row("Nothing", full), ""], *sorted(rows, key=lambda row: -row[-1])],
+            [[*score_row("Nothing", full), ""], *rows],
         )

@@ -21,8 +21,8 @@ from ..tables.points import read_located
 from ..tables.table import Table
 from ..tables.writing import write_table
 
-_BACKGROUND = 50
-_IN_BEESWARM, _DEPENDENCE_PLOTS = 15, 6
+_BACKGROUND_ROWS = 50  # our own choice
+_MAX_IN_BEESWARM, _MAX_DEPENDENCE_PLOTS = 15, 6
 
 
 @job()
@@ -36,6 +36,7 @@ def explain(
     values: TableOutput | None = None,
     report: str | None = None,
 ) -> dict[str, Any]:
+    """Gives a model's SHAP values for a table's rows, beside the importance from its validation."""
     staging.claim(output.path, values.path if values else None, report)
     fitted, table = load_model(model), read_located(input)
     known = model_values(table, fitted.recipes, fitted.classes, band_map or {})
@@ -47,7 +48,7 @@ def explain(
     rows, names = np.sort(complete[:most_rows]), fitted.recipes.names
     cases = known[:, rows].astype(np.float32)
     effects, base = shap_values(
-        fitted.predict, cases, known[:, complete[:_BACKGROUND]].astype(np.float32), seed
+        fitted.predict, cases, known[:, complete[:_BACKGROUND_ROWS]].astype(np.float32), seed
     )
     importance = fitted.validation.get("importance", {})
     frame = pd.DataFrame(
@@ -81,9 +82,10 @@ def _write_report(
     report = Report(
         f"What drives the model of {model.quantity.label}", f"SHAP values of {cases.shape[1]:,} rows"
     )
+    caveat = ", before kriged residuals" if model.kriged else ""
     report.paragraph(
         f"A row's SHAP values add up to the difference between its prediction and the base of {figure_text(base)} "
-        f"{unit}{', before kriged residuals' * bool(model.kriged)}. They describe the model, not causes in the forest."
+        f"{unit}{caveat}. They describe the model, not causes in the forest."
     )
     shuffled = np.nan_to_num(frame.permutation_importance.to_numpy())
     report.figures(
@@ -96,7 +98,7 @@ def _write_report(
             "What shuffling it cost on held-out plots, when the model was validated.",
         ),
     )
-    label, top = charts.with_unit("SHAP value", unit), frame.index[:_IN_BEESWARM].to_numpy()
+    label, top = charts.with_unit("SHAP value", unit), frame.index[:_MAX_IN_BEESWARM].to_numpy()
     shades = (rankdata(cases[top], axis=1) - 1) / (cases.shape[1] - 1)
     shades[[name in model.classes for name in names[: len(top)]]] = np.nan
     report.figures(
@@ -107,7 +109,7 @@ def _write_report(
     )
     report.heading("Dependence")
     plots = []
-    for name, index in zip(names, top[:_DEPENDENCE_PLOTS]):
+    for name, index in zip(names, top[:_MAX_DEPENDENCE_PLOTS]):
         shown: Any = cases[index]
         if name in model.classes:
             shown = [model.classes[name][int(code)] for code in shown]

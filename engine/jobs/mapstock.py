@@ -9,8 +9,8 @@ from ...common.errors import InputError, listing
 from ...common.inputs import Candidates, Deliverables, MapOptions, PlotsInput, Sources, Training
 from ..inventory.plots import Plots
 from ..inventory.target import read_target
-from ..learners.methods import with_preset
 from ..modelling.mapping import mapped_places, write_map
+from ..modelling.presets import with_preset
 from ..modelling.sample import gather
 from ..predictors.catalogue import Catalogue, pick
 from ..predictors.extraction import extract_at

@@ -29,6 +29,7 @@ def predicttable(
     y_field: str = "",
     plots_crs: str = "",
 ) -> dict[str, Any]:
+    """Adds a model's estimate, its interval and its applicability to each row of a table."""
     staging.claim(output.path)
     fitted = load_model(model)
     table = read_located(input, x_field, y_field, plots_crs)

@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from ...common.inputs import Columns, LayerStyle, Screening, TableOutput, TargetInput, Training
+from ...common.inputs import SCREEN_MAX_P, Columns, LayerStyle, Screening, TableOutput, TargetInput, Training
 from ..inventory.plots import Plots
 from ..modelling.sample import Sample
 from ..modelling.screening import Screened, mutual_correlations, numeric, screen_predictors
@@ -30,9 +30,10 @@ def screen(
     output: TableOutput,
     report: str | None = None,
 ) -> dict[str, Any]:
+    """Ranks predictors by their correlation with the target, and says which pass the thresholds."""
     staging.claim(output.path, report)
     if screening.max_p is None:
-        screening.max_p = 0.05
+        screening.max_p = SCREEN_MAX_P
     sample, plots = read_sample(columns, Training(target_input, weighting="equal"))
     screened = screen_predictors(sample, screening)
     if not screened.is_passed.any():
@@ -77,7 +78,10 @@ def _write_report(
         )
     report.table(
         ["Predictor", "Group", "r", "p", "Plots", "Kept"],
-        ([*row[:5], row.reason or "yes"] for row in frame.itertuples(index=False)),
+        (
+            [row.predictor, row.group, row.r, row.p, row.plots, row.reason or "yes"]
+            for row in frame.itertuples(index=False)
+        ),
     )
     add_left_out(report, plots)
     report.write(path)

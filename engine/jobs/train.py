@@ -3,7 +3,7 @@ from __future__ import annotations
 from typing import Any
 
 from ...common.inputs import Columns, Deliverables, Training
-from ..learners.methods import with_preset
+from ..modelling.presets import with_preset
 from ..modelling.table_sample import read_sample
 from ..report.inputs import describe_table
 from ..runtime.job import job
@@ -12,8 +12,10 @@ from .deliverables import claim_deliverables, train_and_report
 
 @job()
 def train(columns: Columns, training: Training, deliverables: Deliverables) -> dict[str, Any]:
+    """Fits and validates a model on a table that already holds its predictors."""
     claim_deliverables(deliverables)
     training = with_preset(training)
     sample, plots = read_sample(columns, training)
     inputs = [describe_table(columns.input, plots.table)]
-    return train_and_report(sample, plots, training, inputs, deliverables)[1]
+    _, result = train_and_report(sample, plots, training, inputs, deliverables)
+    return result

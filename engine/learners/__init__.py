@@ -1,1 +1,1 @@
-"""One file for each method of regression."""
+"""One file for each method of regression, named as in `common.choices.METHODS`. See `learner.Learner`."""

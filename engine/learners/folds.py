@@ -1,4 +1,4 @@
-"""Deals groups of plots into folds."""
+"""Group k-fold: plots of one group always share a fold."""
 
 from __future__ import annotations
 
@@ -7,19 +7,19 @@ import numpy as np
 _INNER_FOLDS = 5
 
 
-def deal(groups: np.ndarray, count: int, rng: np.random.Generator) -> np.ndarray:
+def group_k_fold(groups: np.ndarray, count: int, rng: np.random.Generator) -> np.ndarray:
     """A fold for each plot. In random order, but much larger ones first, groups join the smallest fold."""
     _, members, sizes = np.unique(groups, return_inverse=True, return_counts=True)
     order = np.argsort(-sizes * rng.uniform(0.5, 1, len(sizes)))
-    filled, folds = [0] * count, np.empty(len(sizes), np.int64)
+    fold_sizes, folds = [0] * count, np.empty(len(sizes), np.int64)
     for group in order.tolist():
-        fold = folds[group] = filled.index(min(filled))
-        filled[fold] += sizes[group]
+        fold = folds[group] = fold_sizes.index(min(fold_sizes))
+        fold_sizes[fold] += sizes[group]
     return folds[members]
 
 
 def inner_folds(groups: np.ndarray, seed: int) -> np.ndarray:
     """For choices made within the training plots. They hold out what validation does, if that leaves enough."""
-    if np.unique(groups, return_counts=True)[1].max() > 0.5 * len(groups):
+    if np.unique(groups, return_counts=True)[1].max() > len(groups) / 2:
         groups = np.arange(len(groups))
-    return deal(groups, _INNER_FOLDS, np.random.default_rng([seed, 1]))
+    return group_k_fold(groups, _INNER_FOLDS, np.random.default_rng([seed, 1]))

@@ -1,43 +1,48 @@
-"""A fitted learner is a few plain arrays and a way to predict from them."""
+"""What a learner's file declares, under the name `LEARNER`.
+
+The file is also imported to load a model. So it imports scikit-learn or torch only inside its `fit`.
+"""
 
 from __future__ import annotations
 
-from dataclasses import dataclass, fields
-from typing import ClassVar
+import warnings
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, field, fields
+from typing import Any
 
-import numpy as np
+from .arrays import Regressor
+from .cases import Cases
 
-
-def require(condition: object, problem: str) -> None:
-    """For what is read from a model file, which may be damaged or made by anyone."""
-    if not condition:
-        raise ValueError(problem)
-
-
-def require_array(array: np.ndarray, kind: type, *shape: int | None) -> None:
-    fits = array.ndim == len(shape) and all(want in (None, got) for want, got in zip(shape, array.shape))
-    require(
-        array.dtype == kind and fits and np.isfinite(array).all(),
-        "an array has the wrong type, shape or values",
-    )
+PIGEON_SEARCH = "pigeon-inspired"
 
 
-@dataclass(eq=False)
-class Arrays:
-    """A part of a model whose fields are all arrays."""
-
-    def check(self, features: int) -> None:
-        """Raises ValueError unless it is safe to use with that many features: kernels check no bounds."""
-        raise NotImplementedError
-
-    def arrays(self) -> dict[str, np.ndarray]:
-        return {item.name: getattr(self, item.name) for item in fields(self)}
+@dataclass(frozen=True)
+class NoSettings:
+    pass
 
 
-@dataclass(eq=False)
-class Learner(Arrays):
-    kind: ClassVar[str]
+@dataclass(frozen=True)
+class Learner:
+    fit: Callable[[Cases, Any], Regressor]  # is given an instance of `settings`
+    regressor: type[Regressor]  # what `fit` returns
+    # A frozen dataclass with the defaults. A field named as in `common.inputs.Tuning` gets the user's value.
+    settings: type = NoSettings
+    search_space: Mapping[str, Sequence[float]] = field(default_factory=dict)  # each in rising order
+    default_search: str = "none"  # or "grid", or PIGEON_SEARCH
+    max_search_plots: int = 10_000
+    # Factors for those parts of the search space that are relative to the data.
+    search_scales: Callable[[Cases, Any], Mapping[str, float]] | None = None
+    # Cheaper settings, for the fits that only judge the learner.
+    trial_settings: Callable[[Any], Any] | None = None
+    title: str = ""  # only for a member of the ensemble that is no METHOD
 
-    def predict(self, features: np.ndarray) -> np.ndarray:
-        """For features shaped (feature, case), all finite. Called from several threads."""
-        raise NotImplementedError
+    @property
+    def setting_names(self) -> list[str]:
+        return [item.name for item in fields(self.settings)]
+
+
+def ignore_convergence_warnings() -> None:
+    """A fit that stops early is still judged by validation."""
+    from sklearn.exceptions import ConvergenceWarning
+
+    warnings.filterwarnings("ignore", category=ConvergenceWarning)

@@ -1,4 +1,7 @@
-"""The area of applicability, as in R's CAST: where a cell is no stranger to the plots than test plots were."""
+"""The area of applicability (Meyer and Pebesma 2021), as in R's CAST.
+
+A cell is inside if its predictors are no further from the plots' than those of held-out plots were.
+"""
 
 from __future__ import annotations
 
@@ -6,12 +9,14 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from ..learners.arrays import require_array
 from ..learners.kernels.distances import in_blocks, nearest
 from ..learners.kernels.radial import Centres
-from ..learners.kernels.scaling import scaled, standard_scaling
-from ..learners.learner import require_array
+from ..learners.kernels.scaling import Scaling, standard_scaling
 
-_MAX_CENTRES = 3000
+_MAX_CENTRES = 3000  # each costs time at every cell
+_WHISKER = 1.5  # interquartile ranges above the upper quartile, as in CAST
+_MIN_THRESHOLD = 0.01  # above the rounding of distances in float32
 
 
 @dataclass(eq=False)
@@ -25,21 +30,28 @@ class Applicability(Centres):
         features, folds = features[:, chosen], folds[chosen]
         scaling = standard_scaling(features)
         if importance.max() > 0:
-            scaling[3] *= importance.clip(0) / importance.max()
-        centres = scaled(features, scaling)
-        apart = np.concatenate(
+            scaling = scaling.times(importance.clip(0) / importance.max())
+        centres = scaling.apply(features)
+        distances = np.concatenate(
             [
-                nearest(features[:, folds == fold], scaling, in_blocks(centres[:, folds != fold]), 1)[1]
+                _distance_to_nearest(
+                    features[:, folds == fold], scaling, in_blocks(centres[:, folds != fold])
+                )
                 for fold in np.unique(folds)
             ]
         )
-        lower, upper = np.quantile(apart, [0.25, 0.75])
-        threshold = min(upper + 1.5 * (upper - lower), apart.max())
-        return cls(scaling, centres, np.array(max(threshold, 0.01), float))  # the floor is for rounding
+        lower, upper = np.quantile(distances, [0.25, 0.75])
+        threshold = min(upper + _WHISKER * (upper - lower), distances.max())
+        return cls(scaling, centres, np.array(max(threshold, _MIN_THRESHOLD), float))
 
     def holds(self, features: np.ndarray) -> np.ndarray:
-        return nearest(features, self.scaling, self.blocks, 1)[1][:, 0] <= self.threshold
+        return _distance_to_nearest(features, self.scaling, self.blocks) <= self.threshold
 
     def check(self, features: int) -> None:
         super().check(features)
         require_array(self.threshold, np.float64)
+
+
+def _distance_to_nearest(features: np.ndarray, scaling: Scaling, blocks: np.ndarray) -> np.ndarray:
+    _, distances = nearest(features, scaling, blocks, 1)
+    return distances[:, 0]

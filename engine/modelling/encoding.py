@@ -62,7 +62,7 @@ def model_values(table: Table, recipes: Recipes, classes: Classes, band_map: Map
 
 
 def feature_counts(predictors: Sequence[Predictor], classes: Classes) -> list[int]:
-    return [len(classes[item.name]) if item.is_classes else 2 if item.is_angle else 1 for item in predictors]
+    return [len(feature_names([item], classes)) for item in predictors]
 
 
 def as_features(values: np.ndarray, predictors: Sequence[Predictor], classes: Classes) -> np.ndarray:

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 from scipy.sparse import coo_matrix
@@ -12,7 +12,7 @@ from scipy.sparse.csgraph import connected_components
 from ...common.errors import InputError
 from ...common.inputs import FoldSettings
 from ..kriging.space import flattened
-from ..learners.folds import deal
+from ..learners.folds import group_k_fold
 from ..runtime import feedback
 from ..tables.table import Table
 from .knndm import Distances, hull_places
@@ -21,38 +21,48 @@ from .sample import Sample
 NEVER = -1  # the fold of a plot that is only trained on
 MAX_FITS = 2000
 _MIN_TRAINING_PLOTS = 5
-_NEEDS_COORDINATES = (
-    "needs the plots' coordinates: give a layer with geometry, or X_FIELD, Y_FIELD and PLOTS_CRS."
-)
+_MIN_BLOCKS_ACROSS = 5  # our own choice
 
 Domain = Callable[[], np.ndarray]  # places spread over the area to be mapped
+
+
+@dataclass
+class Split:
+    repeat: int
+    held_out: np.ndarray  # positions in the sample
 
 
 @dataclass
 class Plan:
     name: str
     groups: np.ndarray
-    rounds: np.ndarray  # each plot's fold, shaped (repeat, plot)
+    folds: np.ndarray  # each plot's, shaped (repeat, plot)
     reason: str = ""
-    is_aside: np.ndarray | None = None  # the validation tenth of 80/10/10, shaped like `rounds`
+    is_validation_set: np.ndarray | None = None  # the middle part of 80/10/10: held out, but not tested
 
     @property
-    def splits(self) -> list[tuple[int, np.ndarray]]:
-        """Each fit's repeat, and the plots that it is tested on."""
+    def splits(self) -> list[Split]:
         return [
-            (repeat, np.flatnonzero(folds == fold))
-            for repeat, folds in enumerate(self.rounds)
+            Split(repeat, np.flatnonzero(folds == fold))
+            for repeat, folds in enumerate(self.folds)
             for fold in np.unique(folds[folds != NEVER])
         ]
 
     @property
     def is_test(self) -> np.ndarray:
-        return (self.rounds != NEVER) & (True if self.is_aside is None else ~self.is_aside)
+        is_held_out = self.folds != NEVER
+        return is_held_out if self.is_validation_set is None else is_held_out & ~self.is_validation_set
+
+    def grouped(self, sample: Sample) -> Sample:
+        """With the plan's groups, so that choices inside a fit hold out what validation does."""
+        return replace(sample, groups=self.groups)
 
 
-def require_coordinates(sample: Sample, purpose: str) -> None:
+def check_coordinates(sample: Sample, purpose: str) -> None:
     if not sample.space:
-        raise InputError(f"{purpose} {_NEEDS_COORDINATES}")
+        raise InputError(
+            f"{purpose} needs the plots' coordinates: give a layer with geometry, or X_FIELD, Y_FIELD and PLOTS_CRS."
+        )
 
 
 def plan_validation(
@@ -62,7 +72,7 @@ def plan_validation(
         plan = _given_folds(table.labels(settings.fold_field)[sample.rows], settings)
     else:
         plan = _choose(sample, table, settings, np.random.default_rng(seed), domain)
-    tested = [len(test) for _, test in plan.splits]
+    tested = [len(split.held_out) for split in plan.splits]
     if len(tested) > MAX_FITS:
         raise InputError(
             f"Validation with {plan.name} would fit {len(tested):,} models; the limit is {MAX_FITS:,}. "
@@ -91,48 +101,59 @@ def _given_folds(labels: np.ndarray, settings: FoldSettings) -> Plan:
 def _choose(
     sample: Sample, table: Table, settings: FoldSettings, rng: np.random.Generator, domain: Domain | None
 ) -> Plan:
-    kind, groups, unit = settings.validation, sample.groups, ""
+    kind, groups, grouping = settings.validation, sample.groups, ""
     reason = "" if sample.space else "The plots have no coordinates, so they are taken to be independent."
     if settings.cluster_field:
         groups = _joined(groups, table.labels(settings.cluster_field)[sample.rows])
-        unit, reason = f" of whole groups of “{settings.cluster_field}”", ""
+        grouping, reason = f" of whole groups of “{settings.cluster_field}”", ""
     elif kind == "grouped":
         raise InputError(
             "Grouped validation needs CLUSTER_FIELD: the field that says which plots belong together."
         )
     if kind in ("blocks", "knndm"):
-        require_coordinates(sample, "Spatial validation")
+        check_coordinates(sample, "Spatial validation")
     if kind == "blocks":
         size, blocks = _blocks(sample.places, settings)
-        groups, unit = _joined(groups, blocks), f" of {size:,.0f} m blocks"
-    elif kind == "knndm" or (kind == "auto" and sample.space and not unit):
+        groups, grouping = _joined(groups, blocks), f" of {size:,.0f} m blocks"
+    elif kind == "knndm" or (kind == "auto" and sample.space and not grouping):
         distances = Distances(sample.places, domain() if domain else hull_places(sample.places))
-        reason = (
-            f"The plots are {'clustered' if distances.is_clustered else 'spread out'}: the nearest plot is typically "
-            f"{np.median(distances.between_plots):,.0f} m from a plot, and {np.median(distances.from_cells):,.0f} m "
-            f"from a point of {'the map' if domain else 'the area that they span'}."
-        )
+        reason = _spacing_text(distances, "the map" if domain else "the area that they span")
         if distances.is_clustered:
             folds, clusters = distances.matching_folds(min(settings.folds, len(distances.between_plots)))
-            reason += " There is one best split, so it is not repeated." * (settings.repeats > 1)
+            if settings.repeats > 1:
+                reason += " There is one best split, so it is not repeated."
             return Plan(f"{len(set(folds))} spatial folds (kNNDM)", clusters, folds[None], reason)
     if kind == "leave_one_out":
-        return Plan(f"leave-one-out{unit}", groups, groups[None], reason)
-    repeats = range(settings.repeats)
-    repeated = f", repeated {settings.repeats} times" * (settings.repeats > 1)
+        return Plan(f"leave-one-out{grouping}", groups, groups[None], reason)
     if kind.startswith("holdout"):
-        is_three = kind == "holdout_80_10_10"
-        share = 20 if is_three else settings.test_share
-        passed = np.array([_shuffled_shares(groups, rng) for _ in repeats])
-        name = "an 80/10/10" if is_three else f"a {100 - share:g}:{share:g}"
-        is_aside = (passed >= 10) & (passed < 20) if is_three else None
-        return Plan(
-            f"{name} hold-out{unit}{repeated}", groups, np.where(passed < share, 0, NEVER), reason, is_aside
-        )
-    rounds = np.array([deal(groups, settings.folds, rng) for _ in repeats])
-    return Plan(
-        f"{rounds.max() + 1} {'folds' + unit if unit else 'random folds'}{repeated}", groups, rounds, reason
+        plan = _holdout(groups, grouping, settings, rng)
+    else:
+        folds = np.array([group_k_fold(groups, settings.folds, rng) for _ in range(settings.repeats)])
+        noun = f"folds{grouping}" if grouping else "random folds"
+        plan = Plan(f"{folds.max() + 1} {noun}", groups, folds)
+    if settings.repeats > 1:
+        plan.name += f", repeated {settings.repeats} times"
+    return replace(plan, reason=reason)
+
+
+def _spacing_text(distances: Distances, area: str) -> str:
+    return (
+        f"The plots are {'clustered' if distances.is_clustered else 'spread out'}: the nearest plot is typically "
+        f"{np.median(distances.between_plots):,.0f} m from a plot, and {np.median(distances.from_cells):,.0f} m "
+        f"from a point of {area}."
     )
+
+
+def _holdout(groups: np.ndarray, grouping: str, settings: FoldSettings, rng: np.random.Generator) -> Plan:
+    percentiles = np.array([_shuffled_percentiles(groups, rng) for _ in range(settings.repeats)])
+    if settings.validation == "holdout_80_10_10":
+        name, share = "an 80/10/10", 20.0
+        is_validation_set = (percentiles >= 10) & (percentiles < share)
+    else:
+        share, is_validation_set = settings.test_share, None
+        name = f"a {100 - share:g}:{share:g}"
+    folds = np.where(percentiles < share, 0, NEVER)
+    return Plan(f"{name} hold-out{grouping}", groups, folds, is_validation_set=is_validation_set)
 
 
 def _joined(groups: np.ndarray, labels: np.ndarray) -> np.ndarray:
@@ -143,13 +164,15 @@ def _joined(groups: np.ndarray, labels: np.ndarray) -> np.ndarray:
 
 
 def _blocks(places: np.ndarray, settings: FoldSettings) -> tuple[float, np.ndarray]:
+    """The blocks' side, and each plot's block. By default a square of plots has four or more for each fold."""
     flat = flattened(places)
-    size = settings.block_size or float(f"{np.ptp(flat, axis=0).max() / max(5, settings.folds**0.5 * 2):.2g}")
+    across = max(_MIN_BLOCKS_ACROSS, 2 * settings.folds**0.5)
+    size = settings.block_size or float(f"{np.ptp(flat, axis=0).max() / across:.2g}")
     cells = (flat - flat.min(axis=0)) // size
     return size, np.unique(cells, axis=0, return_inverse=True)[1].ravel()
 
 
-def _shuffled_shares(groups: np.ndarray, rng: np.random.Generator) -> np.ndarray:
+def _shuffled_percentiles(groups: np.ndarray, rng: np.random.Generator) -> np.ndarray:
     """With groups in random order, the percentage of plots that come before the middle of each plot's."""
     _, members, sizes = np.unique(groups, return_inverse=True, return_counts=True)
     order = rng.permutation(len(sizes))

@@ -1,4 +1,7 @@
-"""90% prediction intervals, from residuals on plots that the learner had not seen."""
+"""90% prediction intervals, from residuals on plots that the learner had not seen.
+
+This is conformal prediction with normalised residuals (Papadopoulos, Proedrou, Vovk and Gammerman 2002).
+"""
 
 from __future__ import annotations
 
@@ -7,36 +10,46 @@ from dataclasses import dataclass
 import numpy as np
 from scipy.stats import rankdata
 
-from ..learners.learner import Arrays, require, require_array
+from ..learners.arrays import Arrays, require, require_array
 
 LEVEL = 0.9
+# Our own choices. The residuals' typical size is smoothed over the estimates' ranks, which run from 0 to 1,
+# with a bandwidth that narrows as the plots grow in number.
 _KNOTS = np.linspace(0, 1, 21)
+_BANDWIDTH_FACTOR, _BANDWIDTH_EXPONENT, _MIN_BANDWIDTH = 0.5, -0.33, 0.04
+_MIN_SIZE = 0.05  # as a share of the mean absolute residual
 
 
 @dataclass(eq=False)
 class Intervals(Arrays):
+    """How far an interval extends below and above each of some estimates. Between them it is interpolated."""
+
     estimates: np.ndarray
-    reaches: np.ndarray  # below and above each of those estimates
+    lower_widths: np.ndarray
+    upper_widths: np.ndarray
 
     @classmethod
     def fit(cls, observed: np.ndarray, predicted: np.ndarray) -> Intervals:
-        """Normalised conformal: residuals are divided by their usual size among similar estimates."""
         residuals = observed - predicted
         ranks = (rankdata(predicted) - 0.5) / len(predicted)
-        bandwidth = max(0.5 * len(predicted) ** -0.33, 0.04)
-        nearness = np.exp(-(((_KNOTS[:, None] - ranks) / bandwidth) ** 2) / 2)
-        sizes = nearness @ np.abs(residuals) / nearness.sum(axis=1)
-        sizes = np.maximum(sizes, 0.05 * np.abs(residuals).mean() + 1e-30)
+        bandwidth = max(_BANDWIDTH_FACTOR * len(predicted) ** _BANDWIDTH_EXPONENT, _MIN_BANDWIDTH)
+        weights = np.exp(-(((_KNOTS[:, None] - ranks) / bandwidth) ** 2) / 2)
+        sizes = weights @ np.abs(residuals) / weights.sum(axis=1)
+        sizes = np.maximum(sizes, _MIN_SIZE * np.abs(residuals).mean() + 1e-30)
         estimates = np.quantile(predicted, _KNOTS)
-        relative = residuals / np.interp(predicted, estimates, sizes)
+        normalised = residuals / np.interp(predicted, estimates, sizes)
         # Weibull's positions are those at which a new residual has exactly the stated chance.
-        low, high = np.quantile(relative, [(1 - LEVEL) / 2, (1 + LEVEL) / 2], method="weibull")
-        return cls(estimates, np.outer([min(low, 0), max(high, 0)], sizes))
+        low, high = np.quantile(normalised, [(1 - LEVEL) / 2, (1 + LEVEL) / 2], method="weibull")
+        return cls(estimates, max(-low, 0) * sizes, max(high, 0) * sizes)
 
     def around(self, estimates: np.ndarray) -> np.ndarray:
-        return np.array([estimates + np.interp(estimates, self.estimates, reach) for reach in self.reaches])
+        """The lower and the upper ends."""
+        lower = estimates - np.interp(estimates, self.estimates, self.lower_widths)
+        upper = estimates + np.interp(estimates, self.estimates, self.upper_widths)
+        return np.array([lower, upper])
 
     def check(self, features: int) -> None:
         require_array(self.estimates, np.float64, None)
-        require_array(self.reaches, np.float64, 2, len(self.estimates))
-        require(len(self.estimates), "the intervals are empty")
+        require_array(self.lower_widths, np.float64, len(self.estimates))
+        require_array(self.upper_widths, np.float64, len(self.estimates))
+        require(len(self.estimates) > 0, "the intervals are empty")

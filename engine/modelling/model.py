@@ -11,7 +11,7 @@ import numpy as np
 from ..inventory.quantity import Quantity
 from ..kriging.space import Space
 from ..kriging.surface import Surface
-from ..learners.learner import Learner
+from ..learners.arrays import Regressor
 from ..predictors.recipe import Recipes
 from .applicability import Applicability
 from .encoding import Classes, as_features
@@ -22,7 +22,7 @@ from .intervals import Intervals
 class Member:
     method: str
     weight: float
-    learner: Learner
+    regressor: Regressor
 
 
 @dataclass
@@ -54,29 +54,29 @@ class Model:
         results[is_complete] = compute(as_features(complete, self.recipes.predictors, self.classes))
         return results
 
-    def _floored(self, estimates: np.ndarray) -> np.ndarray:
+    def _clipped(self, estimates: np.ndarray) -> np.ndarray:
         return np.maximum(estimates, 0) if self.never_negative else estimates
 
     def predict(self, values: np.ndarray, places: np.ndarray | None = None) -> np.ndarray:
         """With `places`, in the kriged residuals' space, those residuals are added."""
 
-        def blend(features: np.ndarray) -> Any:
+        def weighted_sum(features: np.ndarray) -> Any:
             return sum(
-                member.weight * self._floored(member.learner.predict(features)) for member in self.members
+                member.weight * self._clipped(member.regressor.predict(features)) for member in self.members
             )
 
-        estimates = self._where_complete(values, blend)
+        estimates = self._where_complete(values, weighted_sum)
         if self.kriged and places is not None:
             known = ~np.isnan(estimates)
             estimates[known] += self.kriged.surface.estimate(places[known])
-        return self._floored(estimates)
+        return self._clipped(estimates)
 
     def bounds(self, estimates: np.ndarray, is_kriged: bool) -> np.ndarray:
         """The lower and upper ends of the prediction intervals."""
         intervals = self.kriged.intervals if self.kriged and is_kriged else self.intervals
-        return (
-            self._floored(intervals.around(estimates)) if intervals else np.full((2, len(estimates)), np.nan)
-        )
+        if not intervals:
+            return np.full((2, len(estimates)), np.nan)
+        return self._clipped(intervals.around(estimates))
 
     def applies(self, values: np.ndarray) -> np.ndarray:
         """1 inside the area of applicability, and 0 outside."""

@@ -1,4 +1,4 @@
-"""Pigeon-inspired optimisation, in the unit cube."""
+"""Pigeon-inspired optimisation (Duan and Qiao 2014), in the unit cube."""
 
 from __future__ import annotations
 
@@ -7,23 +7,24 @@ from collections.abc import Callable
 
 import numpy as np
 
-_COMPASS = 0.2
+_COMPASS_FACTOR = 0.2  # R, as in the Sentinel-2 study
 
 
-def fly(
+def optimise(
     cost: Callable[[np.ndarray], float], dimensions: int, pigeons: int, iterations: int, seed: int
 ) -> tuple[np.ndarray, list[float]]:
     """The best position found, and the lowest cost after each iteration. Costs are not negative."""
     rng = np.random.default_rng(seed)
-    positions, speeds = rng.random((pigeons, dimensions)), np.zeros((pigeons, dimensions))
+    positions, velocities = rng.random((pigeons, dimensions)), np.zeros((pigeons, dimensions))
     costs = np.array([cost(position) for position in positions])
     best, lowest, history = positions[costs.argmin()], costs.min(), []
-    landmarks = min(math.ceil(math.log2(pigeons)), iterations // 2)  # halvings down to one pigeon
+    landmark_iterations = min(math.ceil(math.log2(pigeons)), iterations // 2)  # halvings down to one pigeon
     for iteration in range(1, iterations + 1):
-        if iteration <= iterations - landmarks:
-            speeds = speeds * math.exp(-_COMPASS * iteration) + rng.random(speeds.shape) * (best - positions)
-            positions = (positions + speeds).clip(0, 1)
-        else:
+        if iteration <= iterations - landmark_iterations:  # the map and compass operator
+            inertia = math.exp(-_COMPASS_FACTOR * iteration)
+            velocities = velocities * inertia + rng.random(velocities.shape) * (best - positions)
+            positions = (positions + velocities).clip(0, 1)
+        else:  # the landmark operator
             better = np.argsort(costs, kind="stable")[: math.ceil(len(costs) / 2)]
             positions = positions[better]
             # The published centre is also divided by the flock's size, which drags it towards the origin.

@@ -13,17 +13,17 @@ from .sample import Sample
 from .screening import Screened, screen_predictors
 
 
-def usual_values(sample: Sample) -> np.ndarray:
+def _fill_values(sample: Sample) -> np.ndarray:
     """Each predictor's median or commonest class."""
 
-    def usual(row: np.ndarray, is_classes: bool) -> float:
+    def fill_value(row: np.ndarray, is_classes: bool) -> float:
         known = np.sort(row[~np.isnan(row)])
         if not len(known):
             return 0.0
         return float(np.bincount(known.astype(np.int64)).argmax() if is_classes else known[len(known) // 2])
 
     return np.array(
-        [usual(row, item.is_classes) for row, item in zip(sample.values, sample.recipes.predictors)]
+        [fill_value(row, item.is_classes) for row, item in zip(sample.values, sample.recipes.predictors)]
     )
 
 
@@ -36,13 +36,13 @@ class Preparation:
 
     @classmethod
     def fit(cls, sample: Sample, settings: Screening) -> Preparation:
-        return cls(usual_values(sample), screen_predictors(sample, settings))
+        return cls(_fill_values(sample), screen_predictors(sample, settings))
 
     def apply(self, sample: Sample) -> Sample:
         filled = np.where(np.isnan(sample.values), self.fill[:, None], sample.values)
         return replace(sample, values=filled).keep(self.screened.is_used)
 
-    def cases(self, sample: Sample, seed: int) -> Cases:
+    def cases(self, sample: Sample, seed: int = 0) -> Cases:
         ready = self.apply(sample)
         features = as_features(ready.values, ready.recipes.predictors, ready.classes)
         names = feature_names(ready.recipes.predictors, ready.classes)

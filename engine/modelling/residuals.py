@@ -1,4 +1,4 @@
-"""Kriges a learner's out-of-fold residuals, and judges whether that helps."""
+"""Regression kriging on a learner's out-of-fold residuals, and whether it helps."""
 
 from __future__ import annotations
 
@@ -12,6 +12,8 @@ from .intervals import Intervals
 from .model import KrigedResiduals
 from .sample import Sample
 
+# Our own choices.
+_MIN_LAGS = 3  # a variogram has three parameters
 _MIN_GAIN = 0.01  # of the mean squared error
 _MIN_EVIDENCE = 1.28  # standard errors: one-sided 10%
 
@@ -27,9 +29,11 @@ def krige_residuals(
     sample: Sample, predicted: np.ndarray, folds: np.ndarray, family: str
 ) -> ResidualKriging | None:
     """None where there are too few places for a variogram."""
+    if not sample.space:
+        return None
     residuals = sample.observed - predicted
-    lags = measure_lags(sample.places, residuals) if sample.space else None
-    if not sample.space or lags is None or len(lags.pairs) < 3:
+    lags = measure_lags(sample.places, residuals)
+    if len(lags.pairs) < _MIN_LAGS:
         return None
     variogram = fit_variogram(lags, family, near_first=False)
     corrected = predicted.copy()

@@ -18,6 +18,7 @@ from ..runtime import feedback
 from .encoding import Classes, as_values, find_classes
 
 MIN_PLOTS = 10
+_MAX_MISSING = 0.5  # of a plot's predictors, or of a predictor's plots
 
 
 @dataclass
@@ -55,6 +56,14 @@ class Sample:
     def is_stands(self) -> bool:
         return self.quantity.per_stand or typical_area(self.areas) > MIN_STAND_AREA
 
+    @property
+    def noun(self) -> str:
+        return "stands" if self.is_stands else "plots"
+
+    @property
+    def is_weighted(self) -> bool:
+        return bool((self.weights != 1).any())
+
 
 def gather(
     plots: Plots,
@@ -69,7 +78,7 @@ def gather(
     # In order of name, so that the order in which sources were given changes nothing.
     recipes = replace(recipes, predictors=sorted(recipes.predictors, key=lambda item: item.name))
     gaps = np.array([_gaps(columns[name]) for name in recipes.names])
-    plots.leave_out(gaps.mean(axis=0) > 0.5, "most predictors have no value")
+    plots.leave_out(gaps.mean(axis=0) > _MAX_MISSING, "most predictors have no value")
     for name in filter(None, [settings.fold_settings.fold_field, settings.fold_settings.cluster_field]):
         plots.leave_out(table.labels(name) == "", f"no value in “{name}”")
     if footprints.crs:
@@ -134,7 +143,7 @@ def _area_weights(sample: Sample, plots: Plots) -> np.ndarray:
 
 def _without_sparse_predictors(sample: Sample) -> Sample:
     names, shares = np.array(sample.recipes.names), np.isnan(sample.values).mean(axis=1)
-    is_kept = shares <= 0.5
+    is_kept = shares <= _MAX_MISSING
     if not is_kept.all():
         feedback.warn(f"Left out, since most plots have no value: {listing(names[~is_kept])}.")
     if (patchy := is_kept & (shares > 0)).any():

@@ -33,11 +33,15 @@ class Screened:
         """A fold in which nothing passes must still predict, and does so with its best predictor."""
         return self.is_passed if self.is_passed.any() else np.arange(len(self.r)) == self.ranking[0]
 
+    def require(self, is_met: np.ndarray, reason: str) -> None:
+        """Leaves out the others. The first reason stands."""
+        self.reasons[self.is_passed & ~is_met] = reason
+
     def nothing_passed(self, names: list[str]) -> str:
         best = [
             f"{names[at]} (r = {self.r[at]:.2f}, p = {self.p[at]:.2g})"
             for at in self.ranking[:5]
-            if self.r[at] == self.r[at]
+            if not np.isnan(self.r[at])
         ]
         if not best:
             return "No predictor varies between the plots. Choose others."
@@ -49,19 +53,16 @@ def screen_predictors(sample: Sample, settings: Screening) -> Screened:
     r, p = np.full((2, count), np.nan)
     screened = Screened(r, p, np.isfinite(sample.values).sum(axis=1), np.full(count, "", object))
     varies = np.fmax.reduce(sample.values, axis=1) > np.fmin.reduce(sample.values, axis=1)
-    screened.reasons[~varies] = "does not vary"
-    if settings == Screening(settings.correlation):
+    screened.require(varies, "does not vary")
+    has_thresholds = settings != Screening(settings.correlation)
+    if not has_thresholds:
         return screened
     for index in np.flatnonzero(varies).tolist():
         screened.r[index], screened.p[index] = _association(sample, index, settings.correlation)
     if settings.min_r is not None:
-        screened.reasons[screened.is_passed & ~(np.abs(screened.r) >= settings.min_r)] = (
-            f"|r| below {settings.min_r:g}"
-        )
+        screened.require(np.abs(screened.r) >= settings.min_r, f"|r| below {settings.min_r:g}")
     if settings.max_p is not None:
-        screened.reasons[screened.is_passed & ~(screened.p < settings.max_p)] = (
-            f"p not below {settings.max_p:g}"
-        )
+        screened.require(screened.p < settings.max_p, f"p not below {settings.max_p:g}")
     if settings.max_mutual_r is not None or settings.max_vif is not None:
         _prune(sample, screened, settings)
     return screened
@@ -77,15 +78,16 @@ def _association(sample: Sample, index: int, correlation: str) -> tuple[float, f
         observed = stats.rankdata(observed)
     observed = observed - observed.mean()
     slopes, _, terms, _ = np.linalg.lstsq(features - features.mean(axis=0), observed, rcond=1e-10)
-    spare = len(observed) - terms - 1
-    if spare < 1 or not observed.any():
+    degrees_of_freedom = len(observed) - terms - 1
+    if degrees_of_freedom < 1 or not observed.any():
         return np.nan, np.nan
     explained = float(np.clip(observed @ features @ slopes / (observed @ observed), 0, 1))
     sign = np.sign(slopes[0]) if len(slopes) == 1 else 1
-    return sign * explained**0.5, float(stats.beta.sf(explained, terms / 2, spare / 2))
+    return sign * explained**0.5, float(stats.beta.sf(explained, terms / 2, degrees_of_freedom / 2))
 
 
 def numeric(sample: Sample, indices: np.ndarray) -> list[int]:
+    """Those of the predictors that are neither classes nor angles."""
     predictors = sample.recipes.predictors
     return [at for at in indices if not (predictors[at].is_classes or predictors[at].is_angle)]
 
@@ -105,15 +107,15 @@ def _prune(sample: Sample, screened: Screened, settings: Screening) -> None:
     mutual = mutual_correlations(sample.values[order], settings.correlation)
     kept, inverse = [0], np.ones((1, 1))
     for place in range(1, len(order)):
-        links = mutual[place, kept]
-        if np.abs(links).max() > (settings.max_mutual_r or 2):
-            twin = sample.recipes.names[order[kept[np.abs(links).argmax()]]]
+        correlations = mutual[place, kept]
+        if settings.max_mutual_r and np.abs(correlations).max() > settings.max_mutual_r:
+            twin = sample.recipes.names[order[kept[np.abs(correlations).argmax()]]]
             screened.reasons[order[place]] = f"repeats {twin}"
             continue
         if settings.max_vif:
             # The inverse's diagonal holds each VIF; it is extended by one row and column.
-            step = np.append(-inverse @ links, 1)
-            wider = np.pad(inverse, (0, 1)) + np.outer(step, step) / max(1 + links @ step[:-1], 1e-12)
+            step = np.append(-inverse @ correlations, 1)
+            wider = np.pad(inverse, (0, 1)) + np.outer(step, step) / max(1 + correlations @ step[:-1], 1e-12)
             if wider.diagonal().max() > settings.max_vif:
                 screened.reasons[order[place]] = f"would raise a VIF above {settings.max_vif:g}"
                 continue

@@ -1,4 +1,4 @@
-"""SHAP values of any model, from random orders of the predictors.
+"""SHAP values (Lundberg and Lee 2017) of any model, from random orders of the predictors.
 
 This is the `shap` package's permutation method. With whole tables in one call, it needs no compiling per
 model, and none of that package's dependencies.
@@ -12,6 +12,8 @@ import numpy as np
 
 from ..runtime.threads import in_threads
 
+_MAX_BATCH_VALUES = 2_000_000
+
 
 def shap_values(
     predict: Callable[[np.ndarray], np.ndarray], cases: np.ndarray, background: np.ndarray, seed: int
@@ -21,12 +23,13 @@ def shap_values(
     From each background case, predictors take the case's values one by one, in a random order and its reverse.
     """
     count, starts = background.shape
+    batches = np.array_split(np.arange(starts), min(count**2 * starts // _MAX_BATCH_VALUES + 1, starts))
 
     def explain(case: int) -> np.ndarray:
         rng, effects = np.random.default_rng([seed, case]), np.zeros(count)
         orders = rng.permuted(np.tile(np.arange(count), (starts, 1)), axis=1).T
         for turns in (orders, count - 1 - orders):
-            for batch in np.array_split(np.arange(starts), min(count**2 * starts // 2_000_000 + 1, starts)):
+            for batch in batches:
                 has_turned = turns[:, batch, None] < np.arange(count + 1)
                 mixed = np.where(has_turned, cases[:, case, None, None], background[:, batch, None])
                 steps = np.diff(predict(mixed.reshape(count, -1)).reshape(len(batch), -1), axis=1)

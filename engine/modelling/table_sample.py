@@ -66,4 +66,4 @@ def _choose(table: Table, columns: Columns) -> Recipes:
             "The predictors cannot be mapped from this table: a map needs bands or polygon fields of the same names."
         )
     classed = [replace(item, is_classes=True) if item.name in categorical else item for item in predictors]
-    return Recipes(classed, known.cell_size)
+    return replace(known, predictors=classed)

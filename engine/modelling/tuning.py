@@ -1,79 +1,125 @@
-"""Chooses a method's unset settings by cross-validation within the training plots."""
+"""Gives a learner the user's settings, and chooses unset ones by cross-validation within the training plots."""
 
 from __future__ import annotations
 
 import itertools
-from collections.abc import Mapping
-from dataclasses import dataclass, field, replace
+from collections.abc import Mapping, Sequence
+from dataclasses import asdict, dataclass, field, replace
 from functools import cache
 from typing import Any
 
 import numpy as np
 
+from ...common.errors import listing
 from ...common.inputs import Tuning
+from ..learners.arrays import Regressor
 from ..learners.cases import Cases
 from ..learners.folds import inner_folds
-from ..learners.learner import Learner
-from ..learners.methods import METHODS, filled
-from ..learners.smooth import usual_gamma
-from .pigeons import fly
-
-_MAX_PLOTS = {"svr": 800, "pio_svr": 400}  # a support vector fit grows with the square of the plots
+from ..learners.learner import PIGEON_SEARCH, Learner
+from ..learners.registry import find_learner, members_of, title_of
+from ..runtime import feedback
+from . import pigeons
 
 
 @dataclass
 class Tuned:
     method: str
-    tuning: Tuning
+    settings: Any  # of the learner's own class
     search: str = "none"
     searched: list[str] = field(default_factory=list)
     convergence: list[float] = field(default_factory=list)
 
-    def build(self, cases: Cases, is_trial: bool = False) -> Learner:
-        method, trees = METHODS[self.method], self.tuning.trees or 0
-        fewer = {"trees": min(trees, max(trees // 5, 50))} if is_trial and method.is_forest else {}
-        return method.build(cases, replace(self.tuning, **fewer))  # type: ignore[arg-type]
+    def fit(self, cases: Cases, is_trial: bool = False) -> Regressor:
+        """A trial only judges the learner, and may be cheaper."""
+        learner, settings = find_learner(self.method), self.settings
+        if is_trial and learner.trial_settings:
+            settings = learner.trial_settings(settings)
+        return learner.fit(cases, settings)
 
 
-def tune(name: str, cases: Cases, asked: Tuning) -> Tuned:
-    method = METHODS[name]
-    usual = filled(asked, method.defaults)
-    space = {key: np.array(values) for key, values in method.space.items() if getattr(asked, key) is None}
-    search = asked.search if asked.search != "auto" else "grid" if method.needs_search else "none"
-    if search == "none" or not space:
-        return Tuned(name, usual)
-    if "gamma" in space:
-        space["gamma"] = space["gamma"] * usual_gamma(cases, usual.normalisation)
-    cases = cases.at_most(_MAX_PLOTS.get(name, 10_000))
+def warn_of_unused_settings(methods: Sequence[str], tuning: Tuning) -> None:
+    used = {
+        setting
+        for method in methods
+        for name in members_of(method)
+        for setting in _used_settings(find_learner(name), tuning)
+    }
+    if unused := [name.upper() for name in _given(tuning) if name not in used]:
+        feedback.warn(
+            f"Not used by {listing(map(title_of, methods))}, and so ignored: {listing(unused, 30)}."
+        )
+
+
+def _given(tuning: Tuning) -> dict[str, Any]:
+    """What the user or a preset has set."""
+    unset = asdict(Tuning())
+    return {name: value for name, value in asdict(tuning).items() if value != unset[name]}
+
+
+def _used_settings(learner: Learner, tuning: Tuning) -> list[str]:
+    used, search = learner.setting_names, _search_for(learner, tuning)
+    if search == tuning.search:
+        used.append("search")
+    if search in ("random", PIGEON_SEARCH):
+        used.append("iterations")
+    if search == PIGEON_SEARCH:
+        used.append("pigeons")
+    return used
+
+
+def _search_for(learner: Learner, tuning: Tuning) -> str:
+    if tuning.search == "none" or set(learner.search_space) <= set(_given(tuning)):
+        return "none"
+    if tuning.search == "auto" or learner.default_search == PIGEON_SEARCH:
+        return learner.default_search
+    return tuning.search
+
+
+def tune(name: str, cases: Cases, tuning: Tuning, defaults: Mapping[str, Any]) -> Tuned:
+    """`defaults` replace some of the learner's own. It gets only those of the user's settings that it declares."""
+    learner = find_learner(name)
+    given = {key: value for key, value in _given(tuning).items() if key in learner.setting_names}
+    settings = learner.settings(**{**defaults, **given})
+    search = _search_for(learner, tuning)
+    if search == "none":
+        return Tuned(name, settings)
+    scales = learner.search_scales(cases, settings) if learner.search_scales else {}
+    space = {
+        key: np.array(values) * scales.get(key, 1)
+        for key, values in learner.search_space.items()
+        if key not in given
+    }
+    cases = cases.at_most(learner.max_search_plots)
     folds = inner_folds(cases.groups, cases.seed)
     splits = [(cases.take(folds != fold), cases.take(folds == fold)) for fold in np.unique(folds)]
 
-    def settings(values: tuple[Any, ...]) -> Tuning:
-        return replace(usual, **dict(zip(space, values)))
+    def tuned(values: tuple[Any, ...]) -> Tuned:
+        return Tuned(name, replace(settings, **dict(zip(space, values))), search, list(space))
 
     @cache
     def error(values: tuple[Any, ...]) -> float:
-        trial = Tuned(name, settings(values))
-        misses = [trial.build(train, True).predict(test.features) - test.observed for train, test in splits]
-        return float(
-            np.mean([np.sqrt(np.mean(test.weights * miss**2)) for miss, (_, test) in zip(misses, splits)])
-        )
+        return float(np.mean([_trial_rmse(tuned(values), training, test) for training, test in splits]))
 
-    if name == "pio_svr":
-        best, history = fly(
-            lambda at: error(_within(space, at)), len(space), asked.pigeons, asked.iterations, cases.seed
+    if search == PIGEON_SEARCH:
+        best, history = pigeons.optimise(
+            lambda at: error(_values_at(space, at)), len(space), tuning.pigeons, tuning.iterations, cases.seed
         )
-        return Tuned(name, settings(_within(space, best)), "pigeon-inspired", list(space), history)
+        return replace(tuned(_values_at(space, best)), convergence=history)
     if search == "grid":
         candidates = list(itertools.product(*(values.tolist() for values in space.values())))
     else:
-        draws = np.random.default_rng(cases.seed).random((asked.iterations, len(space)))
-        candidates = [_within(space, draw) for draw in draws]
-    return Tuned(name, settings(min(candidates, key=error)), search, list(space))
+        draws = np.random.default_rng(cases.seed).random((tuning.iterations, len(space)))
+        candidates = [_values_at(space, draw) for draw in draws]
+    return tuned(min(candidates, key=error))
 
 
-def _within(space: Mapping[str, np.ndarray], position: np.ndarray) -> tuple[Any, ...]:
-    """From the unit cube to settings, evenly in their logarithms. Two digits spare refitting near twins."""
+def _trial_rmse(tuned: Tuned, training: Cases, test: Cases) -> float:
+    errors = tuned.fit(training, is_trial=True).predict(test.features) - test.observed
+    return np.sqrt(np.mean(test.weights * errors**2))
+
+
+def _values_at(space: Mapping[str, np.ndarray], position: np.ndarray) -> tuple[Any, ...]:
+    """From the unit cube to settings, evenly in their logarithms. Two digits avoid refitting near twins."""
     exact = [low * (high / low) ** share for (low, *_, high), share in zip(space.values(), position)]
     return tuple(
         round(float(value)) if values.dtype.kind == "i" else float(f"{value:.2g}")

@@ -1,22 +1,40 @@
-"""Predicts each plot with a model that never saw it."""
+"""Nested cross-validation: each plot is predicted by a pipeline that never saw it.
+
+Importance is the permutation importance of Breiman (2001), on the held-out plots.
+"""
 
 from __future__ import annotations
 
-from dataclasses import dataclass, replace
-from typing import Any
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from functools import partial
 
 import numpy as np
 
 from ...common.errors import InputError
 from ...common.inputs import Training
 from ..runtime.threads import in_threads
-from .folds import Plan, require_coordinates
-from .pipeline import Fit, fit_model
+from .folds import Plan, Split, check_coordinates
+from .pipeline import Pipeline, fit_pipeline
 from .sample import Sample
 from .scores import score
 from .screening import screen_predictors
 
-_SHUFFLED_CASES = 1500  # for each predictor, over all folds
+_PERMUTED_CASES = 1500  # for each predictor, over all folds; our own choice
+
+
+@dataclass
+class FoldResult:
+    """For the fold's test plots. The fields are as in `Validation`."""
+
+    predicted: np.ndarray
+    lower: np.ndarray
+    upper: np.ndarray
+    plain: np.ndarray
+    kriged: np.ndarray
+    mse_rises: np.ndarray  # when each predictor is permuted
+    training_scores: dict[str, float]
+    is_kriged: bool
 
 
 @dataclass
@@ -30,8 +48,8 @@ class Validation:
     upper: np.ndarray
     plain: np.ndarray  # without kriging
     kriged: np.ndarray  # with it in every fold
-    importance: np.ndarray  # the rise in RMSE when each predictor is shuffled
-    training: dict[str, float]  # the folds' mean scores on their own plots
+    importance: np.ndarray  # the rise in RMSE when each predictor is permuted
+    training_scores: dict[str, float]  # the folds' mean scores on their own plots
     kriged_share: float  # of the folds
 
     def tested(self, values: np.ndarray) -> np.ndarray:
@@ -48,77 +66,98 @@ class Validation:
         return self.tested((self.lower <= self.observed) & (self.observed <= self.upper))
 
     def fold_scores(self) -> list[dict[str, float]]:
-        tests = [(repeat, test[self.plan.is_test[repeat, test]]) for repeat, test in self.plan.splits]
-        return [score(self.observed[test], self.predicted[repeat, test]) for repeat, test in tests]
+        is_test, scores = self.plan.is_test, []
+        for split in self.plan.splits:
+            test = split.held_out[is_test[split.repeat, split.held_out]]
+            scores.append(score(self.observed[test], self.predicted[split.repeat, test]))
+        return scores
 
 
 def check_feasible(sample: Sample, settings: Training) -> None:
     if settings.kriging == "yes":
-        require_coordinates(sample, "Kriging")
+        check_coordinates(sample, "Kriging")
     screened = screen_predictors(sample, settings.screening)
     if not screened.is_passed.any():
         raise InputError(screened.nothing_passed(sample.recipes.names))
 
 
-def cross_validate(
-    sample: Sample, plan: Plan, settings: Training, is_final: bool = True
-) -> tuple[Validation, Any]:
-    """If `is_final`, it also measures importance, and returns the `Fit` on all plots, made beside the folds'."""
-    sample = replace(sample, groups=plan.groups)
+def cross_validate(sample: Sample, plan: Plan, settings: Training) -> Validation:
+    """Without importance, and without a fit on all plots."""
+    tasks = fold_tasks(plan.grouped(sample), plan, settings, with_importance=False)
+    return pool_folds(sample, plan, list(in_threads(lambda task: task(), tasks)))
+
+
+def fold_tasks(
+    sample: Sample, plan: Plan, settings: Training, with_importance: bool
+) -> list[Callable[[], FoldResult]]:
+    """One for each of the plan's splits, to be run in any thread. The sample has the plan's groups."""
     splits = plan.splits
-    held_out = sum(len(test) for _, test in splits)
+    tests = sum(len(split.held_out) for split in splits)
 
-    def work(number: int) -> Any:
-        if number < 0:
-            return fit_model(sample, settings)
-        chosen = splits[number][1]
-        training, test = sample.take(np.delete(np.arange(len(sample)), chosen)), sample.take(chosen)
-        fit = fit_model(training, settings)
-        plain = fit.predict(test, kriged=False)
-        kriged = fit.predict(test, kriged=True) if fit.kriging else plain
-        predicted = kriged if fit.model.kriged else plain
-        draws = max(_SHUFFLED_CASES * len(test) // held_out, 1)
-        rises = (
-            _shuffling(fit, training, test, draws, np.random.default_rng([settings.seed, number]))
-            if is_final
-            else 0
-        )
-        own = score(training.observed, fit.predict(training))
-        return (
-            [predicted, *fit.model.bounds(predicted, True), plain, kriged],
-            rises,
-            own,
-            bool(fit.model.kriged),
-        )
+    def validate(number: int, split: Split) -> FoldResult:
+        training = sample.take(np.delete(np.arange(len(sample)), split.held_out))
+        test = sample.take(split.held_out)
+        pipeline = fit_pipeline(training, settings)
+        plain = pipeline.predict_with(test, None)
+        kriged = pipeline.predict_with(test, pipeline.kriging.kriged) if pipeline.kriging else plain
+        is_kriged = pipeline.model.kriged is not None
+        predicted = kriged if is_kriged else plain
+        lower, upper = pipeline.model.bounds(predicted, is_kriged)
+        rises = np.zeros(len(sample.values))
+        if with_importance:
+            draws = max(_PERMUTED_CASES * len(test) // tests, 1)
+            rises = _mse_rises(
+                pipeline, training, test, draws, np.random.default_rng([settings.seed, number])
+            )
+        training_scores = score(training.observed, pipeline.predict(training))
+        return FoldResult(predicted, lower, upper, plain, kriged, rises, training_scores, is_kriged)
 
-    results = list(in_threads(work, range(-1 if is_final else 0, len(splits))))
-    final = results.pop(0) if is_final else None
-    columns, rises, own_scores, is_kriged = zip(*results)
-    planes = np.full((5, *plan.rounds.shape), np.nan)
-    for (repeat, test), values in zip(splits, columns):
-        planes[:, repeat, test] = values
-    mse = np.nanmean((planes[3] - sample.observed) ** 2)
-    rise = np.average(rises, axis=0, weights=[len(test) for _, test in splits])
-    importance = np.sqrt(np.maximum(mse + rise, 0)) - np.sqrt(mse)
-    training = {name: float(np.mean([scores[name] for scores in own_scores])) for name in own_scores[0]}
-    predicted, lower, upper, plain, kriged = planes
-    share = float(np.mean(is_kriged))
+    return [partial(validate, number, split) for number, split in enumerate(splits)]
+
+
+def pool_folds(sample: Sample, plan: Plan, folds: Sequence[FoldResult]) -> Validation:
+    splits = plan.splits
+
+    def pooled(by_fold: list[np.ndarray]) -> np.ndarray:
+        values = np.full(plan.folds.shape, np.nan)
+        for split, fold_values in zip(splits, by_fold):
+            values[split.repeat, split.held_out] = fold_values
+        return values
+
+    plain = pooled([fold.plain for fold in folds])
+    mse = np.nanmean((plain - sample.observed) ** 2)
+    sizes = [len(split.held_out) for split in splits]
+    mse_rises = np.average([fold.mse_rises for fold in folds], axis=0, weights=sizes)
     return Validation(
-        plan, sample.observed, predicted, lower, upper, plain, kriged, importance, training, share
-    ), final
+        plan,
+        sample.observed,
+        predicted=pooled([fold.predicted for fold in folds]),
+        lower=pooled([fold.lower for fold in folds]),
+        upper=pooled([fold.upper for fold in folds]),
+        plain=plain,
+        kriged=pooled([fold.kriged for fold in folds]),
+        importance=np.sqrt(np.maximum(mse + mse_rises, 0)) - np.sqrt(mse),
+        training_scores={
+            name: float(np.mean([fold.training_scores[name] for fold in folds]))
+            for name in folds[0].training_scores
+        },
+        kriged_share=float(np.mean([fold.is_kriged for fold in folds])),
+    )
 
 
-def _shuffling(fit: Fit, training: Sample, test: Sample, draws: int, rng: np.random.Generator) -> np.ndarray:
-    """The rise in squared error when a predictor takes other plots' values, which also works for one test plot."""
-    test = fit.preparation.apply(test.take(np.resize(rng.permutation(len(test)), draws)))
-    others = fit.preparation.apply(training.take(np.resize(rng.permutation(len(training)), draws)))
+def _mse_rises(
+    pipeline: Pipeline, training: Sample, test: Sample, draws: int, rng: np.random.Generator
+) -> np.ndarray:
+    """When a predictor takes training plots' values, which also works for a single test plot."""
+    test = pipeline.preparation.apply(test.take(np.resize(rng.permutation(len(test)), draws)))
+    others = pipeline.preparation.apply(training.take(np.resize(rng.permutation(len(training)), draws)))
 
-    def error(values: np.ndarray) -> float:
-        return float(np.mean((fit.model.predict(values) - test.observed) ** 2))
+    def mse(values: np.ndarray) -> float:
+        return float(np.mean((pipeline.model.predict(values) - test.observed) ** 2))
 
-    rises, before = np.zeros(len(training.values)), error(test.values)
-    for row, index in enumerate(np.flatnonzero(fit.preparation.screened.is_used)):
+    rises, before = np.zeros(len(training.values)), mse(test.values)
+    for row, index in enumerate(np.flatnonzero(pipeline.preparation.screened.is_used)):
         values = test.values.copy()
         values[row] = others.values[row]
-        rises[index] = error(values) - before
+        rises[index] = mse(values) - before
     return rises

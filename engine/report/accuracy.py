@@ -8,6 +8,7 @@ from typing import Any
 
 import numpy as np
 
+from ..modelling.intervals import LEVEL
 from ..modelling.sample import Sample
 from ..modelling.scores import score
 from ..modelling.validation import Validation
@@ -23,6 +24,7 @@ SCORE_NAMES = {
     "bias": "Bias",
 }
 _MAX_CLASSES = 60
+_MIN_PLOTS_PER_FOLD = 3  # for a fold's own scores to mean anything
 
 
 def score_row(label: str, scores: Mapping[str, float]) -> list[Any]:
@@ -33,16 +35,16 @@ def add_scores(report: Report, sample: Sample, validation: Validation) -> None:
     plan, observed = validation.plan, validation.tested(validation.observed)
     report.heading(with_unit("Accuracy", sample.quantity.unit_label))
     rows = [score_row("Test", validation.scores())]
-    if (sample.weights != 1).any():
+    if sample.is_weighted:
         weighted = score(observed, validation.tested(validation.predicted), validation.tested(sample.weights))
         rows.append(score_row("Test, weighted by area", weighted))
-    if plan.is_aside is not None:
-        aside = np.broadcast_to(sample.observed, plan.rounds.shape)[plan.is_aside]
-        rows.append(score_row("Validation tenth", score(aside, validation.predicted[plan.is_aside])))
-    rows.append(score_row("Training (optimistic)", validation.training))
+    if (is_chosen := plan.is_validation_set) is not None:
+        held_out = np.broadcast_to(sample.observed, plan.folds.shape)[is_chosen]
+        rows.append(score_row("Validation tenth", score(held_out, validation.predicted[is_chosen])))
+    rows.append(score_row("Training (optimistic)", validation.training_scores))
     report.table(["", *SCORE_NAMES.values()], rows)
-    folds = validation.fold_scores() if 1 < len(plan.splits) <= len(observed) / 3 else []
-    if folds:
+    if 1 < len(plan.splits) <= len(observed) / _MIN_PLOTS_PER_FOLD:
+        folds = validation.fold_scores()
         spreads = [
             f"{SCORE_NAMES[name]} {figure_text(sum(values) / len(values))} ± {figure_text(statistics.stdev(values), 2)}"
             for name in ("r2", "rmse", "mae")
@@ -51,7 +53,7 @@ def add_scores(report: Report, sample: Sample, validation: Validation) -> None:
         report.paragraph(f"Mean ± standard deviation over {len(folds)} folds: {', '.join(spreads)}.")
     width = float(validation.tested(validation.upper - validation.lower).mean())
     report.paragraph(
-        f"The 90% prediction intervals covered {validation.is_covered.mean():.1%} of the test values, and were on "
+        f"The {LEVEL:.0%} prediction intervals covered {validation.is_covered.mean():.1%} of the test values, and were on "
         f"average {figure_text(width)} {sample.quantity.unit_label} wide."
     )
 
@@ -70,7 +72,7 @@ def add_bias(
             rows.append([label, len(set(plots[chosen])), *figures, round(100 * is_covered[chosen].mean())])
         report.table([title, "Count", "Mean observed", "Bias", "RMSE", "In the interval (%)"], rows)
 
-    report.heading("Bias by range" + f" and by {field}" * bool(field))
+    report.heading(f"Bias by range and by {field}" if field else "Bias by range")
     report.paragraph(
         "Bias is predicted minus observed. Any model pulls extremes towards the mean, and optical data add to this "
         "by saturating in dense forest."

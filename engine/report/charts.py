@@ -10,9 +10,13 @@ import numpy as np
 from matplotlib.figure import Figure
 
 from ..kriging.variogram import Lags, Variogram
+from ..learners.kernels.history import LossHistory
 
 GREEN, GREY, BROWN = "#25804a", "#6b7280", "#b4652a"
 _MAX_BARS = 20
+_MAX_VECTOR_DOTS = 1500  # more are drawn small, and as an image
+_MAX_NUMBERED_SIDE = 14  # of a heat map whose cells show their values
+_SWARM_BINS = 80
 
 matplotlib.rcParams.update(
     {
@@ -41,7 +45,7 @@ def with_unit(text: str, unit: str) -> str:
 
 def observed_against_predicted(observed: np.ndarray, predicted: np.ndarray, unit: str) -> Figure:
     figure, axes = new_chart(with_unit("Predicted", unit), with_unit("Observed", unit))
-    is_crowded = len(observed) > 1500
+    is_crowded = len(observed) > _MAX_VECTOR_DOTS
     axes.scatter(
         predicted, observed, 5 if is_crowded else 16, GREEN, alpha=0.55, linewidths=0, rasterized=is_crowded
     )
@@ -94,10 +98,10 @@ def convergence(errors: Sequence[float], unit: str) -> Figure:
     return figure
 
 
-def loss_curve(history: np.ndarray) -> Figure:
+def loss_curve(history: LossHistory) -> Figure:
     figure, axes = new_chart("Training step", "Squared error, as a share of the variance", height=3.2)
-    axes.plot(*history[:, [0, 1]].T, color=GREEN, label="Training plots")
-    axes.plot(*history[:, [0, 2]].T, color=BROWN, label="Stopping plots")
+    axes.plot(history.steps, history.training_loss, color=GREEN, label="Training plots")
+    axes.plot(history.steps, history.stopping_loss, color=BROWN, label="Stopping plots")
     axes.set_ylim(0)
     axes.legend()
     return figure
@@ -112,9 +116,10 @@ def heat_map(names: Sequence[str], correlations: np.ndarray) -> Figure:
     axes.set_yticks(ticks, labels)
     axes.set(aspect="equal", ylim=(len(names), 0), frame_on=False)
     axes.tick_params(length=0)
-    for (row, col), value in np.ndenumerate(correlations if len(names) <= 14 else []):
-        colour = "white" if abs(value) > 0.65 else "black"
-        axes.text(col + 0.5, row + 0.5, f"{value:.2f}", ha="center", va="center", size=7, color=colour)
+    if len(names) <= _MAX_NUMBERED_SIDE:
+        for (row, col), value in np.ndenumerate(correlations):
+            colour = "white" if abs(value) > 0.65 else "black"
+            axes.text(col + 0.5, row + 0.5, f"{value:.2f}", ha="center", va="center", size=7, color=colour)
     figure.colorbar(image, shrink=0.6, label="r")
     return figure
 
@@ -123,11 +128,12 @@ def beeswarm(names: Sequence[str], effects: np.ndarray, shades: np.ndarray, labe
     """A row for each name. `shades` run from 0 to 1; NaN is grey."""
     figure, axes = new_chart(label, "", 8, 1.3 + 0.36 * len(names))
     colours = matplotlib.colormaps["viridis"].with_extremes(bad=GREY)
-    slots = ((effects - effects.min()) / (np.ptp(effects) or 1) * 80).astype(np.int64)
-    for row, (values, slot) in enumerate(zip(effects, slots)):
-        order = np.argsort(slot, kind="stable")
-        layers = np.empty(len(slot))
-        layers[order] = np.arange(len(slot)) - np.searchsorted(slot[order], slot[order])
+    all_bins = ((effects - effects.min()) / (np.ptp(effects) or 1) * _SWARM_BINS).astype(np.int64)
+    for row, (values, bins) in enumerate(zip(effects, all_bins)):
+        # Dots of one bin are stacked, above and below the row in turn.
+        order = np.argsort(bins, kind="stable")
+        layers = np.empty(len(bins))
+        layers[order] = np.arange(len(bins)) - np.searchsorted(bins[order], bins[order])
         heights = np.ceil(layers / 2) * (-1) ** layers * 0.8 / max(layers.max(), 12)
         options = {
             "cmap": colours,

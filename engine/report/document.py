@@ -9,7 +9,7 @@ import math
 import warnings
 from collections.abc import Iterable, Sequence
 from functools import cache
-from typing import Any
+from typing import Any, NamedTuple
 
 import jinja2
 import matplotlib
@@ -37,6 +37,17 @@ def _template() -> jinja2.Template:
     return jinja2.Environment(loader=loader, autoescape=True, trim_blocks=True).get_template("report.html")
 
 
+class _Cell(NamedTuple):
+    text: str
+    is_number: bool
+
+    @classmethod
+    def of(cls, value: Any) -> _Cell:
+        if isinstance(value, str):
+            return cls(value, False)
+        return cls(figure_text(value, 4) if isinstance(value, float) else f"{value:,}", True)
+
+
 class Report:
     def __init__(self, title: str, subtitle: str) -> None:
         self.title, self.subtitle = title, subtitle
@@ -54,14 +65,8 @@ class Report:
 
     def table(self, header: Sequence[str], rows: Iterable[Sequence[Any]], folded: str = "") -> None:
         """Numbers are rounded and set to the right. With `folded`, the table opens on a click on that text."""
-
-        def cell(value: Any) -> tuple[str, bool]:
-            if isinstance(value, str):
-                return value, False
-            return (figure_text(value, 4) if isinstance(value, float) else f"{value:,}"), True
-
-        cells = [[cell(value) for value in row] for row in rows]
-        is_number = [any(row[column][1] for row in cells) for column in range(len(header))]
+        cells = [[_Cell.of(value) for value in row] for row in rows]
+        is_number = [any(row[column].is_number for row in cells) for column in range(len(header))]
         self._blocks.append({"header": list(zip(header, is_number)), "rows": cells, "folded": folded})
 
     def figures(self, *captioned: tuple[Figure, str]) -> None:

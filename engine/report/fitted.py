@@ -2,34 +2,35 @@
 
 from __future__ import annotations
 
+from dataclasses import asdict
 from typing import Any
 
-from ...common.choices import CORRELATIONS, METHODS
-from ...common.inputs import Screening, Training
+import numpy as np
+
+from ...common.choices import CORRELATIONS
+from ...common.inputs import Screening, Tuning
 from ..learners.cases import Cases
 from ..learners.kernels.recurrent import Recurrent
-from ..learners.least_squares import coefficients
-from ..learners.methods import METHODS as DEFINITIONS
-from ..modelling.encoding import feature_names
-from ..modelling.pipeline import Fit
-from ..modelling.sample import Sample
+from ..learners.linear import coefficients
+from ..learners.registry import title_of
+from ..modelling.fitting import Fit
 from ..modelling.tuning import Tuned
-from ..modelling.validation import Validation
 from ..predictors.kinds.series import split_name
 from . import charts
 from .accuracy import SCORE_NAMES, score_row
 from .document import Report
 from .variogram import add_variogram
 
-_TREE_LIMITS = ["max_depth", "max_leaves", "min_split", "split_share"]
+_MAX_ATTENTION_PLOTS = 1000
 
 
-def add_kriging(report: Report, fit: Fit, validation: Validation, settings: Training) -> None:
-    if not fit.kriging:
+def add_kriging(report: Report, fit: Fit) -> None:
+    kriging, validation = fit.pipeline.kriging, fit.validation
+    if not kriging:
         return
     report.heading("Residual kriging")
     verdict = "Kriged residuals are added to the estimates"
-    if settings.kriging == "auto":
+    if fit.settings.kriging == "auto":
         verdict = (
             f"{verdict}, since they helped"
             if fit.model.kriged
@@ -45,68 +46,76 @@ def add_kriging(report: Report, fit: Fit, validation: Validation, settings: Trai
         score_row("Always kriged", validation.scores(validation.kriged)),
     ]
     report.table(["Test", *SCORE_NAMES.values()], rows)
-    add_variogram(report, fit.kriging.lags, fit.kriging.kriged.surface.variogram, "the out-of-fold residuals")
+    add_variogram(report, kriging.lags, kriging.kriged.surface.variogram, "the out-of-fold residuals")
 
 
 def _settings_text(tuned: Tuned) -> str:
-    method = DEFINITIONS[tuned.method]
-    names = [*method.defaults, *(_TREE_LIMITS if "min_leaf" in method.defaults else [])]
-    names += ["gamma", "normalisation"] * ("cost" in method.defaults)
-    values = {name: getattr(tuned.tuning, name) for name in names}
-    parts = [
+    values = asdict(tuned.settings)
+    names = dict.fromkeys([*asdict(Tuning()), *values])  # in the order of the parameters
+    text = ", ".join(
         f"{name.upper()} {value if isinstance(value, str) else format(value, '.3g')}"
-        for name, value in values.items()
-        if value not in (None, "auto")
-    ]
-    found = f" ({', '.join(tuned.searched).upper()} by {tuned.search} search)" * bool(tuned.searched)
-    return ", ".join(parts) + found
+        for name in names
+        if (value := values.get(name)) is not None
+    )
+    if tuned.searched:
+        text += f" ({', '.join(tuned.searched).upper()} by {tuned.search} search)"
+    return text
 
 
-def add_learners(report: Report, fit: Fit, sample: Sample, settings: Training) -> None:
-    report.heading("Learners" if len(fit.tuned) > 1 else "Learner")
+def add_learners(report: Report, fit: Fit) -> None:
+    pipeline = fit.pipeline
+    report.heading("Learners" if len(pipeline.tuned) > 1 else "Learner")
     rows = [
-        [METHODS.get(tuned.method, "Log-linear ridge"), round(100 * weight), error, _settings_text(tuned)]
-        for tuned, weight, error in zip(fit.tuned, fit.weights, fit.inner_rmse)
+        [title_of(tuned.method), round(100 * weight), error, _settings_text(tuned)]
+        for tuned, weight, error in zip(pipeline.tuned, pipeline.weights, pipeline.inner_rmse)
     ]
     report.table(["Method", "Weight (%)", "Inner RMSE", "Settings"], rows)
-    if history := fit.tuned[0].convergence:
+    if history := pipeline.tuned[0].convergence:
         report.figures(
-            (charts.convergence(history, sample.quantity.unit_label), "The pigeon-inspired search.")
+            (charts.convergence(history, fit.model.quantity.unit_label), "The pigeon-inspired search.")
         )
-    if isinstance(network := fit.model.members[0].learner, Recurrent):
-        _add_network(report, network, fit.preparation.cases(sample, 0).at_most(1000))
-    if settings.method == "linear":
-        _add_coefficients(report, fit, sample)
+    if isinstance(network := fit.model.members[0].regressor, Recurrent):
+        _add_network(report, network, pipeline.preparation.cases(fit.sample).at_most(_MAX_ATTENTION_PLOTS))
+    if fit.model.method == "linear":
+        _add_coefficients(report, pipeline.preparation.cases(fit.sample))
 
 
 def _add_network(report: Report, network: Recurrent, cases: Cases) -> None:
-    figures = [(charts.loss_curve(network.history), "The weights with the least stopping loss were kept.")]
-    if len(network.filters):
-        names = [[cases.names[index] for index in step if index >= 0] for step in network.layout]
-        dates = [next(filter(None, map(split_name, step)), ("", 0))[1] for step in names]
-        is_dated = len(set(dates) - {0}) > 1
-        spans = [(f"t{date}",) * 2 if is_dated else (step[0], step[-1]) for date, step in zip(dates, names)]
-        labels = [f"{spans[at][0]} – {spans[at : at + 2][-1][1]}" for at in range(0, len(spans), 2)]
-        weights = network.attend(cases.features)[1].mean(axis=1)
-        figures.append(
-            (charts.ranking(labels, weights, "Mean attention"), "Over the sequence's steps, in pairs.")
-        )
+    figures = [(charts.loss_curve(network.history), "The weights with the lowest stopping loss were kept.")]
+    if network.has_attention:
+        _, attention = network.attend(cases.features)
+        chart = charts.ranking(_pair_labels(network.layout, cases), attention.mean(axis=1), "Mean attention")
+        figures.append((chart, "Over the sequence's steps, in pairs."))
     report.figures(*figures)
 
 
-def _add_coefficients(report: Report, fit: Fit, sample: Sample) -> None:
-    found = coefficients(fit.preparation.cases(sample, 0))
+def _pair_labels(layout: np.ndarray, cases: Cases) -> list[str]:
+    """Pooling joins steps in pairs. Each is named by its dates, or else by its first and last feature."""
+    steps = [[cases.names[index] for index in step if index >= 0] for step in layout]
+    dates = [_date_of(step) for step in steps]
+    if len(set(dates) - {0}) > 1:
+        steps = [[f"t{date}"] for date in dates]
+    pairs = [steps[start : start + 2] for start in range(0, len(steps), 2)]
+    return [f"{pair[0][0]} – {pair[-1][-1]}" for pair in pairs]
+
+
+def _date_of(names: list[str]) -> int:
+    """That of the first name that has one, or 0."""
+    return next((date for _, date in filter(None, map(split_name, names))), 0)
+
+
+def _add_coefficients(report: Report, cases: Cases) -> None:
+    found = coefficients(cases)
     if not found:
         report.paragraph(
             "There are no more plots than terms, so coefficients mean nothing. Screen the predictors."
         )
         return
-    names = feature_names(fit.model.recipes.predictors, fit.model.classes)
-    terms = ["Intercept", *(names[index] for index in found.terms)]
+    terms = ["Intercept", *(cases.names[index] for index in found.terms)]
     low, high = found.estimate - found.margin, found.estimate + found.margin
-    rows = zip(terms, found.estimate, found.error, low, high, found.p, found.vif)
+    rows = zip(terms, found.estimate, found.standard_error, low, high, found.p, found.vif)
     report.table(["Term", "Coefficient", "Standard error", "95% from", "to", "p", "VIF"], rows)
-    if aliased := [name for name in names if name not in terms]:
+    if aliased := [name for name in cases.names if name not in terms]:
         report.paragraph(f"Implied by the other terms, and so left out: {', '.join(aliased)}.")
 
 
@@ -121,21 +130,21 @@ def screening_text(settings: Screening) -> str:
     return f"{CORRELATIONS[settings.correlation]} correlation: {', '.join(rules)}" if rules else ""
 
 
-def add_predictors(
-    report: Report, fit: Fit, sample: Sample, validation: Validation, settings: Training
-) -> None:
+def add_predictors(report: Report, fit: Fit) -> None:
     report.heading("Predictors")
-    screened, rules = fit.preparation.screened, screening_text(settings.screening)
-    if rules:
+    screened, importance = fit.pipeline.preparation.screened, fit.validation.importance
+    predictors = fit.sample.recipes.predictors
+    columns: dict[str, Any] = {
+        "Predictor": [item.name for item in predictors],
+        "Group": [item.group for item in predictors],
+    }
+    if rules := screening_text(fit.settings.screening):
         report.paragraph(f"Screened by {rules}; each fold screened its own training plots.")
-    rows: list[list[Any]] = [
-        [item.name, item.group, *([r, p] if rules else []), importance, reason or "yes"]
-        for item, r, p, importance, reason in zip(
-            sample.recipes.predictors, screened.r, screened.p, validation.importance, screened.reasons
-        )
-    ]
+        columns.update(r=screened.r, p=screened.p)
+    columns.update({"Rise in RMSE": importance, "Used": [reason or "yes" for reason in screened.reasons]})
+    order = np.lexsort([-importance, ~screened.is_passed])  # the used ones first
     report.table(
-        ["Predictor", "Group", *(["r", "p"] if rules else []), "Rise in RMSE", "Used"],
-        sorted(rows, key=lambda row: (row[-1] != "yes", -row[-2])),
-        folded=f"The model uses {screened.is_used.sum()} of {len(rows)}",
+        list(columns),
+        ([column[index] for column in columns.values()] for index in order),
+        folded=f"The model uses {screened.is_used.sum()} of {len(predictors)}",
     )

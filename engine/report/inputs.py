@@ -18,19 +18,17 @@ def describe_table(source: TableInput, table: Table) -> tuple[str, str]:
 
 
 def describe_plots(plots_input: PlotsInput, table: Table) -> list[tuple[str, str]]:
-    radius = (
-        f"from “{plots_input.radius_field}”"
-        if plots_input.radius_field
-        else plots_input.radius and f"{plots_input.radius:g} m"
-    )
-    rows = [
-        describe_table(plots_input.plots, table),
-        ("Plot radius", radius),
-        ("Inward buffer", plots_input.inward_buffer and f"{plots_input.inward_buffer:g} m"),
-        ("Smallest stand", plots_input.min_area and f"{plots_input.min_area:g} ha"),
-        ("Least observed share", f"{plots_input.min_observed:g}%"),
-    ]
-    return [(label, text) for label, text in rows if text]
+    rows = [describe_table(plots_input.plots, table)]
+    if plots_input.radius_field:
+        rows.append(("Plot radius", f"from “{plots_input.radius_field}”"))
+    elif plots_input.radius:
+        rows.append(("Plot radius", f"{plots_input.radius:g} m"))
+    if plots_input.inward_buffer:
+        rows.append(("Inward buffer", f"{plots_input.inward_buffer:g} m"))
+    if plots_input.min_area:
+        rows.append(("Minimum stand area", f"{plots_input.min_area:g} ha"))
+    rows.append(("Minimum observed share", f"{plots_input.min_observed:g}%"))
+    return rows
 
 
 def describe_area(area: MapArea) -> list[tuple[str, str]]:

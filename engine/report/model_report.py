@@ -2,32 +2,29 @@
 
 from __future__ import annotations
 
+import numpy as np
+
 from ...common.choices import METHODS, PRESETS
-from ...common.inputs import Training
 from ...common.units import HECTARE
 from ..inventory.footprints import typical_area
 from ..inventory.plots import Plots
-from ..modelling.pipeline import Fit
+from ..modelling.fitting import Fit
 from ..modelling.sample import Sample
-from ..modelling.validation import Validation
 from . import accuracy, charts, fitted
 from .document import Report, figure_text
 from .inputs import add_left_out
 
 
 def write_model_report(
-    path: str,
-    fit: Fit,
-    sample: Sample,
-    validation: Validation,
-    plots: Plots,
-    settings: Training,
-    inputs: list[tuple[str, str]],
+    path: str, fit: Fit, plots: Plots, classes: np.ndarray | None, inputs: list[tuple[str, str]]
 ) -> None:
-    model, plan = fit.model, validation.plan
-    unit, scores = model.quantity.unit_label, model.validation
-    noun = "stands" if sample.is_stands else "plots"
-    method = METHODS[model.method] + " with kriged residuals" * bool(model.kriged)
+    """`classes` are the sample's labels in CLASS_FIELD."""
+    model, sample, settings, validation = fit.model, fit.sample, fit.settings, fit.validation
+    plan, scores = validation.plan, model.validation
+    unit, noun = model.quantity.unit_label, sample.noun
+    method = METHODS[model.method]
+    if model.kriged:
+        method += " with kriged residuals"
     report = Report(
         f"Model of {model.quantity.label}", f"{method} on {len(sample):,} {noun}, validated with {plan.name}"
     )
@@ -50,7 +47,7 @@ def write_model_report(
             charts.observed_against_predicted(
                 sample.observed[is_tested], validation.predicted[0, is_tested], unit
             ),
-            f"Held-out {noun}{' of the first repeat' * (len(plan.rounds) > 1)}.",
+            f"Held-out {noun} of the first repeat." if len(plan.folds) > 1 else f"Held-out {noun}.",
         ),
         (
             charts.ranking(
@@ -61,22 +58,21 @@ def write_model_report(
         ),
     )
     accuracy.add_scores(report, sample, validation)
-    classes = plots.table.labels(settings.class_field)[sample.rows] if settings.class_field else None
     accuracy.add_bias(report, sample, validation, settings.class_field, classes)
-    fitted.add_kriging(report, fit, validation, settings)
-    fitted.add_learners(report, fit, sample, settings)
-    fitted.add_predictors(report, fit, sample, validation, settings)
+    fitted.add_kriging(report, fit)
+    fitted.add_learners(report, fit)
+    fitted.add_predictors(report, fit)
     add_left_out(report, plots)
     report.heading("Inputs and settings")
-    cell_size = model.recipes.cell_size
-    rows = [
-        *inputs,
-        ("Cell size", f"{cell_size:.4g} m" if cell_size else ""),
-        ("Preset", PRESETS[settings.preset] * (settings.preset != "none")),
-        ("Weights", "By area" * bool((sample.weights != 1).any())),
-        ("Seed", str(settings.seed)),
-    ]
-    report.table([], [row for row in rows if row[1]])
+    rows = list(inputs)
+    if model.recipes.cell_size:
+        rows.append(("Cell size", f"{model.recipes.cell_size:.4g} m"))
+    if settings.preset != "none":
+        rows.append(("Preset", PRESETS[settings.preset]))
+    if sample.is_weighted:
+        rows.append(("Weights", "By area"))
+    rows += [("Seed", str(settings.seed)), ("Model id", model.quantity.model)]
+    report.table([], [(label, text) for label, text in rows if text])
     report.write(path)
 
 

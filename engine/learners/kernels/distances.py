@@ -10,34 +10,34 @@ import numpy as np
 
 from ...runtime.fast_maths import exp32
 from ...runtime.kernels import fused_kernel, kernel
-from .scaling import scale_into
+from .scaling import Scaling, scale_into
 
-_CASES, _CENTRES = 192, 48
-_NOWHERE = -1e30
+_CASES, _CENTRES = 192, 48  # in a block
+_INFINITELY_FAR = -1e30  # as −distance² / 2
 
 
 def in_blocks(centres: np.ndarray) -> np.ndarray:
     """From scaled centres, shaped (feature, centre), to the form that the functions below take."""
     count = centres.shape[1]
     rows = np.zeros((count + -count % _CENTRES, len(centres) + 2), np.float32)
-    rows[:, -2] = _NOWHERE
+    rows[:, -2] = _INFINITELY_FAR
     rows[:count] = np.vstack([centres, -(centres**2).sum(axis=0) / 2, np.ones(count)]).T
     return rows.reshape(-1, _CENTRES, len(centres) + 2)
 
 
 def radial_sums(
-    features: np.ndarray, scaling: np.ndarray, blocks: np.ndarray, weights: np.ndarray, slopes: np.ndarray
+    features: np.ndarray, scaling: Scaling, blocks: np.ndarray, weights: np.ndarray, slopes: np.ndarray
 ) -> np.ndarray:
     """Σ weight · exp(−distance² / 2) + slopes · scaled features, for each case."""
     padded = np.pad(weights, (0, -len(weights) % _CENTRES)).astype(np.float32).reshape(-1, _CENTRES)
-    return _radial_sums(np.ascontiguousarray(features, np.float32), scaling, blocks, padded, slopes)
+    return _radial_sums(np.ascontiguousarray(features, np.float32), scaling.packed, blocks, padded, slopes)
 
 
 def nearest(
-    features: np.ndarray, scaling: np.ndarray, blocks: np.ndarray, count: int
+    features: np.ndarray, scaling: Scaling, blocks: np.ndarray, count: int
 ) -> tuple[np.ndarray, np.ndarray]:
     """Each case's nearest centres and their distances, both shaped (case, count)."""
-    which, closeness = _nearest(np.ascontiguousarray(features, np.float32), scaling, blocks, count)
+    which, closeness = _nearest(np.ascontiguousarray(features, np.float32), scaling.packed, blocks, count)
     return which, np.sqrt(np.maximum(-2 * closeness, 0))
 
 
@@ -80,7 +80,7 @@ def _nearest(
     features: np.ndarray, scaling: np.ndarray, blocks: np.ndarray, count: int
 ) -> tuple[np.ndarray, np.ndarray]:
     which = np.zeros((features.shape[1], count), np.int32)
-    best = np.full((features.shape[1], count), _NOWHERE, np.float32)
+    best = np.full((features.shape[1], count), _INFINITELY_FAR, np.float32)
     columns = np.zeros((len(features) + 2, _CASES), np.float32)
     closeness = np.empty((_CENTRES, _CASES), np.float32)
     tops = np.empty(_CASES, np.float32)
@@ -88,7 +88,7 @@ def _nearest(
         _load(features, start, scaling, columns)
         for block in range(len(blocks)):
             np.dot(blocks[block], columns, closeness)
-            tops[:] = _NOWHERE
+            tops[:] = _INFINITELY_FAR
             for centre in range(_CENTRES):
                 row = closeness[centre]
                 for case in range(len(row)):

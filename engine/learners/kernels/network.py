@@ -7,49 +7,58 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from ..learner import Learner, require, require_array
-from .scaling import check_scaling, scaled
+from ..arrays import Regressor, require, require_array
+from .scaling import Scaling
 
 _CHUNK = 2048
+_MAX_LAYERS, _MAX_WIDTH = 18, 10_000
 
 
 @dataclass(eq=False)
-class Network(Learner):
+class Network(Regressor):
     kind = "network"
-    scaling: np.ndarray
-    widths: np.ndarray  # of the input and of each layer; all layers but the last end in a ReLU
+    scaling: Scaling
+    layer_widths: np.ndarray  # of the input and of each layer; all layers but the last end in a ReLU
     weights: np.ndarray  # per layer, a matrix shaped (output, input + 1) whose last column is the bias
-    log_limit: np.ndarray  # empty; or the sum is a logarithm, and this is the greatest it may be
+    has_log_link: np.ndarray  # whether the output is the estimate's logarithm
+    max_log_estimate: np.ndarray  # only with a log link
 
     @classmethod
     def of(
-        cls, scaling: np.ndarray, layers: Sequence[np.ndarray], log_limit: Sequence[float] = ()
+        cls, scaling: Scaling, layers: Sequence[np.ndarray], max_log_estimate: float | None = None
     ) -> Network:
-        widths = np.array([scaling.shape[1], *map(len, layers)], np.int64)
         return cls(
-            scaling, widths, np.concatenate([layer.ravel() for layer in layers]), np.array(log_limit, float)
+            scaling,
+            layer_widths=np.array([len(scaling.factor), *map(len, layers)], np.int64),
+            weights=np.concatenate([layer.ravel() for layer in layers]),
+            has_log_link=np.array(max_log_estimate is not None),
+            max_log_estimate=np.array(max_log_estimate or 0.0),
         )
 
     @property
-    def _sizes(self) -> np.ndarray:
-        return self.widths[1:] * (self.widths[:-1] + 1)
+    def _layer_sizes(self) -> np.ndarray:
+        return self.layer_widths[1:] * (self.layer_widths[:-1] + 1)
 
     def predict(self, features: np.ndarray) -> np.ndarray:
-        pieces = np.split(self.weights, np.cumsum(self._sizes)[:-1])
-        layers = [piece.reshape(width, -1) for piece, width in zip(pieces, self.widths[1:])]
-        sums = np.empty(features.shape[1])
-        for start in range(0, len(sums), _CHUNK):
-            signal = scaled(features[:, start : start + _CHUNK], self.scaling)
+        pieces = np.split(self.weights, np.cumsum(self._layer_sizes)[:-1])
+        layers = [piece.reshape(width, -1) for piece, width in zip(pieces, self.layer_widths[1:])]
+        outputs = np.empty(features.shape[1])
+        for start in range(0, len(outputs), _CHUNK):
+            signal = self.scaling.apply(features[:, start : start + _CHUNK])
             for depth, layer in enumerate(layers):
-                signal = layer[:, :-1] @ (np.maximum(signal, 0, out=signal) if depth else signal)
+                if depth > 0:
+                    np.maximum(signal, 0, out=signal)
+                signal = layer[:, :-1] @ signal
                 signal += layer[:, -1:]
-            sums[start : start + _CHUNK] = signal[0]
-        return np.exp(np.minimum(sums, self.log_limit[0])) if len(self.log_limit) else sums
+            outputs[start : start + _CHUNK] = signal[0]
+        return np.exp(np.minimum(outputs, self.max_log_estimate)) if self.has_log_link else outputs
 
     def check(self, features: int) -> None:
-        check_scaling(self.scaling, features)
-        require_array(self.widths, np.int64, None)
-        require(1 < len(self.widths) < 20 and self.widths[[0, -1]].tolist() == [features, 1], "bad layers")
-        require(0 < self.widths[1:].min() <= self.widths[1:].max() <= 10_000, "bad layers")
-        require_array(self.weights, np.float64, int(self._sizes.sum()))
-        require_array(self.log_limit, np.float64, None)
+        self.scaling.check(features)
+        require_array(self.layer_widths, np.int64, None)
+        inputs, *widths = self.layer_widths.tolist()
+        require(0 < len(widths) <= _MAX_LAYERS and inputs == features and widths[-1] == 1, "bad layers")
+        require(0 < min(widths) <= max(widths) <= _MAX_WIDTH, "bad layers")
+        require_array(self.weights, np.float64, int(self._layer_sizes.sum()))
+        require_array(self.has_log_link, np.bool_)
+        require_array(self.max_log_estimate, np.float64)

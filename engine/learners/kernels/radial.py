@@ -1,22 +1,23 @@
-"""Learners that compare a case with stored plots."""
+"""Regressors that compare a case with stored plots."""
 
 from __future__ import annotations
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 
 import numpy as np
 
-from ..learner import Arrays, Learner, require, require_array
+from ..arrays import Arrays, Regressor, require, require_array
 from .distances import in_blocks, nearest, radial_sums
-from .scaling import check_scaling
+from .scaling import Scaling
 
 _CHUNK = 1 << 14  # cases whose neighbours are held at once
+_MAX_NEIGHBOURS = 500
 
 
 @dataclass(eq=False)
 class Centres(Arrays):
-    scaling: np.ndarray
+    scaling: Scaling
     centres: np.ndarray  # scaled, shaped (feature, centre)
 
     @cached_property
@@ -24,33 +25,36 @@ class Centres(Arrays):
         return in_blocks(self.centres)
 
     def check(self, features: int) -> None:
-        check_scaling(self.scaling, features)
+        self.scaling.check(features)
         require_array(self.centres, np.float64, features, None)
 
 
 @dataclass(eq=False)
-class Radial(Centres, Learner):
-    """Gaussian bumps on a plane: a support vector machine, or a Gaussian process's mean."""
+class Radial(Centres, Regressor):
+    """Radial basis functions plus a linear trend: a support vector machine, or a Gaussian process's mean."""
 
     kind = "radial"
     weights: np.ndarray
     slopes: np.ndarray
-    ending: np.ndarray  # the intercept; 1 if the sum is a square root; what is added after squaring
+    intercept: np.ndarray
+    is_square_root: np.ndarray = field(default_factory=lambda: np.array(False))  # of the estimate
+    bias_correction: np.ndarray = field(default_factory=lambda: np.array(0.0))  # added after squaring
 
     def predict(self, features: np.ndarray) -> np.ndarray:
-        intercept, is_root, shift = self.ending
-        sums = radial_sums(features, self.scaling, self.blocks, self.weights, self.slopes) + intercept
-        return np.maximum(sums, 0) ** 2 + shift if is_root else sums
+        sums = radial_sums(features, self.scaling, self.blocks, self.weights, self.slopes) + self.intercept
+        return np.maximum(sums, 0) ** 2 + self.bias_correction if self.is_square_root else sums
 
     def check(self, features: int) -> None:
         super().check(features)
         require_array(self.weights, np.float64, self.centres.shape[1])
         require_array(self.slopes, np.float64, features)
-        require_array(self.ending, np.float64, 3)
+        require_array(self.intercept, np.float64)
+        require_array(self.is_square_root, np.bool_)
+        require_array(self.bias_correction, np.float64)
 
 
 @dataclass(eq=False)
-class Neighbours(Centres, Learner):
+class Neighbours(Centres, Regressor):
     """The weighted mean of the nearest plots."""
 
     kind = "neighbours"
@@ -71,4 +75,7 @@ class Neighbours(Centres, Learner):
         require_array(self.observed, np.float64, self.centres.shape[1])
         require_array(self.weights, np.float64, len(self.observed))
         require_array(self.count, np.int64)
-        require(0 < self.count <= min(len(self.observed), 500) and self.weights.min() > 0, "bad neighbours")
+        require(
+            0 < self.count <= min(len(self.observed), _MAX_NEIGHBOURS) and self.weights.min() > 0,
+            "bad neighbours",
+        )

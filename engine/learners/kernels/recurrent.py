@@ -8,11 +8,15 @@ from dataclasses import dataclass
 import numpy as np
 
 from ...predictors.kinds.series import CLEAR, split_name
-from ..learner import Learner, require, require_array
-from .scaling import check_scaling, scaled
+from ..arrays import Regressor, require, require_array
+from .history import LossHistory
+from .scaling import Scaling
 
-_CHUNK = 1024
-_STEPS_OF_ONE_DATE = 6
+FILTER_STEPS = 3  # the step before, the step itself and the step after
+CLEAR_BONUS = 30  # added to a clear step's score, so that beside it a cloudy one gets no attention
+_STEPS_OF_ONE_DATE = 6  # our own choice
+_MAX_CHUNK_CASES, _MAX_CHUNK_VALUES = 1024, 4_000_000
+_MAX_LAYOUT, _MAX_WIDTH = 10**6, 1000
 
 
 def sequence_layout(names: Sequence[str]) -> np.ndarray:
@@ -27,9 +31,9 @@ def sequence_layout(names: Sequence[str]) -> np.ndarray:
         layout = np.where(features * steps // len(names) == np.arange(steps)[:, None], features, -1)
         return np.column_stack([layout, np.full(steps, -1)]).astype(np.int64)
     bands = sorted({band for band, _ in dated} - {CLEAR})
-    steady = sorted(set(range(len(names))) - set(dated.values()))
+    undated = sorted(set(range(len(names))) - set(dated.values()))
     return np.array(
-        [[*steady, *(dated.get((band, date), -1) for band in [*bands, CLEAR])] for date in dates], np.int64
+        [[*undated, *(dated.get((band, date), -1) for band in [*bands, CLEAR])] for date in dates], np.int64
     )
 
 
@@ -40,68 +44,82 @@ def arrange(standard: np.ndarray, features: np.ndarray, layout: np.ndarray) -> t
     return padded[layout[:, :-1]], clear.astype(np.float32)
 
 
-def _pooled(steps: np.ndarray) -> np.ndarray:
+def _max_pool(steps: np.ndarray) -> np.ndarray:
+    """Over pairs of steps. An odd last step stands alone."""
     return np.maximum(steps[::2], steps[np.minimum(np.arange(1, len(steps) + 1, 2), len(steps) - 1)])
 
 
-def _weighed(matrix: np.ndarray, *inputs: np.ndarray) -> np.ndarray:
+def _affine(matrix: np.ndarray, *inputs: np.ndarray) -> np.ndarray:
     return matrix[:, :-1] @ np.concatenate(inputs, axis=-2) + matrix[:, -1:]
 
 
 @dataclass(eq=False)
-class Recurrent(Learner):
-    """Each matrix's last column is its bias."""
+class Recurrent(Regressor):
+    """Each matrix's last column is its bias. A gate's other columns are for the input, and then the hidden state."""
 
     kind = "recurrent"
-    scaling: np.ndarray
-    layout: np.ndarray
-    filters: np.ndarray  # over the step before, the step and the step after; none in a plain LSTM
-    gates: np.ndarray  # input, forget, cell and output gates, over the input and the state
-    output: np.ndarray
-    history: np.ndarray  # step, training loss and stopping loss
+    scaling: Scaling
+    layout: np.ndarray  # from `sequence_layout`
+    filters: np.ndarray  # of the convolution; a plain LSTM has none
+    input_gate: np.ndarray
+    forget_gate: np.ndarray
+    cell_gate: np.ndarray
+    output_gate: np.ndarray
+    weights: np.ndarray  # of the linear output
+    intercept: np.ndarray
+    history: LossHistory
+
+    @property
+    def has_attention(self) -> bool:
+        return len(self.filters) > 0
+
+    def _hidden_states(self, steps: np.ndarray) -> np.ndarray:
+        """The LSTM itself. As sigmoid(x) = (tanh(x / 2) + 1) / 2, one tanh serves all four gates."""
+        gates = np.vstack([self.input_gate / 2, self.forget_gate / 2, self.cell_gate, self.output_gate / 2])
+        gates = gates.astype(np.float32)
+        hidden = np.zeros((len(steps) + 1, len(self.weights), steps.shape[2]), np.float32)
+        cell = hidden[0].copy()
+        for step, inputs in enumerate(steps):
+            activations = np.tanh(_affine(gates, inputs, hidden[step]))
+            input_tanh, forget_tanh, candidate, output_tanh = np.split(activations, 4)
+            cell = ((forget_tanh + 1) * cell + (input_tanh + 1) * candidate) / 2
+            hidden[step + 1] = (output_tanh + 1) / 2 * np.tanh(cell)
+        return hidden[1:]
 
     def attend(self, features: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-        """The LSTM's states, shaped (step, unit, case), and the weight that each gets."""
-        steps, clear = arrange(scaled(features, self.scaling), features, self.layout)
-        if len(self.filters):
-            padded = np.pad(steps, [(1, 1), (0, 0), (0, 0)])
-            filtered = _weighed(self.filters.astype(np.float32), padded[:-2], steps, padded[2:])
-            steps, clear = _pooled(np.maximum(filtered, 0)), _pooled(clear)
-        gates, width = self.gates.astype(np.float32), len(self.output) - 1
-        states = np.zeros((len(steps) + 1, width, features.shape[1]), np.float32)
-        cell = states[0].copy()
-        halves = np.repeat(np.array([0.5, 0.5, 1, 0.5], np.float32), width)[
-            :, None
-        ]  # a sigmoid is a shifted tanh
-        for step, inputs in enumerate(steps):
-            enter, keep, fresh, show = np.split(np.tanh(_weighed(gates * halves, inputs, states[step])), 4)
-            cell = ((keep + 1) * cell + (enter + 1) * fresh) / 2
-            states[step + 1] = (show + 1) / 2 * np.tanh(cell)
-        if not len(self.filters):
-            return states[-1:], np.ones_like(clear[-1:])
-        scores = np.einsum("suc,uc->sc", states[1:], states[-1]) / width**0.5 + 30 * clear
-        weights = np.exp(scores - scores.max(axis=0))
-        return states[1:], weights / weights.sum(axis=0)
+        """Hidden states, shaped (step, unit, case), and the attention that each gets."""
+        steps, clear = arrange(self.scaling.apply(features), features, self.layout)
+        if not self.has_attention:
+            return self._hidden_states(steps)[-1:], np.ones_like(clear[-1:])
+        padded = np.pad(steps, [(1, 1), (0, 0), (0, 0)])
+        filtered = _affine(self.filters.astype(np.float32), padded[:-2], steps, padded[2:])
+        hidden = self._hidden_states(_max_pool(np.maximum(filtered, 0)))
+        scores = np.einsum("suc,uc->sc", hidden, hidden[-1]) / len(self.weights) ** 0.5
+        scores = scores + CLEAR_BONUS * _max_pool(clear)
+        attention = np.exp(scores - scores.max(axis=0))
+        return hidden, attention / attention.sum(axis=0)
 
     def predict(self, features: np.ndarray) -> np.ndarray:
         results = np.empty(features.shape[1])
-        chunk = max(min(_CHUNK, 4_000_000 // (self.layout.size + len(self.layout) * len(self.gates))), 1)
+        values_per_case = self.layout.size + len(self.layout) * 4 * len(self.weights)
+        chunk = max(min(_MAX_CHUNK_CASES, _MAX_CHUNK_VALUES // values_per_case), 1)
         for start in range(0, len(results), chunk):
             context = np.einsum("suc,sc->uc", *self.attend(features[:, start : start + chunk]))
-            results[start : start + chunk] = self.output[:-1] @ context + self.output[-1]
+            results[start : start + chunk] = self.weights @ context + self.intercept
         return results
 
     def check(self, features: int) -> None:
-        check_scaling(self.scaling, features)
+        self.scaling.check(features)
+        self.history.check(features)
         require_array(self.layout, np.int64, None, None)
-        require(
-            0 < self.layout.size < 10**6 and -1 <= self.layout.min() <= self.layout.max() < features,
-            "bad layout",
-        )
+        require(0 < self.layout.size < _MAX_LAYOUT, "bad layout")
+        require(-1 <= self.layout.min() <= self.layout.max() < features, "bad layout")
         channels = self.layout.shape[1] - 1
-        require_array(self.filters, np.float64, None, 3 * channels + 1)
-        require_array(self.output, np.float64, None)
-        width = len(self.output) - 1
-        require(0 < width <= 1000 and len(self.filters) <= 1000, "bad layers")
-        require_array(self.gates, np.float64, 4 * width, (len(self.filters) or channels) + width + 1)
-        require_array(self.history, np.float64, None, 3)
+        require_array(self.filters, np.float64, None, FILTER_STEPS * channels + 1)
+        require_array(self.weights, np.float64, None)
+        require_array(self.intercept, np.float64)
+        width = len(self.weights)
+        require(0 < width <= _MAX_WIDTH and len(self.filters) <= _MAX_WIDTH, "bad layers")
+        inputs = len(self.filters) if self.has_attention else channels
+        for gate in (self.input_gate, self.forget_gate, self.cell_gate, self.output_gate):
+            require_array(gate, np.float64, width, inputs + width + 1)

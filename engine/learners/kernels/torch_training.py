@@ -1,4 +1,7 @@
-"""One training loop for all networks: seeded, on a GPU where there is one, and stopped early."""
+"""One training loop for all networks: seeded, on a GPU where there is one, and stopped early.
+
+It uses AdamW (Loshchilov and Hutter 2019) with a cosine decay of the learning rate.
+"""
 
 from __future__ import annotations
 
@@ -9,10 +12,14 @@ from typing import Any
 import numpy as np
 
 from ...runtime import feedback
+from .history import LossHistory
 from .optional_torch import torch
 
 DEVICE = torch.device("cuda" if torch.cuda.is_available() else "cpu")
-_CHECKS, _PATIENCE = 30, 8
+# Our own choices.
+_CHECKS, _PATIENCE = 30, 8  # training stops after so many checks without a better stopping loss
+_MAX_STOPPING_BATCHES = 8
+_WEIGHT_DECAY, _MAX_GRADIENT_NORM = 0.05, 1.0
 
 
 def tensor(values: np.ndarray) -> torch.Tensor:
@@ -22,8 +29,9 @@ def tensor(values: np.ndarray) -> torch.Tensor:
 def _initialise(network: torch.nn.Module, rng: np.random.Generator) -> None:
     """Not from torch's generator, which threads share."""
     for parameter in network.parameters():
-        reach = (2 / parameter[0].numel()) ** 0.5 * (parameter.dim() > 1)
-        parameter.data = tensor(rng.uniform(-reach, reach, tuple(parameter.shape)))
+        is_bias = parameter.dim() == 1
+        bound = 0.0 if is_bias else (2 / parameter[0].numel()) ** 0.5
+        parameter.data = tensor(rng.uniform(-bound, bound, tuple(parameter.shape)))
 
 
 def train(
@@ -34,39 +42,42 @@ def train(
     batch: int,
     seed: int,
     rate: float = 0.005,
-) -> np.ndarray:
+) -> LossHistory:
     """`rows` are those to learn from and those to stop by. `loss_of` gets a generator for noise only when learning.
 
-    Leaves the network at its best, and returns each check's step, training loss and stopping loss.
+    Leaves the network at its best.
     """
     rng = np.random.default_rng(seed)
     _initialise(network.to(DEVICE), rng)
     network.to(DEVICE)  # lays the LSTM's new weights out again
-    optimiser = torch.optim.AdamW(network.parameters(), rate, weight_decay=0.05, foreach=True)
-    learning, stopping = rows[0], rng.permutation(rows[1])[: 8 * batch]
-    history: list[tuple[int, float, float]] = []
+    optimiser = torch.optim.AdamW(network.parameters(), rate, weight_decay=_WEIGHT_DECAY, foreach=True)
+    learning, stopping = rows
+    stopping = rng.permutation(stopping)[: _MAX_STOPPING_BATCHES * batch]
+    training_loss, stopping_loss = [], []
     best: Any = None
-    between = max(steps // _CHECKS, 1)
+    steps_per_check = max(steps // _CHECKS, 1)
     for check in range(_CHECKS):
         optimiser.param_groups[0]["lr"] = rate * (1 + np.cos(np.pi * check / _CHECKS)) / 2
         total = 0.0
-        for _ in range(between):
+        for _ in range(steps_per_check):
             loss = loss_of(rng.choice(learning, min(batch, len(learning)), replace=False), rng)
             optimiser.zero_grad()
             loss.backward()
-            torch.nn.utils.clip_grad_norm_(network.parameters(), 1.0, foreach=True)
+            torch.nn.utils.clip_grad_norm_(network.parameters(), _MAX_GRADIENT_NORM, foreach=True)
             optimiser.step()
             total += loss.item()
+        training_loss.append(total / steps_per_check)
         with torch.no_grad():
-            history.append(((check + 1) * between, total / between, loss_of(stopping, None).item()))
+            stopping_loss.append(loss_of(stopping, None).item())
         feedback.progress(check / _CHECKS)
-        since_best = check - int(np.argmin([entry[2] for entry in history]))
-        if not since_best:
+        since_best = check - int(np.argmin(stopping_loss))
+        if since_best == 0:
             best = copy.deepcopy(network.state_dict())
         if since_best >= _PATIENCE:
             break
     network.load_state_dict(best)
-    return np.array(history)
+    checked_steps = steps_per_check * np.arange(1.0, len(stopping_loss) + 1)
+    return LossHistory(checked_steps, np.array(training_loss), np.array(stopping_loss))
 
 
 def applied(network: torch.nn.Module, inputs: np.ndarray, batch: int = 1024) -> np.ndarray:

@@ -27,9 +27,8 @@ _ALL, _NONE, _FIRST_SLOT = 16, 17, 18  # the rows after the 16 of the Gray code
 
 class Program(NamedTuple):
     cuts: np.ndarray  # each predictor's thresholds in order, padded to a power of two
-    tables: (
-        np.ndarray
-    )  # per predictor: its index, first cut, rank bits, low bits, first high row, first low row
+    # Per predictor: its index, first cut, rank bits, low bits, first high row, first low row.
+    tables: np.ndarray
     nodes: np.ndarray  # per node, rows: high, low, from[a], from[b], from[m], Gray code
     node_starts: np.ndarray
     values: np.ndarray  # per tree, by Gray code

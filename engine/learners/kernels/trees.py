@@ -10,44 +10,45 @@ from typing import Any
 import numpy as np
 
 from ...runtime.kernels import kernel
-from ..learner import Learner, require, require_array
+from ..arrays import Regressor, require, require_array
 from .tree_kernel import MAX_LEAVES, Program, compile_trees, run_trees
 
 
 @dataclass(eq=False)
-class Trees(Learner):
+class Trees(Regressor):
     """Nodes are in preorder, tree after tree, so that no links between them need storing or trusting."""
 
     kind = "trees"
     feature: np.ndarray  # -1 at a leaf
-    number: np.ndarray  # a split's threshold, or a leaf's share of the prediction
-    starts: np.ndarray
+    value: np.ndarray  # a split's threshold, or a leaf's share of the prediction
+    starts: np.ndarray  # each tree's first node, and then the number of nodes
 
     @classmethod
-    def from_sklearn(cls, estimators: Sequence[Any], weight: float, base: float = 0.0) -> Trees:
+    def from_sklearn(cls, estimators: Sequence[Any], weight: float, intercept: float = 0.0) -> Trees:
+        """For the intercept plus the weight times the sum of the trees."""
         trees = [estimator.tree_ for estimator in estimators]
         starts = np.cumsum([0, *(tree.node_count for tree in trees)], dtype=np.int64)
         left, right, feature, threshold, value = (
             np.concatenate([getattr(tree, name).ravel() for tree in trees])
             for name in ("children_left", "children_right", "feature", "threshold", "value")
         )
-        number = np.where(feature < 0, value * weight + base / len(trees), threshold)
+        value = np.where(feature < 0, value * weight + intercept / len(trees), threshold)
         order = _preorder(left, right, starts)
-        return cls(np.maximum(feature, -1).astype(np.int32)[order], number[order], starts)
+        return cls(np.maximum(feature, -1).astype(np.int32)[order], value[order], starts)
 
     @cached_property
     def _program(self) -> Program:
         # scikit-learn compares float32 features with float64 thresholds; rounding down decides alike.
-        near = self.number.astype(np.float32)
-        threshold = np.where(near > self.number, np.nextafter(near, np.float32(-np.inf)), near)
-        return compile_trees(self.feature, threshold, self.number, self.starts)
+        near = self.value.astype(np.float32)
+        threshold = np.where(near > self.value, np.nextafter(near, np.float32(-np.inf)), near)
+        return compile_trees(self.feature, threshold, self.value, self.starts)
 
     def predict(self, features: np.ndarray) -> np.ndarray:
         return run_trees(np.ascontiguousarray(features, np.float32), *self._program)
 
     def check(self, features: int) -> None:
         require_array(self.feature, np.int32, None)
-        require_array(self.number, np.float64, len(self.feature))
+        require_array(self.value, np.float64, len(self.feature))
         require_array(self.starts, np.int64, None)
         require(
             len(self.starts) > 1 and self.starts[0] == 0 and self.starts[-1] == len(self.feature), "no trees"
@@ -59,10 +60,10 @@ class Trees(Learner):
         require(0 < sizes.min() <= sizes.max() < 2 * MAX_LEAVES, "a tree is empty or too large")
         require(-1 <= self.feature.min() <= self.feature.max() < features, "a tree uses an unknown predictor")
         # A tree ends at the first node where its leaves outnumber its splits.
-        lows = np.maximum.accumulate(np.cumsum(np.where(self.feature < 0, 1, -1)).clip(0))
-        require(
-            np.array_equal(np.flatnonzero(np.diff(lows, prepend=0)) + 1, self.starts[1:]), "a tree is broken"
-        )
+        surplus_leaves = np.cumsum(np.where(self.feature < 0, 1, -1))
+        finished_trees = np.maximum.accumulate(surplus_leaves.clip(0))
+        ends = np.flatnonzero(np.diff(finished_trees, prepend=0)) + 1
+        require(np.array_equal(ends, self.starts[1:]), "a tree is broken")
 
 
 @kernel

@@ -11,14 +11,13 @@ from sklearn.neighbors import KNeighborsRegressor
 from sklearn.neural_network import MLPRegressor
 from sklearn.svm import SVR
 from statsmodels.stats.outliers_influence import variance_inflation_factor
-from support.files import table_of
 
-from foreststock.common.inputs import Tuning
-from foreststock.engine.learners import gaussian_process, least_squares, smooth
+from foreststock.engine.learners import gaussian_process, knn, linear, svr
 from foreststock.engine.learners.cases import Cases
 from foreststock.engine.learners.kernels.network import Network
 from foreststock.engine.learners.kernels.scaling import standard_scaling
 from foreststock.engine.learners.kernels.trees import Trees
+from foreststock.engine.learners.learner import NoSettings
 
 
 def cases_of(plots, features, seed=0, is_weighted=False):
@@ -40,13 +39,13 @@ def test_support_vectors_and_neighbours_give_scikit_learns_values(plots, feature
     cases, new = cases_of(plots, features, seed)
     known, mean, spread = standard(cases, cases.features), cases.observed.mean(), cases.observed.std()
     machine = SVR(C=3, epsilon=0.1, gamma=0.2).fit(known, (cases.observed - mean) / spread)
-    ours = smooth.svr(cases, Tuning(cost=3, epsilon=0.1, gamma=0.2))
+    ours = svr.fit(cases, svr.Settings(cost=3, epsilon=0.1, gamma=0.2))
     np.testing.assert_allclose(
         ours.predict(new), machine.predict(standard(cases, new)) * spread + mean, atol=0.1
     )
     np.testing.assert_allclose(ours.predict(new)[7:99], ours.predict(new[:, 7:99]), rtol=1e-6)
     neighbours = KNeighborsRegressor(5).fit(known, cases.observed).predict(standard(cases, new))
-    assert np.isclose(smooth.knn(cases, Tuning(neighbours=5)).predict(new), neighbours).mean() > 0.99
+    assert np.isclose(knn.fit(cases, knn.Settings(neighbours=5)).predict(new), neighbours).mean() > 0.99
 
 
 @pytest.mark.filterwarnings("ignore:Stochastic")
@@ -70,21 +69,37 @@ def test_boosted_trees_and_networks_give_scikit_learns_values():
 def test_the_gaussian_process_gives_scikit_learns_mean(monkeypatch, most_centres, tolerance):
     cases, new = cases_of(1000, 3)
     cases.observed -= 100
-    logs = np.array([0.2, -1.0, -3.0, 0.5, 0.3, -0.4, 0.0])
-    monkeypatch.setattr(gaussian_process, "_most_probable", lambda cases: logs)
-    monkeypatch.setattr(gaussian_process, "MAX_CENTRES", most_centres)
-    kernel = np.exp(0.2) * kernels.RBF(np.exp(-0.5 - logs[4:])) + np.exp(-1) * kernels.DotProduct(1e-9)
+    theta = gaussian_process.Hyperparameters(0.2, -1.0, -3.0, 0.5, np.array([0.3, -0.4, 0.0]))
+    monkeypatch.setattr(gaussian_process, "optimise", lambda cases: theta)
+    monkeypatch.setattr(gaussian_process, "MAX_INDUCING_POINTS", most_centres)
+    kernel = np.exp(0.2) * kernels.RBF(np.exp(-0.5 - theta.log_own_factors)) + np.exp(
+        -1
+    ) * kernels.DotProduct(1e-9)
     peer = GaussianProcessRegressor(kernel + 1, alpha=np.exp(-3), optimizer=None, normalize_y=True)
     peer.fit(standard(cases, cases.features) / 3**0.5, cases.observed)
     new = new.clip(85, 115)  # beyond the plots, ours stops extrapolating
-    ours = gaussian_process.gaussian_process(cases, Tuning()).predict(new)
+    ours = gaussian_process.fit(cases, NoSettings()).predict(new)
     np.testing.assert_allclose(ours, peer.predict(standard(cases, new) / 3**0.5), atol=tolerance)
+
+
+@given(plots=st.sampled_from([15, 70]), features=st.integers(1, 5), seed=st.integers(0, 99))
+def test_the_gaussian_processs_gradient_equals_finite_differences(plots, features, seed):
+    cases, _ = cases_of(plots, features, seed, is_weighted=True)
+    cases.features, cases.observed = standard(cases, cases.features).T, (cases.observed - 100) / 20
+    theta = np.random.default_rng(seed).normal(-0.5, 0.7, features + 4)
+
+    def value(at):
+        return gaussian_process.negative_log_posterior(at, cases)[0]
+
+    central = [(value(theta + step) - value(theta - step)) / 2e-5 for step in 1e-5 * np.eye(len(theta))]
+    _, gradient = gaussian_process.negative_log_posterior(theta, cases)
+    np.testing.assert_allclose(gradient, central, rtol=1e-5, atol=1e-5)
 
 
 def test_the_gaussian_process_finds_which_features_matter():
     cases, new = cases_of(200, 8)
     truth = np.sin(new[0] / 5) * 30 + new[-1]
-    assert np.median(np.abs(gaussian_process.gaussian_process(cases, Tuning()).predict(new) - truth)) < 1
+    assert np.median(np.abs(gaussian_process.fit(cases, NoSettings()).predict(new) - truth)) < 1
 
 
 @given(seed=st.integers(0, 99), is_weighted=st.booleans(), features=st.integers(2, 8))
@@ -93,27 +108,14 @@ def test_linear_statistics_equal_statsmodels(seed, is_weighted, features):
     design = sm.add_constant(cases.features.T)
     peer = sm.WLS(cases.observed, design, cases.weights).fit()
     cases.features = np.vstack([cases.features, cases.features[0] - cases.features[1]])  # as DVI is
-    ours = least_squares.coefficients(cases)
+    ours = linear.coefficients(cases)
     np.testing.assert_allclose(
-        [ours.estimate, ours.error, ours.estimate + ours.margin, ours.p],
+        [ours.estimate, ours.standard_error, ours.estimate + ours.margin, ours.p],
         [peer.params, peer.bse, peer.conf_int()[:, 1], peer.pvalues],
         rtol=1e-6,
     )
     np.testing.assert_allclose(
         ours.vif[1:], [variance_inflation_factor(design, at + 1) for at in range(features)]
     )
-    predicted = least_squares.linear(cases, Tuning()).predict(np.vstack([new, new[0] - new[1]]))
+    predicted = linear.fit(cases, NoSettings()).predict(np.vstack([new, new[0] - new[1]]))
     np.testing.assert_allclose(predicted, peer.predict(sm.add_constant(new.T)))
-
-
-@pytest.fixture(scope="module")
-def plots(tmp_path_factory):
-    random = np.random.default_rng(0)
-    height, noise = random.uniform(0, 30, (2, 160))
-    soil = random.choice(["7", "2", "5"], 160)
-    volume = np.maximum(12 * height + 60 * (soil == "5") - 50 + random.normal(0, 12, 160), 0)
-    noise[:20] = np.nan
-    path = table_of(
-        tmp_path_factory.mktemp("plots") / "plots.csv", height=height, noise=noise, soil=soil, volume=volume
-    )
-    return {"INPUT": path, "TARGET": "volume", "PREDICTORS": "height,noise,soil", "CATEGORICAL": "soil"}

@@ -1,23 +1,24 @@
 import numpy as np
 import pytest
 
+from foreststock.engine.learners.kernels.history import LossHistory
 from foreststock.engine.learners.kernels.recurrent import arrange, sequence_layout
-from foreststock.engine.learners.kernels.scaling import scaled, standard_scaling
+from foreststock.engine.learners.kernels.scaling import standard_scaling
 
 
-@pytest.mark.parametrize("is_full", [True, False])
+@pytest.mark.parametrize("has_attention", [True, False])
 @pytest.mark.parametrize(
     "names", [list("abcdefg"), ["a_t1", "a_t2", "a_t3", "b_t2", "clear_t1", "clear_t2", "z"]]
 )
-def test_mapping_gives_torchs_values(is_full, names):
+def test_mapping_gives_torchs_values(has_attention, names):
     torch = pytest.importorskip("torch")
-    from foreststock.engine.learners.kernels.recurrent_torch import StockNetwork
+    from foreststock.engine.learners.recurrent_training import StockNetwork
 
     features, layout = np.random.default_rng(0).random((7, 50)), sequence_layout(names)
     torch.manual_seed(0)
-    network, scaling = StockNetwork(layout.shape[1] - 1, 5, is_full), standard_scaling(features)
-    steps, clear = map(torch.from_numpy, arrange(scaled(features, scaling), features, layout))
-    learner = network.as_learner(scaling, layout, 100, 10)
-    learner.check(7)
+    network, scaling = StockNetwork(layout.shape[1] - 1, 5, has_attention), standard_scaling(features)
+    steps, clear = map(torch.from_numpy, arrange(scaling.apply(features), features, layout))
+    regressor = network.as_regressor(scaling, layout, 100, 10, LossHistory(*np.empty((3, 0))))
+    regressor.check(7)
     expected = network(steps.permute(2, 0, 1), clear.T).detach().numpy() * 10 + 100
-    np.testing.assert_allclose(learner.predict(features), expected, atol=1e-4)
+    np.testing.assert_allclose(regressor.predict(features), expected, atol=1e-4)

@@ -22,9 +22,7 @@ def test_the_kernel_gives_scikit_learns_values(kind, plots, features, decimals, 
     trees = Trees.from_sklearn(forest.estimators_, 1 / 7)
     trees.check(features)
     # Thresholds themselves are the hardest values: they must go left.
-    cases = random.choice(np.concatenate([known.ravel(), trees.number]), (pixels, features)).astype(
-        np.float32
-    )
+    cases = random.choice(np.concatenate([known.ravel(), trees.value]), (pixels, features)).astype(np.float32)
     np.testing.assert_allclose(trees.predict(cases.T), forest.predict(cases), rtol=1e-12, atol=1e-12)
 
 

@@ -77,6 +77,13 @@ def test_a_search_finds_better_settings_and_keeps_the_users(plots, search):
     assert searched["RMSE"] < run("train", **common, GAMMA=10)["RMSE"] / 2
 
 
+def test_the_log_names_a_setting_that_no_chosen_method_uses(plots):
+    run("train", log := Log(), **plots, METHOD="linear", FOLDS=2, TREES=9, REPORT=None)
+    assert "Not used by Linear regression, and so ignored: TREES." in log.text
+    run("compare", log := Log(), **plots, METHODS="linear,knn", FOLDS=2, NEIGHBOURS=3, COST=2, REPORT=None)
+    assert "Not used by Linear regression, Nearest neighbours, and so ignored: COST." in log.text
+
+
 def test_presets_fill_in_only_what_is_unset(plots):
     text = report_text(run("train", **plots, METHOD="random_forest", PRESET="paper_004", TREES=30))
     assert all(

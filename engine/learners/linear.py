@@ -1,4 +1,4 @@
-"""Linear regression, and its statistics."""
+"""Weighted least squares, and its statistics."""
 
 from __future__ import annotations
 
@@ -7,16 +7,16 @@ from dataclasses import dataclass
 import numpy as np
 from scipy import stats
 
-from ...common.inputs import Tuning
 from .cases import Cases
 from .kernels.network import Network
-from .kernels.scaling import scaled, standard_scaling
+from .kernels.scaling import standard_scaling
+from .learner import Learner, NoSettings
 
 _ALIASED = 1e-4  # of a feature's spread: above the rounding of predictors that were stored as float32
 
 
 def _independent(standardised: np.ndarray) -> np.ndarray:
-    """As in R, a feature that the ones before it already make up is left out."""
+    """As in R, a feature that the ones before it already make up is left out. By Gram-Schmidt."""
     basis = np.zeros((min(standardised.shape), standardised.shape[1]))
     kept: list[int] = []
     for index, feature in enumerate(standardised):
@@ -27,18 +27,21 @@ def _independent(standardised: np.ndarray) -> np.ndarray:
     return np.array(kept, np.int64)
 
 
-def linear(cases: Cases, tuning: Tuning) -> Network:
+def fit(cases: Cases, settings: NoSettings) -> Network:
     """With no more plots than terms, the smallest coefficients that fit."""
     scaling = standard_scaling(cases.features)
-    features = scaled(cases.features, scaling)
+    features = scaling.apply(cases.features)
     kept = _independent(features)
     if len(kept) + 1 >= len(cases):
         kept = np.arange(len(features))
-    roots = np.sqrt(cases.weights)
-    design = np.vstack([features[kept], np.ones(len(cases))]) * roots
+    root_weights = np.sqrt(cases.weights)
+    design = np.vstack([features[kept], np.ones(len(cases))]) * root_weights
     layer = np.zeros((1, len(features) + 1))
-    layer[0, [*kept, -1]] = np.linalg.lstsq(design.T, cases.observed * roots, rcond=None)[0]
+    layer[0, [*kept, -1]] = np.linalg.lstsq(design.T, cases.observed * root_weights, rcond=None)[0]
     return Network.of(scaling, [layer])
+
+
+LEARNER = Learner(fit, Network)
 
 
 @dataclass
@@ -47,7 +50,7 @@ class Coefficients:
 
     terms: np.ndarray  # the features that were not aliased
     estimate: np.ndarray
-    error: np.ndarray
+    standard_error: np.ndarray
     margin: np.ndarray  # half the 95% interval
     p: np.ndarray
     vif: np.ndarray
@@ -56,22 +59,23 @@ class Coefficients:
 def coefficients(cases: Cases) -> Coefficients | None:
     """None if there are no more plots than terms."""
     scaling = standard_scaling(cases.features)
-    features = scaled(cases.features, scaling)
+    features = scaling.apply(cases.features)
     kept = _independent(features)
-    spare = len(cases) - len(kept) - 1
-    if spare < 1:
+    degrees_of_freedom = len(cases) - len(kept) - 1
+    if degrees_of_freedom < 1:
         return None
-    roots = np.sqrt(cases.weights)
-    design = (np.vstack([np.ones(len(cases)), features[kept]]) * roots).T
-    solver = np.linalg.pinv(design)
-    residuals = cases.observed * roots - design @ (solver @ (cases.observed * roots))
-    centres, factors = scaling[2:, kept]
-    unscale = np.diag([1, *factors])
-    unscale[0, 1:] = -centres * factors
-    solver = unscale @ solver
-    estimate = solver @ (cases.observed * roots)
-    error = np.linalg.norm(solver, axis=1) * np.sqrt(residuals @ residuals / spare)
+    root_weights = np.sqrt(cases.weights)
+    design = (np.vstack([np.ones(len(cases)), features[kept]]) * root_weights).T
+    response = cases.observed * root_weights
+    pseudoinverse = np.linalg.pinv(design)
+    residuals = response - design @ (pseudoinverse @ response)
+    to_own_units = np.diag([1, *scaling.factor[kept]])
+    to_own_units[0, 1:] = -scaling.centre[kept] * scaling.factor[kept]
+    estimator = to_own_units @ pseudoinverse
+    estimate = estimator @ response
+    error = np.linalg.norm(estimator, axis=1) * np.sqrt(residuals @ residuals / degrees_of_freedom)
     vif = np.linalg.inv(np.atleast_2d(np.corrcoef(features[kept]))).diagonal()
     with np.errstate(divide="ignore", invalid="ignore"):
-        p = 2 * stats.t.sf(np.abs(estimate / error), spare)
-    return Coefficients(kept, estimate, error, error * stats.t.ppf(0.975, spare), p, np.append(np.nan, vif))
+        p = 2 * stats.t.sf(np.abs(estimate / error), degrees_of_freedom)
+    margin = error * stats.t.ppf(0.975, degrees_of_freedom)
+    return Coefficients(kept, estimate, error, margin, p, np.append(np.nan, vif))

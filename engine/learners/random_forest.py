@@ -1,0 +1,26 @@
+"""Random forest (Breiman 2001)."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+
+from .cases import Cases
+from .kernels.trees import Trees
+from .learner import Learner
+from .tree_growing import FOREST_SEARCH_SPACE, TreeSettings, grow_forest, with_fewer_trees
+
+
+@dataclass(frozen=True)
+class Settings(TreeSettings):
+    trees: int = 500
+    min_leaf: int = 5
+    split_share: float = 1 / 3
+
+
+def fit(cases: Cases, settings: Settings) -> Trees:
+    from sklearn.ensemble import RandomForestRegressor
+
+    return grow_forest(RandomForestRegressor, cases, settings, settings.trees)
+
+
+LEARNER = Learner(fit, Trees, Settings, FOREST_SEARCH_SPACE, trial_settings=with_fewer_trees)

@@ -1,0 +1,95 @@
+"""From a sample to a finished model. Nothing is written."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+from functools import partial
+from typing import Any
+
+import numpy as np
+
+from ...common.inputs import Training
+from ..inventory.footprints import typical_area
+from ..learners.folds import inner_folds
+from ..runtime import feedback
+from ..runtime.threads import in_threads
+from ..tables.table import Table
+from .applicability import Applicability
+from .contents import model_id
+from .encoding import feature_counts
+from .folds import NEVER, Domain, plan_validation
+from .model import Model
+from .pipeline import Pipeline, fit_pipeline
+from .sample import Sample
+from .tuning import warn_of_unused_settings
+from .validation import Validation, check_feasible, fold_tasks, pool_folds
+
+
+@dataclass
+class Fit:
+    """A finished model, and what a report needs to say how it came about."""
+
+    model: Model
+    sample: Sample
+    settings: Training
+    pipeline: Pipeline  # as fitted on all plots
+    validation: Validation
+
+
+def fit(sample: Sample, table: Table, settings: Training, domain: Domain | None = None) -> Fit:
+    """Validates the settings, and fits them on all plots. `table` has the fields that name folds or groups."""
+    warn_of_unused_settings([settings.method], settings.tuning)
+    check_feasible(sample, settings)
+    plan = plan_validation(sample, table, settings.fold_settings, settings.seed, domain)
+    sample = plan.grouped(sample)
+    # The fit on all plots does not depend on the folds, so it shares their threads.
+    tasks: list[Callable[[], Any]] = [
+        partial(fit_pipeline, sample, settings),
+        *fold_tasks(sample, plan, settings, with_importance=True),
+    ]
+    pipeline, *folds = in_threads(lambda task: task(), tasks)
+    validation = pool_folds(sample, plan, folds)
+    model = replace(
+        pipeline.model,
+        applicability=_applicability(pipeline, sample, validation),
+        validation=_summary(sample, validation),
+    )
+    model.quantity = replace(model.quantity, model=model_id(model))
+    _log_outcome(model, sample)
+    return Fit(model, sample, settings, pipeline, validation)
+
+
+def _applicability(pipeline: Pipeline, sample: Sample, validation: Validation) -> Applicability:
+    counts = feature_counts(pipeline.model.recipes.predictors, pipeline.model.classes)
+    importance = np.repeat(validation.importance[pipeline.preparation.screened.is_used], counts)
+    folds = validation.plan.folds[0]
+    if (folds == NEVER).any():  # a hold-out leaves most plots without a fold
+        folds = inner_folds(sample.groups, 0)
+    return Applicability.fit(pipeline.preparation.cases(sample).features, importance, folds)
+
+
+def _summary(sample: Sample, validation: Validation) -> dict[str, Any]:
+    """What a model keeps of its validation."""
+    return {
+        "scheme": validation.plan.name,
+        "plots": len(sample),
+        "plot_area": typical_area(sample.areas),
+        "is_stands": sample.is_stands,
+        **validation.scores(),
+        "coverage": float(validation.is_covered.mean()),
+        "importance": dict(zip(sample.recipes.names, validation.importance.tolist())),
+    }
+
+
+def _log_outcome(model: Model, sample: Sample) -> None:
+    summary = model.validation
+    text = (
+        f"{len(sample):,} {sample.noun}, {summary['scheme']}: "
+        f"RMSE {summary['rmse']:.4g} {model.quantity.unit_label}, R² {summary['r2']:.2f}."
+    )
+    if model.kriged:
+        text += " Kriged residuals are added."
+    feedback.info(text)
+    if not summary["r2"] > 0:
+        feedback.warn("The model predicts no better than the plots' mean. Do not rely on its map.")
