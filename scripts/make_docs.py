@@ -5,6 +5,8 @@ import sys
 import tempfile
 from pathlib import Path
 
+from learner_table import write_learner_table
+
 from foreststock.algorithms import ALGORITHMS
 from foreststock.common import ROOT
 from foreststock.processing_provider.outputs import Output
@@ -63,5 +65,6 @@ def take_screenshots():
 
 if __name__ == "__main__":
     (ROOT / "docs/algorithms.md").write_text(reference(), encoding="utf-8")
+    write_learner_table()
     if sys.argv[1:] == ["screenshots"]:
         take_screenshots()
