@@ -10,8 +10,9 @@ from .cases import Cases
 from .folds import inner_folds
 from .kernels.history import LossHistory
 from .kernels.optional_torch import nn, torch
-from .kernels.recurrent import CLEAR_BONUS, FILTER_STEPS, Recurrent, arrange, sequence_layout
+from .kernels.recurrent import CLEAR_BONUS, FILTER_STEPS, Recurrent
 from .kernels.scaling import Scaling, standard_scaling
+from .kernels.sequence import Layout
 from .kernels.torch_training import tensor, train
 from .lstm import Settings
 
@@ -42,7 +43,7 @@ class StockNetwork(nn.Module):
         return self.output((weights[:, :, None] * states).sum(1))[:, 0]
 
     def as_regressor(
-        self, scaling: Scaling, layout: np.ndarray, centre: float, spread: float, history: LossHistory
+        self, scaling: Scaling, layout: Layout, centre: float, spread: float, history: LossHistory
     ) -> Recurrent:
         """For a network that was fitted to (target − centre) / spread."""
         lstm: Any = self.lstm
@@ -70,19 +71,19 @@ def _side_by_side(*tensors: Any) -> np.ndarray:
 
 
 def fit_recurrent(cases: Cases, settings: Settings, has_attention: bool) -> Recurrent:
-    scaling, layout = standard_scaling(cases.features, is_clipped=True), sequence_layout(cases.names)
+    scaling, layout = standard_scaling(cases.features, is_clipped=True), Layout.of(cases.names)
     centre, spread = cases.observed.mean(), cases.observed.std() or 1.0
     standard = scaling.apply(cases.features).astype(np.float32)
     observed, weights = tensor((cases.observed - centre) / spread), tensor(cases.weights)
-    network = StockNetwork(layout.shape[1] - 1, settings.neurons, has_attention)
-    is_series = (layout[:, -1] >= 0).any()
+    network = StockNetwork(layout.channels, settings.neurons, has_attention)
+    is_series = (layout.clear >= 0).any()
     noise = _SERIES_NOISE if is_series else _NOISE
 
     def loss_of(rows: np.ndarray, rng: np.random.Generator | None) -> torch.Tensor:
         values = standard[:, rows]
         if rng:
             values += noise * rng.standard_normal(values.shape, np.float32)
-        steps, clear = arrange(values, cases.features[:, rows], layout)
+        steps, clear = layout.arrange(values, cases.features[:, rows])
         errors = network(tensor(steps.transpose(2, 0, 1)), tensor(clear.T)) - observed[rows]
         return (weights[rows] * errors**2).mean()
 

@@ -56,6 +56,8 @@ def _converted(name: str, array: np.ndarray) -> dict[str, Any]:
         return {"layer_widths": array}
     if name == "log_limit":
         return {"has_log_link": len(array) > 0, "max_log_estimate": array[0] if len(array) else 0.0}
+    if name == "layout":
+        return {"layout/inputs": array[:, :-1], "layout/clear": array[:, -1]}
     if name == "gates":
         return dict(zip(("input_gate", "forget_gate", "cell_gate", "output_gate"), np.split(array, 4)))
     if name == "output":

@@ -11,6 +11,7 @@ from ...common.choices import CORRELATIONS
 from ...common.inputs import Screening, Tuning
 from ..learners.cases import Cases
 from ..learners.kernels.recurrent import Recurrent
+from ..learners.kernels.sequence import Layout
 from ..learners.linear import coefficients
 from ..learners.registry import title_of
 from ..modelling.fitting import Fit
@@ -89,9 +90,12 @@ def _add_network(report: Report, network: Recurrent, cases: Cases) -> None:
     report.figures(*figures)
 
 
-def _pair_labels(layout: np.ndarray, cases: Cases) -> list[str]:
+def _pair_labels(layout: Layout, cases: Cases) -> list[str]:
     """Pooling joins steps in pairs. Each is named by its dates, or else by its first and last feature."""
-    steps = [[cases.names[index] for index in step if index >= 0] for step in layout]
+    steps = [
+        [cases.names[index] for index in step if index >= 0]
+        for step in np.column_stack([layout.inputs, layout.clear])
+    ]
     dates = [_date_of(step) for step in steps]
     if len(set(dates) - {0}) > 1:
         steps = [[f"t{date}"] for date in dates]

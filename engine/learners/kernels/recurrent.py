@@ -2,46 +2,19 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
 
-from ...predictors.kinds.series import CLEAR, split_name
 from ..arrays import Regressor, require, require_array
 from .history import LossHistory
 from .scaling import Scaling
+from .sequence import Layout
 
 FILTER_STEPS = 3  # the step before, the step itself and the step after
 CLEAR_BONUS = 30  # added to a clear step's score, so that beside it a cloudy one gets no attention
-_STEPS_OF_ONE_DATE = 6  # our own choice
 _MAX_CHUNK_CASES, _MAX_CHUNK_VALUES = 1024, 4_000_000
-_MAX_LAYOUT, _MAX_WIDTH = 10**6, 1000
-
-
-def sequence_layout(names: Sequence[str]) -> np.ndarray:
-    """Which feature each channel has at each step, or -1. The last channel says whether the step was clear.
-
-    Features without a date go with every step. If none has one, the sequence runs through the features.
-    """
-    dated = {parts: index for index, name in enumerate(names) if (parts := split_name(name))}
-    dates = sorted({date for _, date in dated})
-    if len(dates) < 2:
-        features, steps = np.arange(len(names)), min(_STEPS_OF_ONE_DATE, len(names))
-        layout = np.where(features * steps // len(names) == np.arange(steps)[:, None], features, -1)
-        return np.column_stack([layout, np.full(steps, -1)]).astype(np.int64)
-    bands = sorted({band for band, _ in dated} - {CLEAR})
-    undated = sorted(set(range(len(names))) - set(dated.values()))
-    return np.array(
-        [[*undated, *(dated.get((band, date), -1) for band in [*bands, CLEAR])] for date in dates], np.int64
-    )
-
-
-def arrange(standard: np.ndarray, features: np.ndarray, layout: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """Inputs shaped (step, channel, case), and how clear each step was, shaped (step, case)."""
-    padded = np.concatenate([standard, np.zeros_like(standard[:1])], dtype=np.float32)
-    clear = np.where(layout[:, -1:] < 0, 1, features[layout[:, -1]].clip(0, 1))
-    return padded[layout[:, :-1]], clear.astype(np.float32)
+_MAX_WIDTH = 1000
 
 
 def _max_pool(steps: np.ndarray) -> np.ndarray:
@@ -59,7 +32,7 @@ class Recurrent(Regressor):
 
     kind = "recurrent"
     scaling: Scaling
-    layout: np.ndarray  # from `sequence_layout`
+    layout: Layout
     filters: np.ndarray  # of the convolution; a plain LSTM has none
     input_gate: np.ndarray
     forget_gate: np.ndarray
@@ -88,7 +61,7 @@ class Recurrent(Regressor):
 
     def attend(self, features: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """Hidden states, shaped (step, unit, case), and the attention that each gets."""
-        steps, clear = arrange(self.scaling.apply(features), features, self.layout)
+        steps, clear = self.layout.arrange(self.scaling.apply(features), features)
         if not self.has_attention:
             return self._hidden_states(steps)[-1:], np.ones_like(clear[-1:])
         padded = np.pad(steps, [(1, 1), (0, 0), (0, 0)])
@@ -101,7 +74,7 @@ class Recurrent(Regressor):
 
     def predict(self, features: np.ndarray) -> np.ndarray:
         results = np.empty(features.shape[1])
-        values_per_case = self.layout.size + len(self.layout) * 4 * len(self.weights)
+        values_per_case = len(self.layout.inputs) * (self.layout.channels + 1 + 4 * len(self.weights))
         chunk = max(min(_MAX_CHUNK_CASES, _MAX_CHUNK_VALUES // values_per_case), 1)
         for start in range(0, len(results), chunk):
             context = np.einsum("suc,sc->uc", *self.attend(features[:, start : start + chunk]))
@@ -111,10 +84,8 @@ class Recurrent(Regressor):
     def check(self, features: int) -> None:
         self.scaling.check(features)
         self.history.check(features)
-        require_array(self.layout, np.int64, None, None)
-        require(0 < self.layout.size < _MAX_LAYOUT, "bad layout")
-        require(-1 <= self.layout.min() <= self.layout.max() < features, "bad layout")
-        channels = self.layout.shape[1] - 1
+        self.layout.check(features)
+        channels = self.layout.channels
         require_array(self.filters, np.float64, None, FILTER_STEPS * channels + 1)
         require_array(self.weights, np.float64, None)
         require_array(self.intercept, np.float64)

@@ -2,8 +2,8 @@ import numpy as np
 import pytest
 
 from foreststock.engine.learners.kernels.history import LossHistory
-from foreststock.engine.learners.kernels.recurrent import arrange, sequence_layout
 from foreststock.engine.learners.kernels.scaling import standard_scaling
+from foreststock.engine.learners.kernels.sequence import Layout
 
 
 @pytest.mark.parametrize("has_attention", [True, False])
@@ -14,10 +14,10 @@ def test_mapping_gives_torchs_values(has_attention, names):
     torch = pytest.importorskip("torch")
     from foreststock.engine.learners.recurrent_training import StockNetwork
 
-    features, layout = np.random.default_rng(0).random((7, 50)), sequence_layout(names)
+    features, layout = np.random.default_rng(0).random((7, 50)), Layout.of(names)
     torch.manual_seed(0)
-    network, scaling = StockNetwork(layout.shape[1] - 1, 5, has_attention), standard_scaling(features)
-    steps, clear = map(torch.from_numpy, arrange(scaling.apply(features), features, layout))
+    network, scaling = StockNetwork(layout.channels, 5, has_attention), standard_scaling(features)
+    steps, clear = map(torch.from_numpy, layout.arrange(scaling.apply(features), features))
     regressor = network.as_regressor(scaling, layout, 100, 10, LossHistory(*np.empty((3, 0))))
     regressor.check(7)
     expected = network(steps.permute(2, 0, 1), clear.T).detach().numpy() * 10 + 100
