@@ -8,6 +8,8 @@ from itertools import groupby
 from pathlib import Path
 from typing import Any
 
+from learner_table import write_learner_table
+
 from foreststock.algorithms import ALGORITHMS
 from foreststock.common import ROOT
 from foreststock.processing_provider.base import Algorithm
@@ -83,5 +85,6 @@ def take_screenshots() -> None:
 
 if __name__ == "__main__":
     (ROOT / "docs/algorithms.md").write_text(reference(), encoding="utf-8")
+    write_learner_table()
     if sys.argv[1:] == ["screenshots"]:
         take_screenshots()

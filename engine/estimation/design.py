@@ -57,7 +57,8 @@ class SamplePlots:
         if own and recorded and own.model and recorded.model and own.model != recorded.model:
             raise InputError(
                 f"“{table.name}” was validated with another model than the map's. Give the validated plots "
-                "(VALIDATED) of the run that trained this map's model."
+                "(VALIDATED) of the run that trained this map's model. For a map without kriged residuals, "
+                "train with KRIGING off."
             )
 
     def _fields_like_observed(self) -> list[str]:

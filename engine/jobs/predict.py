@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from dataclasses import replace
 from typing import Any
 
 from ...common.inputs import ADD_RESIDUALS, MapOptions, Sources
@@ -18,6 +19,8 @@ def predict(
 ) -> dict[str, Any]:
     staging.claim(output)
     fitted = load_model(model)
-    if not add_residuals:
+    if fitted.kriged and not add_residuals:
         fitted.kriged = None
+        # Its validated plots are those of the model with the residuals, so totals must tell the two apart.
+        fitted.quantity = replace(fitted.quantity, model=f"{fitted.quantity.model}-unkriged")
     return {"styles": {"output": write_map(output, fitted, Catalogue(sources), map_options)}}

@@ -144,3 +144,10 @@ def test_totals_refuse_the_residuals_of_another_quantity_or_model(forest, made, 
     other = run("mapstock", PLOTS=forest["plots"], **sources, **{**QUICK, "TREES": 5})["OUTPUT"]
     with pytest.raises(QgsProcessingException, match="validated with another model"):
         run("standtotals", INPUT=other, **design)
+
+
+def test_a_map_without_its_kriged_residuals_is_another_models(forest, sources):
+    made = run("mapstock", PLOTS=forest["plots"], **sources, **{**QUICK, "KRIGING": "yes"})
+    plain = run("predict", MODEL=made["MODEL"], **sources, ADD_RESIDUALS=False)["OUTPUT"]
+    with pytest.raises(QgsProcessingException, match="validated with another model"):
+        run("standtotals", INPUT=plain, STANDS=forest["stands"], PLOTS=made["VALIDATED"], DESIGN="random")
