@@ -56,10 +56,10 @@ class CloudFile:
         return InputError(f"“{self.path}” is truncated or damaged ({cause}). Copy or download it again.")
 
     @contextlib.contextmanager
-    def _opened(self, fields: Any = None) -> Iterator[Any]:
+    def _opened(self, fields: Any = None, backend: Any = None) -> Iterator[Any]:
         selection = fields or laspy.DecompressionSelection.all()
         try:
-            with laspy.open(self.path, decompression_selection=selection) as reader:
+            with laspy.open(self.path, laz_backend=backend, decompression_selection=selection) as reader:
                 yield reader
         except _READ_ERRORS as error:
             raise self.damaged(error) from error
@@ -67,7 +67,7 @@ class CloudFile:
     @cached_property
     def has_intensity(self) -> bool:
         """Its first few points mostly tell."""
-        with self._opened() as reader:
+        with self._opened(backend=laspy.LazBackend.Lazrs) as reader:  # the parallel one unpacks whole chunks
             if reader.read_points(_FIRST_POINTS).intensity.any():
                 return True
         return any(chunk.intensity.any() for chunk in self.chunks())

@@ -42,7 +42,7 @@ class Conditions:
             (self.pixel_size is None or 0 < self.pixel_size < 1e7)
             and all(number is None or isinstance(number, (int, float)) for number in numbers)
             and all(isinstance(text, str) for text in texts)
-            and self.date == date_span(self.date.split("/"))
+            and (not self.date or self.date == date_span([self.date]))
         ):
             raise ValueError("a predictor's conditions are malformed")
 

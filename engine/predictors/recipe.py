@@ -4,7 +4,8 @@ from __future__ import annotations
 
 import re
 from collections.abc import Mapping, Sequence
-from dataclasses import asdict, dataclass, field
+from dataclasses import dataclass, field, fields
+from functools import cached_property
 from typing import Any
 
 from ...common.errors import InputError, listing
@@ -40,10 +41,10 @@ class Predictor:
         return cls(**{**data, "conditions": Conditions(**data.get("conditions", {}))})
 
     def as_data(self) -> dict[str, Any]:
-        known = {name: value for name, value in asdict(self.conditions).items() if value not in (None, "")}
-        return {**vars(self), "conditions": known}
+        known = {name: value for name, value in vars(self.conditions).items() if value not in (None, "")}
+        return {**{item.name: getattr(self, item.name) for item in fields(self)}, "conditions": known}
 
-    @property
+    @cached_property
     def inputs(self) -> list[Predictor]:
         return [Predictor.from_data(entry) for entry in self.recipe.get("inputs", [])]
 

@@ -102,6 +102,8 @@ class GriddedSource(Source):
         raise NotImplementedError
 
     def on_cells(self, grid: Grid, window: Window) -> np.ndarray:
+        if grid is self.grid:
+            return self.read(window)
         is_classes = np.array([predictor.is_classes for predictor in self.predictors])
         return warp(self.read, self.grid, is_classes, grid, window)
 

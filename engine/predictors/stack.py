@@ -71,9 +71,10 @@ class PredictorStack:
             request.opened += open_sources(request, wanted[open_sources])
         for source in request.opened:
             averaged_to = 0.0 if source.depends_on_pixel_size else recipes.cell_size or 0.0
-            for predictor in source.predictors:
-                if not predictor.is_classes:
-                    check_conditions(predictor.conditions, source.conditions, source.name, averaged_to)
+            for trained in dict.fromkeys(
+                item.conditions for item in source.predictors if not item.is_classes
+            ):
+                check_conditions(trained, source.conditions, source.name, averaged_to)
         return cls(request.opened, recipes.names)
 
     @property

@@ -5,6 +5,7 @@ from __future__ import annotations
 import importlib
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from functools import cache
 
 import numpy as np
 
@@ -38,5 +39,6 @@ class Kind:
     step: Callable[[list[Predictor]], Step] | None = None
 
 
+@cache
 def kind_of(name: str) -> Kind:
     return importlib.import_module(f".{name}", __name__).KIND
