@@ -87,8 +87,9 @@ class PredictorStack:
         return date_span(source.conditions.date for source in self.sources)
 
     def prepare(self, grid: Grid, window: Window) -> None:
+        part = grid if window == grid.window else grid.part(window)  # a grid remembers its cell size
         for source in self.sources:
-            source.prepare(grid.part(window))
+            source.prepare(part)
 
     def planes(self, grid: Grid, window: Window) -> list[np.ndarray]:
         """Each predictor on the cells of a prepared window. Called from several threads."""

@@ -28,6 +28,7 @@ def write_predictors(
     metadata: dict[str, str] | None = None,
     cluster: Cluster | None = None,
 ) -> None:
-    bands = [Band(item.name, (units or {}).get(item.name, ""), item.is_classes) for item in stack.predictors]
+    predictors = [slot.predictor for slot in stack.slots]
+    bands = [Band(item.name, (units or {}).get(item.name, ""), item.is_classes) for item in predictors]
     _check_band_names([band.name for band in bands])
     write_raster(path, grid, bands, stack.work(grid), layers=stack.layers, metadata=metadata, cluster=cluster)

@@ -1,8 +1,7 @@
 """Brings values from their own grid to another.
 
 Coarser sources are interpolated bilinearly and finer ones averaged by area; classes go by majority.
-This is not `gdal.Warp`, which is several times slower per band, gives a value to a cell that is 99%
-cloud, and by default gives results that depend on the window.
+docs/architecture.md says why this is not `gdal.Warp`.
 """
 
 from __future__ import annotations
