@@ -1,5 +1,3 @@
-"""Extract predictors: the plots with a column for each predictor, and the recipes."""
-
 from __future__ import annotations
 
 from typing import Any
@@ -24,6 +22,7 @@ def extract(
     recipes: str | None = None,
     dropped: TableOutput | None = None,
 ) -> dict[str, Any]:
+    """Writes the plots with a column for each predictor, and the recipes."""
     staging.claim(output.path, recipes, dropped.path if dropped else None)
     plots = Plots.read(plots_input)
     catalogue = Catalogue(sources)

@@ -1,5 +1,3 @@
-"""Ordinary kriging of a field of points."""
-
 from __future__ import annotations
 
 from typing import Any
@@ -39,6 +37,7 @@ def krige(
     variance: bool = False,
     report: str | None = None,
 ) -> dict[str, Any]:
+    """Interpolates a field of points by ordinary kriging."""
     staging.claim(output, report)
     plots = Plots.read(points)
     footprints = plots.footprints

@@ -1,5 +1,3 @@
-"""LiDAR metrics: height and intensity statistics for each cell of a grid."""
-
 from __future__ import annotations
 
 from dataclasses import replace
@@ -37,6 +35,7 @@ def lidarmetrics(
     extent: Extent | None = None,
     scheduler: str = "",
 ) -> dict[str, Any]:
+    """Writes height and intensity statistics for each cell of a grid."""
     check_raster_path(output)
     staging.claim(output)
     cloud = Cloud(clouds)

@@ -1,5 +1,3 @@
-"""LiDAR surfaces: canopy height, terrain, surface and the normalised cloud."""
-
 from __future__ import annotations
 
 from functools import partial
@@ -36,6 +34,7 @@ def lidarsurfaces(
     normalised: str | None = None,
     scheduler: str = "",
 ) -> dict[str, Any]:
+    """Writes canopy height, terrain, surface and the normalised cloud."""
     staging.claim(terrain, surface, canopy, normalised)
     cloud = Cloud(clouds)
     if normalised:

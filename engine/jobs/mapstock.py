@@ -1,5 +1,3 @@
-"""Map stock: from plots and sources to a validated model and its map, in one run."""
-
 from __future__ import annotations
 
 from collections.abc import Sequence
@@ -38,6 +36,7 @@ def mapstock(
     output: str,
     predictors: Sequence[str] = (),
 ) -> dict[str, Any]:
+    """Goes from plots and sources to a validated model and its map."""
     check_raster_path(output)
     staging.claim(output)
     claim_deliverables(deliverables)

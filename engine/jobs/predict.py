@@ -1,5 +1,3 @@
-"""Predict: a stored model's map of any sources."""
-
 from __future__ import annotations
 
 from dataclasses import replace
@@ -17,6 +15,7 @@ from ..runtime.job import job
 def predict(
     model: str, sources: Sources, map_options: MapOptions, output: str, add_residuals: bool = ADD_RESIDUALS
 ) -> dict[str, Any]:
+    """Maps a stored model on any sources that meet its conditions."""
     staging.claim(output)
     fitted = load_model(model)
     if fitted.kriged and not add_residuals:

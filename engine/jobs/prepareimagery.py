@@ -1,5 +1,3 @@
-"""Prepare imagery: Landsat or Sentinel-2 products as reflectance, or the median of several."""
-
 from __future__ import annotations
 
 from typing import Any
@@ -30,6 +28,7 @@ _STRETCH = 3  # standard deviations on each side of the mean
 
 @job()
 def prepareimagery(scene_settings: SceneSettings, output: str) -> dict[str, Any]:
+    """Turns Landsat or Sentinel-2 products into reflectance, or the median of several."""
     staging.claim(output)
     products = read_products([scene_settings.input, *scene_settings.scenes], scene_settings.mask_snow)
     products = in_season(products, scene_settings.season_start, scene_settings.season_end)

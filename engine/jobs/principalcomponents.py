@@ -1,5 +1,3 @@
-"""Principal components of an image's bands or textures."""
-
 from __future__ import annotations
 
 from collections.abc import Sequence
@@ -32,6 +30,7 @@ def principalcomponents(
     bands: Sequence[str] = (),
     report: str | None = None,
 ) -> dict[str, Any]:
+    """Writes the principal components of an image's bands or textures."""
     staging.claim(output, report)
     image = Image(Raster(input), image_settings)
     analysis = components_of(image, named_bands(image, list(bands)) or spectral_bands(image), pca, texture)

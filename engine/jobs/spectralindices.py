@@ -1,5 +1,3 @@
-"""Spectral indices: ours, the catalogue's and the user's own formulas."""
-
 from __future__ import annotations
 
 from dataclasses import replace
@@ -20,6 +18,7 @@ from ..runtime.job import job
 def spectralindices(
     input: RasterInput, image_settings: ImageSettings, spectral: Indices, output: str
 ) -> dict[str, Any]:
+    """Writes our indices, the catalogue's and the user's own formulas."""
     staging.claim(output)
     image = Image(Raster(input), image_settings)
     if not (spectral.indices or spectral.catalogue or spectral.formulas):

@@ -1,5 +1,3 @@
-"""Stack rasters: their bands on one grid, each with a name."""
-
 from __future__ import annotations
 
 from collections import Counter
@@ -29,6 +27,7 @@ def stack(
     resolution: float | None = None,
     extent: Extent | None = None,
 ) -> dict[str, Any]:
+    """Brings rasters' bands onto one grid, each with a name."""
     staging.claim(output)
     opened = [Raster(source) for source in [*rasters, *class_rasters]]
     own = [(raster, band) for raster in opened for band in raster.bands]

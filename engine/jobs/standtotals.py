@@ -1,5 +1,3 @@
-"""Stand totals: a map's mean and total for each stand and group, with a sampling error where the design allows."""
-
 from __future__ import annotations
 
 from typing import Any
@@ -41,6 +39,7 @@ def standtotals(
     summary: TableOutput | None = None,
     report: str | None = None,
 ) -> dict[str, Any]:
+    """Adds up a map for each stand and group, with a sampling error where the design allows."""
     staging.claim(output.path, summary.path if summary else None, report)
     check_design(design, group_field)
     raster = Raster(input)

@@ -1,5 +1,3 @@
-"""The tasseled cap: brightness, greenness and wetness."""
-
 from __future__ import annotations
 
 from typing import Any
@@ -18,6 +16,7 @@ from ..runtime.job import job
 def tasseledcap(
     input: RasterInput, image_settings: ImageSettings, output: str, coefficients: str = COEFFICIENTS
 ) -> dict[str, Any]:
+    """Writes brightness, greenness and wetness."""
     staging.claim(output)
     image = Image(Raster(input), image_settings)
     write_predictors(output, image.grid, image_stack(image, tasseled_cap(image, coefficients)))

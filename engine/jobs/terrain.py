@@ -1,5 +1,3 @@
-"""Slope, aspect, wetness and other figures from a DEM."""
-
 from __future__ import annotations
 
 from collections.abc import Sequence
@@ -20,6 +18,7 @@ from ..runtime.job import job
 def terrain(
     input: RasterInput, output: str, terrain: Sequence[str] = (), height_unit: str = Sources.height_unit
 ) -> dict[str, Any]:
+    """Writes slope, aspect, wetness and other figures of a DEM."""
     staging.claim(output)
     dem = Dem(Raster(input), height_unit)
     names = list(terrain or TERRAIN)

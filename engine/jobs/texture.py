@@ -1,5 +1,3 @@
-"""Grey-level co-occurrence textures of an image's bands."""
-
 from __future__ import annotations
 
 from collections.abc import Sequence
@@ -19,6 +17,7 @@ from ..runtime.job import job
 
 @job()
 def texture(input: RasterInput, texture: Texture, output: str, bands: Sequence[str] = ()) -> dict[str, Any]:
+    """Writes grey-level co-occurrence textures of an image's bands."""
     staging.claim(output)
     image = Image(Raster(input), ImageSettings())
     chosen = named_bands(image, list(bands)) or [band_predictor(image, band) for band in image.bands]

@@ -27,7 +27,8 @@ def write_geopackage(path: Path, name: str, frame: pd.DataFrame, geometries: lis
     """Raises RuntimeError if it fails, as OGR does."""
     geometry_type, geometry_column = _common_type(geometries), free_name("geom", frame)
     has_geometry = geometry_type != ogr.wkbNone
-    dataset = ogr.GetDriverByName("GPKG").CreateDataSource(str(path))
+    # QGIS may have an older GDAL than the worker, and warns of versions that it does not know.
+    dataset = ogr.GetDriverByName("GPKG").CreateDataSource(str(path), ["VERSION=1.2"])
     reference = spatial_reference(crs) if crs and has_geometry else None
     # The index comes last: its triggers call functions that only OGR's connection has.
     options = [f"FID={free_name('fid', frame)}", f"GEOMETRY_NAME={geometry_column}", "SPATIAL_INDEX=NO"]

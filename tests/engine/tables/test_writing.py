@@ -23,3 +23,8 @@ def test_ogr_reads_back_what_was_written(tmp_path, name, driver):
     layer = dataset.GetLayer(0)
     layer.SetSpatialFilterRect(20, 20, 50, 50)
     assert [feature["y"] for feature in layer] == [40]
+
+
+def test_a_geopackage_has_a_version_that_the_oldest_qgis_knows(tmp_path):
+    write_table(Table("t", pd.DataFrame({"a": [1]})), TableOutput(str(tmp_path / "t.gpkg")))
+    assert int.from_bytes((tmp_path / "t.gpkg").read_bytes()[60:64], "big") == 10200  # SQLite's user_version
