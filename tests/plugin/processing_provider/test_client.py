@@ -2,13 +2,12 @@ import json
 import shutil
 import subprocess
 import sys
-import threading
 import time
 from pathlib import Path
 
 import psutil
 import pytest
-from qgis.core import QgsProcessingException
+from qgis.core import QgsApplication, QgsProcessingAlgRunnerTask, QgsProcessingContext, QgsProcessingException
 from qgis.PyQt.QtCore import Qt
 from support.processing import Log, run
 from support.worker import is_in_wine, job, workers
@@ -63,18 +62,18 @@ def test_an_interrupted_run_loses_nothing_and_the_next_works(forest, tmp_path, m
 
 
 def test_two_jobs_can_run_at_once(forest, tmp_path):
-    results = []
-    threads = [
-        threading.Thread(
-            target=lambda name=name: results.append(run("mapstock", **job(forest, tmp_path / name))["RMSE"])
-        )
-        for name in "ab"
-    ]
-    for thread in threads:
-        thread.start()
-    for thread in threads:
-        thread.join()
-    assert len(results) == 2 and results[0] == results[1] and len(workers()) == 1
+    """As tasks: `processing.run` makes a context, which QGIS cannot do safely in two threads."""
+    algorithm = QgsApplication.processingRegistry().algorithmById("foreststock:mapstock")
+    results, runs = [], [(name, QgsProcessingContext(), Log()) for name in "ab"]
+    for name, context, log in runs:
+        task = QgsProcessingAlgRunnerTask(algorithm, job(forest, tmp_path / name), context, log)
+        task.executed.connect(lambda _, result: results.append(result.get("RMSE")))
+        QgsApplication.taskManager().addTask(task)
+    deadline = time.monotonic() + 300
+    while len(results) < 2 and time.monotonic() < deadline:
+        QgsApplication.processEvents()
+        time.sleep(0.01)
+    assert len(results) == 2 and results[0] == results[1] > 0 and len(workers()) == 1
 
 
 def test_the_worker_ends_and_tidies_up_when_qgis_is_killed(forest, tmp_path):
