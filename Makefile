@@ -14,12 +14,14 @@ test-engine:
 	$(RUN) $(PYTEST) tests/engine
 
 # ONLY=telling runs the part of each of these two that CI does.
-# One process: two would each compile every kernel, which is slow under Wine.
+# The two sets of packages run side by side, each in one process: two would both compile every kernel.
 test-windows:
-	set -e; for packages in 2024 newest; do \
-		python=$$(scripts/worker-python windows-$$packages); \
-		FORESTSTOCK_PYTHON=$$python $(RUN) pytest tests/plugin -m "$(ONLY:%=% and) not own_worker and not not_in_wine"; \
-	done
+	scripts/worker-python windows-2024 && scripts/worker-python windows-newest
+	$(MAKE) -j 2 --output-sync test-windows-2024 test-windows-newest
+
+test-windows-%:
+	python=$$(scripts/worker-python windows-$*) && FORESTSTOCK_PYTHON=$$python \
+		$(RUN) pytest tests/plugin -m "$(ONLY:%=% and) not own_worker and not not_in_wine"
 
 # The engine's tests inside the oldest Python, and the plugin's in Debian's QGIS with that Python as its worker.
 test-oldest: screen
