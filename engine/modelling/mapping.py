@@ -10,7 +10,7 @@ import numpy as np
 
 from ...common.errors import InputError
 from ...common.inputs import LayerStyle, MapArea, MapOptions, Sources
-from ...common.status import STATUS_BAND, Status
+from ...common.status import Status
 from ..kriging.space import Space
 from ..predictors.catalogue import Catalogue
 from ..predictors.conditions import SAME_SIZE
@@ -50,7 +50,7 @@ def mapped_places(catalogue: Catalogue, stack: PredictorStack, settings: MapArea
     coarse = reference.covering(grid.bounds, grid.cell_size * max(math.sqrt(grid.window.size / _PLACES), 1))
     cells = np.stack(np.meshgrid(np.arange(coarse.width), np.arange(coarse.height)), axis=-1)
     centres = coarse.to_world(cells + 0.5)
-    is_mapped = area.inside(coarse, coarse.window) & (area.forest(coarse, coarse.window) == 1)
+    is_mapped = area.ground(coarse, coarse.window).is_wanted
     if catalogue.rasters:  # images are often clipped to the forest's outline
         is_mapped &= ~np.isnan(catalogue.rasters[0].at_points(centres, coarse.crs))
     places = centres[is_mapped] if is_mapped.sum() > _MIN_PLACES else centres.reshape(-1, 2)
@@ -97,7 +97,7 @@ def write_map(path: str, model: Model, catalogue: Catalogue, settings: MapOption
         _lower, _upper, applicable, *_ = others
         if applicable.count:
             feedback.info(f"{applicable.mean:.1%} of the mapped cells lie inside the area of applicability.")
-    status_band = len(mapper.bands) if mapper.area.has_mask else None
+    status_band = len(mapper.bands)
     return LayerStyle(quantity.label, quantity.unit_label, estimate.round_range, status_band)
 
 
@@ -119,24 +119,22 @@ class _Mapper:
         self.bands = [quantity.as_band()]
         if self._uncertainty:
             self.bands += [quantity.as_band("lower"), quantity.as_band("upper"), Band("applicable")]
-        if self.area.has_mask:
-            self.bands.append(Band(STATUS_BAND))
+        self.bands += self.area.bands(self.grid)
 
     def work(self) -> Work:
         return replace(self.stack.work(self.grid), compute=self._compute)
 
     def _compute(self, window: Window) -> np.ndarray:
-        inside = self.area.inside(self.grid, window)
-        forest = self.area.forest(self.grid, window)
-        wanted = inside & (forest == 1)
+        ground = self.area.ground(self.grid, window)
+        wanted = ground.is_wanted
         planes = np.full((len(self.bands), *window.shape), np.nan, np.float32)
         if wanted.any():
             for plane, cells in zip(planes, self._predict(window, wanted)):
                 plane[wanted] = cells
-        if self.area.has_mask:
-            status = np.where(np.isnan(planes[0]), Status.UNOBSERVED, Status.MAPPED)
-            status[forest == 0] = Status.NON_FOREST
-            planes[-1] = np.where(inside, status, np.nan)
+        last = self.area.planes(
+            ground, np.where(np.isnan(planes[0][wanted]), Status.UNOBSERVED, Status.MAPPED)
+        )
+        planes[-len(last) :] = last
         return planes
 
     def _predict(self, window: Window, wanted: np.ndarray) -> list[np.ndarray]:

@@ -4,13 +4,16 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from functools import partial
+from typing import NamedTuple
 
 import numpy as np
 
 from ...common.errors import InputError, listing
 from ...common.inputs import Extent, MapArea
+from ...common.status import STATUS_BAND, Status
 from .. import geo
 from ..tables.reading import read_table
+from .geotiff import Band
 from .grid import Grid, Window
 from .polygons import Polygons
 from .reader import Raster
@@ -44,6 +47,18 @@ def extent_limit(extent: Extent | None, crs: str) -> list[tuple[str, geo.Bounds,
     return [("The extent", extent.bounds, extent.crs or crs)] if extent else []
 
 
+class Ground(NamedTuple):
+    """What an `Area` says of a window's cells."""
+
+    is_inside: np.ndarray  # the area of interest
+    forest: np.ndarray  # as from `Area.forest`
+
+    @property
+    def is_wanted(self) -> np.ndarray:
+        """The cells that need an estimate."""
+        return self.is_inside & (self.forest > 0)
+
+
 class Area:
     """`limits` are the extents that bound the map, for `common_bounds`."""
 
@@ -69,6 +84,31 @@ class Area:
     @property
     def has_mask(self) -> bool:
         return bool(self._forest or self._cover)
+
+    def ground(self, grid: Grid, window: Window) -> Ground:
+        return Ground(self.inside(grid, window), self.forest(grid, window))
+
+    def is_forest_at(self, points: np.ndarray, crs: str) -> np.ndarray:
+        """Whether points, in the area's own CRS, lie inside it and in forest."""
+        is_forest = np.ones(len(points), bool)
+        if self._cover:
+            codes = self._cover.at_points(points, crs)
+            is_forest = np.isin(codes, self._classes) if self._classes else np.nan_to_num(codes) != 0
+        for polygons in filter(None, [self._outline, self._forest]):
+            is_forest[is_forest] = [bool(polygons.holding(x, y)) for x, y in points[is_forest].tolist()]
+        return is_forest
+
+    def bands(self, grid: Grid) -> list[Band]:
+        """A map's last bands, which tell totals what ground counts. The very last is the status."""
+        return [Band(STATUS_BAND)]
+
+    def planes(self, ground: Ground, status: np.ndarray) -> list[np.ndarray]:
+        """Those bands' values, given the `Status` of each wanted cell."""
+        plane = np.full(ground.forest.shape, Status.UNOBSERVED, np.float32)
+        plane[ground.is_wanted] = status
+        plane[ground.forest == 0] = Status.NON_FOREST
+        plane[~ground.is_inside] = np.nan
+        return [plane]
 
     def inside(self, grid: Grid, window: Window) -> np.ndarray:
         return self._outline.burn(grid, window) >= 0 if self._outline else np.ones(window.shape, bool)
