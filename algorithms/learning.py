@@ -6,7 +6,7 @@ from functools import partial
 
 from ..common import choices, inputs
 from ..processing_provider.outputs import FileOut, TableOut
-from ..processing_provider.parameters import Choice, Field, Group, Number, Parameter
+from ..processing_provider.parameters import Choice, Field, Group, Number, Parameter, Switch
 from .shared import MODEL_FILES, REPORT
 
 _count = partial(Number, low=1, whole=True, advanced=True)
@@ -166,7 +166,7 @@ def _fold_settings(table: str) -> Group:
             _option(
                 "VALIDATION",
                 "Validation",
-                "Plots at the same place are always held out together.",
+                "The visits of one plot are always held out together.",
                 options=choices.VALIDATIONS,
             ),
             _count(
@@ -188,6 +188,22 @@ def _fold_settings(table: str) -> Group:
             ),
             field(
                 "FOLD_FIELD", "Validation: field with folds", "Each value is one fold, in place of the above."
+            ),
+            field(
+                "PLOT_ID_FIELD",
+                "Validation: field with the plot's id",
+                "Rows that share it are visits of one plot. By default a field such as plot_id.",
+            ),
+            _option(
+                "DESIGN",
+                "Validation: how the plots were chosen",
+                "Unless they are a random sample or have weights, they are weighted to the map's mix of stands.",
+                options={**choices.DESIGNS, "unknown": "Unknown or purposive", "stratified": "Stratified"},
+            ),
+            field(
+                "WEIGHT_FIELD",
+                "Validation: field with weights",
+                "The area that each plot stands for, or one over its probability.",
             ),
         ],
     )
@@ -228,6 +244,12 @@ def training(table: str, is_one_model: bool = True) -> Group:
                 "Weight the plots",
                 "Areas over a quarter of a hectare count as stands.",
                 options=choices.WEIGHTINGS,
+            ),
+            Switch(
+                "KEEP_OUTLIERS",
+                "Keep outliers",
+                "By default, a plot whose value is wildly unlike that of similar plots is named and left out.",
+                advanced=True,
             ),
             _fold_settings(table),
             screening(),

@@ -53,6 +53,13 @@ UNCERTAINTY = Switch(
     "Add uncertainty bands",
     "The 90% prediction interval (lower, upper), and where the plots vouch for the model (applicable).",
 )
+EXTRAPOLATE = Switch(
+    "EXTRAPOLATE",
+    "Also estimate what is unlike every plot",
+    "By default it is left blank, and sources that look unlike the plots stop the run. No plot vouches for these "
+    "estimates.",
+    advanced=True,
+)
 SCHEDULER = Text(
     "SCHEDULER",
     "Dask scheduler",
@@ -62,7 +69,7 @@ SCHEDULER = Text(
 ADD_RESIDUALS = Switch(
     "ADD_RESIDUALS",
     "Add the model's kriged residuals",
-    "If it has any. They describe the plots' year, so switch them off for a forest that has since changed.",
+    "If it has any. They describe the forest of the plots' year, so a map gets them only on the sources of training.",
     default=inputs.ADD_RESIDUALS,
     advanced=True,
 )

@@ -260,7 +260,7 @@ class Tuning:
 
 @dataclass
 class FoldSettings:
-    """How plots are held out."""
+    """How plots are held out, and how much each counts."""
 
     validation: str = "auto"
     folds: int = 5
@@ -269,6 +269,9 @@ class FoldSettings:
     fold_field: str = ""
     cluster_field: str = ""
     block_size: float | None = None
+    plot_id_field: str = ""
+    design: str = "unknown"
+    weight_field: str = ""
 
 
 @dataclass
@@ -279,6 +282,7 @@ class Training:
     kriging: str = "auto"
     variogram: str = "auto"
     weighting: str = "auto"
+    keep_outliers: bool = False
     class_field: str = ""
     seed: int = 0
     screening: Screening = field(default_factory=Screening)
@@ -331,6 +335,7 @@ class MapOptions:
 
     map_area: MapArea = field(default_factory=MapArea)
     uncertainty: bool = False
+    extrapolate: bool = False
     scheduler: str = ""
     band_map: dict[str, str] = field(default_factory=dict)
     resolution: float | None = None

@@ -27,7 +27,11 @@ class MapStock(Algorithm):
             advanced=True,
         ),
         learning.training("PLOTS"),
-        Group("MAP_OPTIONS", MapOptions, [shared.UNCERTAINTY, shared.MAP_AREA, shared.SCHEDULER]),
+        Group(
+            "MAP_OPTIONS",
+            MapOptions,
+            [shared.UNCERTAINTY, shared.EXTRAPOLATE, shared.MAP_AREA, shared.SCHEDULER],
+        ),
         shared.ENCODING,
         RasterOut("OUTPUT", "Map", "Band 1 is the estimate.", required=True),
         learning.deliverables(needs_model=False),

@@ -1,7 +1,7 @@
 from ...common.inputs import MapOptions
 from ...processing_provider.base import Algorithm
 from ...processing_provider.outputs import RasterOut
-from ...processing_provider.parameters import Group, Number
+from ...processing_provider.parameters import Group, Number, Switch
 from .. import shared
 
 
@@ -9,7 +9,7 @@ class Predict(Algorithm):
     """Applies a saved model to rasters.
 
     Give the same kinds of source that the model was trained on. Bands are matched by name, never by
-    position. A cell that lacks any predictor is left blank.
+    position. A cell that lacks any predictor, or is unlike every plot, is left blank.
     """
 
     title = "Predict map"
@@ -22,6 +22,7 @@ class Predict(Algorithm):
             MapOptions,
             [
                 shared.UNCERTAINTY,
+                shared.EXTRAPOLATE,
                 shared.BAND_MAP,
                 Number(
                     "RESOLUTION",
@@ -36,6 +37,13 @@ class Predict(Algorithm):
             ],
         ),
         shared.ADD_RESIDUALS,
+        Switch(
+            "FORCE_RESIDUALS",
+            "Add them on other sources too",
+            "Only for sources that show the forest as it was when the plots were measured.",
+            default=False,
+            advanced=True,
+        ),
         shared.ENCODING,
         RasterOut("OUTPUT", "Map", "Band 1 is the estimate.", required=True),
     ]

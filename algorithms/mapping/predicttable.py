@@ -26,13 +26,14 @@ class PredictTable(Algorithm):
             advanced=True,
         ),
         *shared.coordinates("INPUT"),
+        shared.EXTRAPOLATE,
         shared.ADD_RESIDUALS,
         shared.BAND_MAP,
         shared.ENCODING,
         TableOut(
             "OUTPUT",
             "Predictions",
-            "The table, with predicted, its 90% interval (lower, upper) and applicable.",
+            "The table, with predicted, its 90% interval (lower, upper), applicable and status.",
             required=True,
         ),
     ]

@@ -8,6 +8,9 @@ class Extract(Algorithm):
 
     Circles and polygons get area-weighted means, or the majority of classes. Plots that lie outside a
     source or are mostly clouded are left out, and listed with the reason.
+
+    The recipes also hold a sample of the ground to be mapped. With them, and the same area and mask, Train model
+    and Compare methods validate just as Map stock does.
     """
 
     title = "Extract predictors"
@@ -16,6 +19,7 @@ class Extract(Algorithm):
         shared.PLOTS,
         shared.SOURCES,
         shared.CANDIDATES,
+        shared.MAP_AREA,
         shared.ENCODING,
         TableOut("OUTPUT", "Plots with predictors", "Ready for Train model.", required=True),
         FileOut(

@@ -2,12 +2,13 @@
 
 from .bindings import gdal, memory_dataset, ogr, osr
 from .coordinates import Bounds, bounds_of, describe_bounds, transform, transform_bounds
-from .crs import crs_name, same_crs, spatial_reference, wkt_of
+from .crs import check_is_wkt, crs_name, same_crs, spatial_reference, wkt_of
 from .ellipsoid import geocentric, ground_axes, latitudes, short_step, spanned
 
 __all__ = [
     "Bounds",
     "bounds_of",
+    "check_is_wkt",
     "crs_name",
     "describe_bounds",
     "gdal",

@@ -41,6 +41,11 @@ def wkt_of(reference: Any) -> str:
     return reference.ExportToWkt(["FORMAT=WKT2_2019"])
 
 
+def check_is_wkt(crs: str) -> None:
+    """For a CRS from a stored file: other spellings can name files or addresses. GDAL raises RuntimeError."""
+    osr.SpatialReference().ImportFromWkt(crs)
+
+
 def crs_name(crs: str) -> str:
     reference = spatial_reference(crs)
     code = reference.GetAuthorityCode(None)

@@ -33,6 +33,17 @@ class Footprints:
     def unknown(cls, count: int) -> Footprints:
         return cls("", np.full((count, 2), np.nan), [None] * count, np.full(count, np.nan))
 
+    @classmethod
+    def around(cls, centres: np.ndarray, crs: str, area: float | None) -> Footprints:
+        """Circles of so many m², or else the points themselves."""
+        if not area:
+            return cls(crs, centres, [None] * len(centres), np.full(len(centres), np.nan))
+        radius = np.sqrt(area / np.pi)
+        circles = [
+            _circle(centre, radius, axes) for centre, axes in zip(centres, geo.ground_axes(centres, crs))
+        ]
+        return cls(crs, centres, circles, np.full(len(centres), area))
+
     def shrink(self, metres: float) -> list[int]:
         """Buffers the polygons inwards. Returns the rows of which nothing remains."""
         rows = np.flatnonzero(np.isfinite(self.areas)).tolist()
@@ -89,11 +100,13 @@ def footprints_of(table: Table, radii: np.ndarray | None = None) -> Footprints:
         if polygons[row]:
             areas[row] = polygons[row].GetArea() * scales[row]
         elif radii is not None and radii[row] > 0:
-            polygons[row] = shapes.polygon_of(
-                [[centres[row] + radii[row] * _CIRCLE @ np.linalg.inv(axes[row]).T]]
-            )
+            polygons[row] = _circle(centres[row], radii[row], axes[row])
             areas[row] = np.pi * radii[row] ** 2
     return Footprints(crs, centres, polygons, areas)
+
+
+def _circle(centre: np.ndarray, radius: float, axes: np.ndarray) -> Any:
+    return shapes.polygon_of([[centre + radius * _CIRCLE @ np.linalg.inv(axes).T]])
 
 
 def _buffered(polygon: Any, centre: np.ndarray, axes: np.ndarray, metres: float) -> Any:

@@ -12,12 +12,13 @@ from ...common.inputs import Columns, LayerStyle, TableOutput, Training
 from ..modelling.folds import plan_validation
 from ..modelling.presets import with_preset
 from ..modelling.sample import Sample
+from ..modelling.second_opinion import second_opinion
 from ..modelling.table_sample import read_sample
 from ..modelling.tuning import warn_of_unused_settings
-from ..modelling.validation import Validation, check_feasible, cross_validate
+from ..modelling.validation import Scoring, Validation, check_feasible, cross_validate
 from ..predictors.recipe import pick
 from ..report import charts
-from ..report.accuracy import SCORE_NAMES, score_row
+from ..report.accuracy import SCORE_NAMES, add_second_opinion, score_row, weighting_text
 from ..report.document import Report
 from ..report.inputs import add_left_out, describe_table
 from ..runtime import feedback, staging
@@ -43,7 +44,8 @@ def compare(
     sample, plots = read_sample(columns, common)
     check_feasible(sample, common)
     groups = _groups(sample, predictor_groups or {}) if leave_out_groups or predictor_groups else {}
-    plan = plan_validation(sample, plots.table, common.fold_settings, common.seed, None)
+    plan = plan_validation(sample, plots.table, common.fold_settings, common.seed)
+    scoring = Scoring.of(sample, plots.table, common)
     runs: dict[tuple[str, str], Validation] = {}
 
     def validate(method: str, left_out: str) -> None:
@@ -52,7 +54,7 @@ def compare(
         with feedback.step(len(runs) * share, (len(runs) + 1) * share, title):
             part = sample.keep(~groups[left_out]) if left_out else sample
             settings = with_preset(replace(training, method=method))
-            runs[method, left_out] = cross_validate(part, plan, settings)
+            runs[method, left_out] = cross_validate(part, plan, scoring, settings)
 
     for method in methods:
         validate(method, "")
@@ -72,6 +74,10 @@ def compare(
             f"Methods for {sample.quantity.label}", f"{len(sample):,} plots, the same {plan.name} for all"
         )
         _describe(page, frame, runs[best, ""], best, sample.quantity.unit_label)
+        settings = with_preset(replace(training, method=best))
+        add_second_opinion(
+            page, runs[best, ""], second_opinion(sample, plots.table, settings, runs[best, ""])
+        )
         add_left_out(page, plots)
         page.heading("Inputs and settings")
         predictors = ("Predictors", ", ".join(sample.recipes.names))
@@ -111,7 +117,7 @@ def _groups(sample: Sample, own: Mapping[str, str]) -> dict[str, np.ndarray]:
 
 def _describe(page: Report, frame: pd.DataFrame, run: Validation, best: str, unit: str) -> None:
     page.paragraph(
-        f"{run.plan.reason} The winner of many is a little lucky, so its figure is slightly optimistic; "
+        f"{run.plan.reason} {weighting_text(run)} The winner of many is a little lucky, so its figure is slightly optimistic; "
         "the automatic ensemble makes its choice inside each fold."
     )
     page.heading(charts.with_unit("Test errors", unit))

@@ -9,12 +9,14 @@ import pandas as pd
 
 from ...common.inputs import Deliverables, LayerStyle, Training
 from ..inventory.plots import Plots
+from ..inventory.visits import CLUSTER_COLUMN, OUTLIER_COLUMN, PLOT_COLUMN, WEIGHT_COLUMN
 from ..modelling.file import save_model
 from ..modelling.fitting import Fit, fit
-from ..modelling.folds import NEVER, Domain
+from ..modelling.folds import NEVER
 from ..modelling.model import Model
 from ..modelling.residuals import ResidualKriging
 from ..modelling.sample import Sample
+from ..modelling.second_opinion import second_opinion
 from ..report.model_report import write_model_report
 from ..runtime import feedback, staging
 from ..tables.table import Table
@@ -33,17 +35,18 @@ def train_and_report(
     settings: Training,
     inputs: list[tuple[str, str]],
     outputs: Deliverables,
-    domain: Domain | None = None,
 ) -> tuple[Model, dict[str, Any]]:
     """Returns the model, and the job's result."""
     # Read first, so that a wrong name does not wait until after training.
     classes = plots.table.labels(settings.class_field)[sample.rows] if settings.class_field else None
-    with feedback.step(0, 0.95, "Fitting and validating"):
-        fitted = fit(sample, plots.table, settings, domain)
+    with feedback.step(0, 0.8, "Fitting and validating"):
+        fitted = fit(sample, plots.table, settings)
     if outputs.model:
         save_model(fitted.model, outputs.model)
     if outputs.report:
-        write_model_report(outputs.report, fitted, plots, classes, inputs)
+        with feedback.step(0.8, 1, "Writing the report"):
+            second = second_opinion(sample, plots.table, settings, fitted.validation)
+        write_model_report(outputs.report, fitted, second, plots, classes, inputs)
     if outputs.validated:
         write_table(_validated_plots(plots.table, fitted), outputs.validated)
     if outputs.lags:
@@ -74,6 +77,13 @@ def _validated_plots(table: Table, fitted: Fit) -> Table:
         "residual": sample.observed - predicted,
         "fitted": fitted.pipeline.predict(sample),
         "fold": pd.array(np.where(folds == NEVER, np.nan, folds + 1), dtype="Int64"),
+        OUTLIER_COLUMN: validation.is_outlier.astype(np.int64),
+        PLOT_COLUMN: sample.visits + 1,
         **fitted.model.quantity.as_columns(len(sample)),
     }
+    settings = fitted.settings.fold_settings
+    if settings.cluster_field:
+        columns[CLUSTER_COLUMN] = table.labels(settings.cluster_field)[sample.rows]
+    if settings.weight_field:
+        columns[WEIGHT_COLUMN] = validation.weights.values
     return table.typed().take(sample.rows).with_columns(columns, "_plot")

@@ -2,11 +2,11 @@ from __future__ import annotations
 
 from typing import Any
 
-from ...common.inputs import Candidates, LayerStyle, PlotsInput, Sources, TableOutput
+from ...common.inputs import Candidates, LayerStyle, MapArea, PlotsInput, Sources, TableOutput
 from ..inventory.plots import Plots
 from ..predictors.candidates import candidates_of
 from ..predictors.catalogue import Catalogue
-from ..predictors.extraction import extract_at, extracted_table
+from ..predictors.extraction import extract_at, extracted_table, with_area_sample
 from ..predictors.storage import save_recipes
 from ..runtime import feedback, staging
 from ..runtime.job import job
@@ -18,6 +18,7 @@ def extract(
     plots_input: PlotsInput,
     sources: Sources,
     candidates: Candidates,
+    map_area: MapArea,
     output: TableOutput,
     recipes: str | None = None,
     dropped: TableOutput | None = None,
@@ -27,13 +28,14 @@ def extract(
     plots = Plots.read(plots_input)
     catalogue = Catalogue(sources)
     predictors = candidates_of(catalogue, candidates)
-    with feedback.step(0, 0.9, "Extracting predictors"):
+    with feedback.step(0, 0.5, "Extracting predictors"):
         extraction = extract_at(plots, catalogue, predictors, candidates, plots_input.min_observed)
     plots.log_left_out()
     feedback.info(f"Extracted {len(predictors)} predictors at {len(plots.kept):,} plots.")
     write_table(extracted_table(plots, extraction), output)
     if recipes:
-        save_recipes(extraction.recipes, recipes)
+        with feedback.step(0.5, 1, "Sampling the area"):
+            save_recipes(with_area_sample(extraction, catalogue, map_area, plots), recipes)
     if dropped:
         write_table(plots.left_out_table(), dropped)
     return {"styles": {"output": LayerStyle(f"{plots.table.name} with predictors")}}

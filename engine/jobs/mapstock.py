@@ -2,19 +2,19 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from dataclasses import replace
-from functools import partial
 from typing import Any
 
 from ...common.errors import InputError, listing
 from ...common.inputs import Candidates, Deliverables, MapOptions, PlotsInput, Sources, Training
 from ..inventory.plots import Plots
 from ..inventory.target import read_target
-from ..modelling.mapping import check_area, mapped_places, write_map
+from ..modelling.mapping import write_map
 from ..modelling.presets import with_preset
 from ..modelling.sample import gather
+from ..modelling.scene import Scene
 from ..predictors.candidates import candidates_of
 from ..predictors.catalogue import Catalogue
-from ..predictors.extraction import extract_at
+from ..predictors.extraction import extract_at, with_area_sample
 from ..predictors.recipe import pick
 from ..raster.cluster import connected
 from ..raster.geotiff import check_raster_path
@@ -47,7 +47,6 @@ def mapstock(
     plots = Plots.read(plots_input, training.target_input.area_field)
     quantity, observed = read_target(plots, training.target_input)
     catalogue = Catalogue(sources)
-    check_area(map_area, catalogue.reference().crs)
     chosen = candidates_of(catalogue, candidates)
     names = [predictor.name for predictor in chosen]
     if unmappable := [
@@ -60,16 +59,17 @@ def mapstock(
     if predictors:
         wanted = pick(predictors, chosen, "PREDICTORS")
         chosen = [predictor for predictor in chosen if predictor in wanted]
-    with feedback.step(0, 0.1, "Extracting predictors"):
+    with feedback.step(0, 0.05, "Extracting predictors"):
         extraction = extract_at(plots, catalogue, chosen, candidates, plots_input.min_observed)
-    sample = gather(plots, quantity, observed, extraction.recipes, extraction.columns, training)
+    with feedback.step(0.05, 0.1, "Sampling the area"):
+        recipes = with_area_sample(extraction, catalogue, map_area, plots)
+    sample = gather(plots, quantity, observed, recipes, extraction.columns, training)
     inputs = [*describe_plots(plots_input, plots.table), *catalogue.describe(), *describe_area(map_area)]
-    domain = (
-        partial(mapped_places, catalogue, extraction.stack, map_area, sample.space) if sample.space else None
-    )
     with feedback.step(0.1, 0.5):
-        fitted, result = train_and_report(sample, plots, training, inputs, deliverables, domain)
+        fitted, result = train_and_report(sample, plots, training, inputs, deliverables)
     with feedback.step(0.5, 1):
-        map_options = replace(map_options, resolution=extraction.recipes.cell_size)
-        result["styles"]["output"] = write_map(output, fitted, catalogue, map_options)
+        map_options = replace(map_options, resolution=recipes.cell_size)
+        result["styles"]["output"] = write_map(
+            output, fitted, Scene(fitted, catalogue, map_options), map_options
+        )
     return result

@@ -6,15 +6,22 @@ from typing import Any
 import numpy as np
 
 from ...common.errors import listing
-from ...common.inputs import ADD_RESIDUALS, LayerStyle, TableInput, TableOutput
+from ...common.inputs import ADD_RESIDUALS, LayerStyle, MapOptions, TableInput, TableOutput
+from ...common.status import STATUS_BAND, Status
 from ...common.units import HECTARE
 from ..inventory.plots import Plots
 from ..modelling.encoding import model_values
+from ..modelling.estimates import UNCERTAINTY_NAMES, estimate
 from ..modelling.file import load_model
 from ..runtime import feedback, staging
 from ..runtime.job import job
 from ..tables.points import read_located
 from ..tables.writing import write_table
+
+_REASONS = {
+    Status.UNOBSERVED: "for a missing predictor or place, or a class that no plot had",
+    Status.UNLIKE_THE_PLOTS: "since they are unlike every plot and EXTRAPOLATE is off",
+}
 
 
 @job()
@@ -24,6 +31,7 @@ def predicttable(
     output: TableOutput,
     band_map: Mapping[str, str] | None = None,
     area_field: str = "",
+    extrapolate: bool = MapOptions.extrapolate,
     add_residuals: bool = ADD_RESIDUALS,
     x_field: str = "",
     y_field: str = "",
@@ -36,23 +44,27 @@ def predicttable(
     values = model_values(table, fitted.recipes, fitted.classes, band_map or {})
     plots = Plots.of_table(table, area_field)
     footprints = plots.footprints
-    places = None
+    places = variances = None
     if fitted.kriged and add_residuals and footprints.crs:
         places = fitted.kriged.space.places(footprints.centres, footprints.crs)
+        variances = fitted.kriged.surface.variance(places)
     elif fitted.kriged and add_residuals:
         feedback.warn(
             f"“{table.name}” has no coordinates, so the model's kriged residuals are not added and its "
             "intervals are wider. Give X_FIELD, Y_FIELD and PLOTS_CRS."
         )
-    predicted = fitted.predict(values, places)
-    if len(blank := np.flatnonzero(np.isnan(predicted))):
-        feedback.warn(
-            f"{len(blank):,} rows get no prediction, for a missing predictor or place, or a class that no plot "
-            f"had: {listing(map(table.row_name, blank[:12]))}."
-        )
-    lower, upper = fitted.bounds(predicted, places is not None)
-    columns = {"predicted": predicted, "lower": lower, "upper": upper, "applicable": fitted.applies(values)}
+    found = estimate(fitted, values, places, variances, has_uncertainty=True, extrapolate=extrapolate)
+    for status, reason in _REASONS.items():
+        if len(blank := np.flatnonzero(found.status == status)):
+            feedback.warn(
+                f"{len(blank):,} rows get no prediction, {reason}: {listing(map(table.row_name, blank[:13]))}."
+            )
+    columns = {
+        "predicted": found.value,
+        **dict(zip(UNCERTAINTY_NAMES, found.uncertainty)),
+        STATUS_BAND: found.status.astype(np.int64),
+    }
     if fitted.quantity.per_stand or area_field:
-        columns["predicted_total"] = predicted * plots.areas / HECTARE / fitted.quantity.hectares
+        columns["predicted_total"] = found.value * plots.areas / HECTARE / fitted.quantity.hectares
     write_table(table.with_columns(columns, "_input"), output)
     return {"styles": {"output": LayerStyle(f"{table.name}: predicted {fitted.quantity.label}")}}

@@ -1,57 +1,129 @@
-"""The area of applicability (Meyer and Pebesma 2021), as in R's CAST.
+"""How far a case lies from the plots in its predictors: the area of applicability of Meyer and Pebesma (2021).
 
-A cell is inside if its predictors are no further from the plots' than those of held-out plots were.
+Distances are root mean squares over the predictors, in the plots' standard deviations. R's CAST weights
+predictors by their importance alone, which gives most none and so takes a lake for old forest. Here half of the
+weight is shared out equally.
 """
 
 from __future__ import annotations
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import NamedTuple
 
 import numpy as np
 
-from ..learners.arrays import require_array
-from ..learners.kernels.distances import in_blocks, nearest
+from ..learners.arrays import require, require_array
+from ..learners.kernels.distances import distances_beyond, in_blocks
 from ..learners.kernels.radial import Centres
 from ..learners.kernels.scaling import Scaling, standard_scaling
 
-_MAX_CENTRES = 3000  # each costs time at every cell
 _WHISKER = 1.5  # interquartile ranges above the upper quartile, as in CAST
+# The rest are our own choices.
+_MAX_CENTRES = 3000  # each costs time at every cell
 _MIN_THRESHOLD = 0.01  # above the rounding of distances in float32
+# Unlike every plot is beyond both. On real and synthetic forests, 99% of the forest lay within 1.7 standard
+# deviations of a plot (2.0 with only 40 plots), and water, bare soil and clear-cuts beyond 2.9.
+_MIN_LIMIT, _LIMIT_IN_THRESHOLDS = 2.0, 1.75
+_MAX_EXCESS = (
+    4.0  # standard deviations: one wild predictor, such as texture on an edge, must not decide alone
+)
+# The best-stocked plots are continued along the plots' trend, by these shares of the highest stock.
+_TALL_PLOTS, _GROWTH_STEPS = 12, (0.25, 0.5, 0.75, 1.0)
+_MIN_TREND = 0.5  # the correlation with stock of a predictor that is continued
+
+
+class Likeness(NamedTuple):
+    """Of some cases to the plots."""
+
+    excess: np.ndarray  # the distance beyond the area of applicability; 0 inside it
+    is_unlike: np.ndarray
 
 
 @dataclass(eq=False)
 class Applicability(Centres):
-    threshold: np.ndarray
+    threshold: np.ndarray  # as far as held-out plots lay from the others
+    taller: np.ndarray  # like `centres`, for stands with more stock than any plot
+    widening: np.ndarray  # what a unit of excess adds to each side of an interval
 
     @classmethod
-    def fit(cls, features: np.ndarray, importance: np.ndarray, folds: np.ndarray) -> Applicability:
-        """CAST divides distances and threshold by the mean distance between plots, which changes no verdict."""
+    def fit(
+        cls, features: np.ndarray, observed: np.ndarray, importance: np.ndarray, folds: np.ndarray
+    ) -> Applicability:
+        standard = standard_scaling(features)
+        taller = _taller_stands(features, observed)
+        everything, margin = np.hstack([features, taller]), _MAX_EXCESS * features.std(axis=1)
+        shares = importance.clip(0) / (importance.clip(0).sum() or 1) + 1 / len(importance)
+        scaling = replace(
+            standard, minimum=everything.min(axis=1) - margin, maximum=everything.max(axis=1) + margin
+        ).times(np.sqrt(shares / shares.sum()))
         chosen = np.random.default_rng(0).permutation(len(folds))[:_MAX_CENTRES]
         features, folds = features[:, chosen], folds[chosen]
-        scaling = standard_scaling(features)
-        if importance.max() > 0:
-            scaling = scaling.times(importance.clip(0) / importance.max())
         centres = scaling.apply(features)
-        distances = np.concatenate(
-            [
-                _distance_to_nearest(
-                    features[:, folds == fold], scaling, in_blocks(centres[:, folds != fold])
-                )
-                for fold in np.unique(folds)
-            ]
-        )
-        lower, upper = np.quantile(distances, [0.25, 0.75])
-        threshold = min(upper + _WHISKER * (upper - lower), distances.max())
-        return cls(scaling, centres, np.array(max(threshold, _MIN_THRESHOLD), float))
+        threshold = _threshold(features, scaling, centres, folds)
+        # Where predictors explain the target, it changes by a standard deviation when they do.
+        return cls(scaling, centres, np.array(threshold), scaling.apply(taller), np.array(observed.std()))
 
-    def holds(self, features: np.ndarray) -> np.ndarray:
-        return _distance_to_nearest(features, self.scaling, self.blocks) <= self.threshold
+    @cached_property
+    def limit(self) -> float:
+        """The distance beyond which a case is unlike every plot. Models of format 1 have their own scale."""
+        deviation = float(np.sqrt(self.centres.var(axis=1).sum()))
+        return max(_MIN_LIMIT * deviation, _LIMIT_IN_THRESHOLDS * float(self.threshold))
+
+    def likeness(self, features: np.ndarray) -> Likeness:
+        threshold = float(self.threshold)
+        distances = distances_beyond(features, self.scaling, self.blocks, threshold)
+        return Likeness(distances - threshold, self._unless_taller(features, distances > self.limit))
+
+    def is_unlike(self, features: np.ndarray) -> np.ndarray:
+        """As in `likeness`, but quicker."""
+        return self._unless_taller(
+            features, distances_beyond(features, self.scaling, self.blocks, self.limit) > self.limit
+        )
+
+    def _unless_taller(self, features: np.ndarray, is_far: np.ndarray) -> np.ndarray:
+        if self.taller.size and is_far.any():
+            distances = distances_beyond(
+                features[:, is_far], self.scaling, in_blocks(self.taller), self.limit
+            )
+            is_far[is_far] = distances > self.limit
+        return is_far
+
+    def plot_values(self, feature: int) -> np.ndarray:
+        """The plots' own. They are all the mean for a feature that a model of format 1 gave no weight."""
+        return self.centres[feature] / (self.scaling.factor[feature] or 1) + self.scaling.centre[feature]
 
     def check(self, features: int) -> None:
         super().check(features)
+        require(self.centres.size, "the area of applicability is empty")
         require_array(self.threshold, np.float64)
+        require_array(self.taller, np.float64, features, None)
+        require_array(self.widening, np.float64)
 
 
-def _distance_to_nearest(features: np.ndarray, scaling: Scaling, blocks: np.ndarray) -> np.ndarray:
-    _, distances = nearest(features, scaling, blocks, 1)
-    return distances[:, 0]
+def correlations(features: np.ndarray, observed: np.ndarray) -> np.ndarray:
+    """Pearson's, of each feature with the target; 0 where either does not vary."""
+    deviations = features.std(axis=1) * observed.std()
+    products = (
+        (features - features.mean(axis=1, keepdims=True)) @ (observed - observed.mean()) / len(observed)
+    )
+    return np.divide(products, deviations, out=np.zeros(len(features)), where=deviations > 0)
+
+
+def _taller_stands(features: np.ndarray, observed: np.ndarray) -> np.ndarray:
+    """Blanking the best stands because no plot fell in them would take the most timber out of every total."""
+    r = correlations(features, observed)
+    slopes = np.where(np.abs(r) >= _MIN_TREND, r * features.std(axis=1) / (observed.std() or 1), 0)
+    tallest = features[:, np.argsort(observed, kind="stable")[-_TALL_PLOTS:]]
+    return np.hstack([tallest + step * np.abs(observed).max() * slopes[:, None] for step in _GROWTH_STEPS])
+
+
+def _threshold(features: np.ndarray, scaling: Scaling, centres: np.ndarray, folds: np.ndarray) -> float:
+    distances = np.concatenate(
+        [
+            distances_beyond(features[:, folds == fold], scaling, in_blocks(centres[:, folds != fold]), 0.0)
+            for fold in np.unique(folds)
+        ]
+    )
+    lower, upper = np.quantile(distances, [0.25, 0.75])
+    return float(max(min(upper + _WHISKER * (upper - lower), distances.max()), _MIN_THRESHOLD))

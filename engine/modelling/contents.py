@@ -10,7 +10,7 @@ from typing import Any
 
 import numpy as np
 
-from ..geo import osr
+from ..geo import check_is_wkt
 from ..inventory.plots import MAX_PLOTS
 from ..inventory.quantity import Quantity
 from ..kriging.space import Space
@@ -50,7 +50,11 @@ def model_contents(model: Model) -> tuple[dict[str, Any], dict[str, np.ndarray]]
     if model.applicability:
         arrays.update(into_folder("applicability", model.applicability.arrays()))
     if kriged := model.kriged:
-        attribute["kriging"] = {"space": asdict(kriged.space), "variogram": asdict(kriged.surface.variogram)}
+        attribute["kriging"] = {
+            "space": asdict(kriged.space),
+            "variogram": asdict(kriged.surface.variogram),
+            "variances": kriged.variances,
+        }
         arrays.update({"residuals/places": kriged.surface.places, "residuals/values": kriged.surface.values})
         arrays.update(into_folder("kriged_intervals", kriged.intervals.arrays()))
     description = {
@@ -106,9 +110,10 @@ def model_from(description: dict[str, Any], arrays: dict[str, np.ndarray]) -> Mo
         model.applicability = part(Applicability, "applicability")
     if kriging := attribute["kriging"]:
         space = Space(**kriging["space"])
-        _check_is_wkt(space.crs)
+        check_is_wkt(space.crs)
         surface = _surface(Variogram(**kriging["variogram"]), **from_folder("residuals", arrays))
-        model.kriged = KrigedResiduals(space, surface, part(Intervals, "kriged_intervals"))
+        variances = _variances(*kriging["variances"]) if kriging["variances"] else None
+        model.kriged = KrigedResiduals(space, surface, part(Intervals, "kriged_intervals"), variances)
     return model
 
 
@@ -120,9 +125,9 @@ def _check_classes(classes: Classes, recipes: Recipes) -> None:
         require(is_text and 0 < len(labels) <= MAX_CLASSES, "bad classes")
 
 
-def _check_is_wkt(crs: str) -> None:
-    """Other spellings of a CRS can name files or addresses. GDAL raises RuntimeError."""
-    osr.SpatialReference().ImportFromWkt(crs)
+def _variances(near: float, far: float) -> tuple[float, float]:
+    require(0 <= near <= far < math.inf, "the kriging variances are impossible")
+    return float(near), float(far)
 
 
 def _surface(variogram: Variogram, places: np.ndarray, values: np.ndarray) -> Surface:

@@ -2,28 +2,25 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
 from dataclasses import dataclass, replace
 
 import numpy as np
-from scipy.sparse import coo_matrix
-from scipy.sparse.csgraph import connected_components
 
 from ...common.errors import InputError
 from ...common.inputs import FoldSettings
+from ..inventory.visits import joined
 from ..kriging.space import flattened
 from ..learners.folds import group_k_fold
 from ..runtime import feedback
 from ..tables.table import Table
-from .knndm import Distances, hull_places
+from .hulls import places_in_hull, places_in_sites
+from .knndm import Distances
 from .sample import Sample
 
 NEVER = -1  # the fold of a plot that is only trained on
 MAX_FITS = 2000
 _MIN_TRAINING_PLOTS = 5
 _MIN_BLOCKS_ACROSS = 5  # our own choice
-
-Domain = Callable[[], np.ndarray]  # places spread over the area to be mapped
 
 
 @dataclass
@@ -38,6 +35,7 @@ class Plan:
     groups: np.ndarray
     folds: np.ndarray  # each plot's, shaped (repeat, plot)
     reason: str = ""
+    is_spatial: bool = False
     is_validation_set: np.ndarray | None = None  # the middle part of 80/10/10: held out, but not tested
 
     @property
@@ -65,20 +63,18 @@ def check_coordinates(sample: Sample, purpose: str) -> None:
         )
 
 
-def plan_validation(
-    sample: Sample, table: Table, settings: FoldSettings, seed: int, domain: Domain | None
-) -> Plan:
+def plan_validation(sample: Sample, table: Table, settings: FoldSettings, seed: int) -> Plan:
     if settings.fold_field:
-        plan = _given_folds(table.labels(settings.fold_field)[sample.rows], settings)
+        plan = _given_folds(sample, table.labels(settings.fold_field)[sample.rows], settings)
     else:
-        plan = _choose(sample, table, settings, np.random.default_rng(seed), domain)
+        plan = _choose(sample, table, settings, np.random.default_rng(seed))
     tested = [len(split.held_out) for split in plan.splits]
     if len(tested) > MAX_FITS:
         raise InputError(
             f"Validation with {plan.name} would fit {len(tested):,} models; the limit is {MAX_FITS:,}. "
             "Use fewer folds or repeats."
         )
-    if len(sample) - max(tested) < _MIN_TRAINING_PLOTS or plan.is_test.sum(axis=1).min() < 2:
+    if not _has_enough_plots(plan):
         raise InputError(
             f"Validation with {plan.name} leaves too few of the {len(sample)} plots to train or to test on. "
             "Choose another VALIDATION, or more folds or groups."
@@ -87,7 +83,34 @@ def plan_validation(
     return plan
 
 
-def _given_folds(labels: np.ndarray, settings: FoldSettings) -> Plan:
+def _has_enough_plots(plan: Plan) -> bool:
+    largest = max(len(split.held_out) for split in plan.splits)
+    return len(plan.groups) - largest >= _MIN_TRAINING_PLOTS and plan.is_test.sum(axis=1).min() >= 2
+
+
+def second_plan(sample: Sample, table: Table, settings: FoldSettings, seed: int, plan: Plan) -> Plan | None:
+    """Random folds beside spatial ones; or spatial ones beside others, if the plots are clustered at all."""
+    if settings.fold_field or not sample.space:
+        return None
+    groups, grouping = _groups(sample, table, settings)
+    if plan.is_spatial:
+        second = _k_fold(groups, grouping, replace(settings, repeats=1), np.random.default_rng(seed))
+    else:
+        distances = _distances(sample, groups)
+        if not distances.is_clustered:
+            distances = Distances(sample.places, sample.visits, groups, places_in_hull(sample.places))
+        if not distances.is_clustered:
+            return None
+        second = _knndm(distances, grouping, settings)
+    return second if _has_enough_plots(second) else None
+
+
+def is_map_far_from_plots(sample: Sample, table: Table, settings: FoldSettings) -> bool:
+    """Further than they are from each other, so that only spatial folds tell its error."""
+    return _distances(sample, _groups(sample, table, settings)[0]).is_clustered
+
+
+def _given_folds(sample: Sample, labels: np.ndarray, settings: FoldSettings) -> Plan:
     if settings.validation not in ("auto", "kfold", "grouped") or settings.cluster_field:
         raise InputError("FOLD_FIELD fixes the folds. Leave out either it, or VALIDATION and CLUSTER_FIELD.")
     names, folds = np.unique(labels, return_inverse=True)
@@ -95,18 +118,22 @@ def _given_folds(labels: np.ndarray, settings: FoldSettings) -> Plan:
         raise InputError(
             f"“{settings.fold_field}” puts every plot in one fold; validation needs two or more."
         )
+    if len(np.unique(joined(folds, sample.visits))) < len(names):
+        feedback.warn(
+            f"“{settings.fold_field}” puts visits of one plot into different folds, so its figures flatter a map "
+            "of other ground."
+        )
     return Plan(f"{len(names)} folds from “{settings.fold_field}”", folds, folds[None])
 
 
-def _choose(
-    sample: Sample, table: Table, settings: FoldSettings, rng: np.random.Generator, domain: Domain | None
-) -> Plan:
-    kind, groups, grouping = settings.validation, sample.groups, ""
-    reason = "" if sample.space else "The plots have no coordinates, so they are taken to be independent."
-    if settings.cluster_field:
-        groups = _joined(groups, table.labels(settings.cluster_field)[sample.rows])
-        grouping, reason = f" of whole groups of “{settings.cluster_field}”", ""
-    elif kind == "grouped":
+def _choose(sample: Sample, table: Table, settings: FoldSettings, rng: np.random.Generator) -> Plan:
+    kind, (groups, grouping) = settings.validation, _groups(sample, table, settings)
+    reason = (
+        ""
+        if sample.space or grouping
+        else "The plots have no coordinates, so they are taken to be independent."
+    )
+    if kind == "grouped" and not grouping:
         raise InputError(
             "Grouped validation needs CLUSTER_FIELD: the field that says which plots belong together."
         )
@@ -114,34 +141,56 @@ def _choose(
         check_coordinates(sample, "Spatial validation")
     if kind == "blocks":
         size, blocks = _blocks(sample.places, settings)
-        groups, grouping = _joined(groups, blocks), f" of {size:,.0f} m blocks"
-    elif kind == "knndm" or (kind == "auto" and sample.space and not grouping):
-        distances = Distances(sample.places, domain() if domain else hull_places(sample.places))
-        reason = _spacing_text(distances, "the map" if domain else "the area that they span")
+        groups, grouping = joined(groups, blocks), f" of {size:,.0f} m blocks"
+    elif kind == "knndm" or (kind == "auto" and sample.space):
+        distances = _distances(sample, groups)
+        reason = _spacing_text(distances, sample, grouping)
         if distances.is_clustered:
-            folds, clusters = distances.matching_folds(min(settings.folds, len(distances.between_plots)))
             if settings.repeats > 1:
                 reason += " There is one best split, so it is not repeated."
-            return Plan(f"{len(set(folds))} spatial folds (kNNDM)", clusters, folds[None], reason)
+            return replace(_knndm(distances, grouping, settings), reason=reason)
     if kind == "leave_one_out":
         return Plan(f"leave-one-out{grouping}", groups, groups[None], reason)
-    if kind.startswith("holdout"):
-        plan = _holdout(groups, grouping, settings, rng)
-    else:
-        folds = np.array([group_k_fold(groups, settings.folds, rng) for _ in range(settings.repeats)])
-        noun = f"folds{grouping}" if grouping else "random folds"
-        plan = Plan(f"{folds.max() + 1} {noun}", groups, folds)
+    plan = (_holdout if kind.startswith("holdout") else _k_fold)(groups, grouping, settings, rng)
     if settings.repeats > 1:
         plan.name += f", repeated {settings.repeats} times"
-    return replace(plan, reason=reason)
+    return replace(plan, reason=reason, is_spatial=kind == "blocks")
 
 
-def _spacing_text(distances: Distances, area: str) -> str:
+def _groups(sample: Sample, table: Table, settings: FoldSettings) -> tuple[np.ndarray, str]:
+    """The rows that no scheme may split, and words for them."""
+    if not settings.cluster_field:
+        return sample.visits, ""
+    labels = table.labels(settings.cluster_field)[sample.rows]
+    return joined(sample.visits, labels), f" of whole groups of “{settings.cluster_field}”"
+
+
+def _distances(sample: Sample, groups: np.ndarray) -> Distances:
+    if sample.space and (area := sample.mapped_area):
+        domain = sample.space.places(area.points, area.crs)
+    else:
+        domain = places_in_sites(sample.places)
+    return Distances(sample.places, sample.visits, groups, domain)
+
+
+def _spacing_text(distances: Distances, sample: Sample, grouping: str) -> str:
+    plots, nearest = ("groups", "plot of another group") if grouping else ("plots", "plot")
     return (
-        f"The plots are {'clustered' if distances.is_clustered else 'spread out'}: the nearest plot is typically "
-        f"{np.median(distances.between_plots):,.0f} m from a plot, and {np.median(distances.from_cells):,.0f} m "
-        f"from a point of {area}."
+        f"The {plots} are {'clustered' if distances.is_clustered else 'spread out'}: the nearest {nearest} is "
+        f"typically {np.median(distances.between_plots):,.0f} m from a plot, and the nearest plot "
+        f"{np.median(distances.from_cells):,.0f} m from a point of "
+        f"{'the map' if sample.mapped_area else 'the area that they span'}."
     )
+
+
+def _knndm(distances: Distances, grouping: str, settings: FoldSettings) -> Plan:
+    folds, clusters = distances.matching_folds(settings.folds)
+    return Plan(f"{folds.max() + 1} spatial folds (kNNDM){grouping}", clusters, folds[None], is_spatial=True)
+
+
+def _k_fold(groups: np.ndarray, grouping: str, settings: FoldSettings, rng: np.random.Generator) -> Plan:
+    folds = np.array([group_k_fold(groups, settings.folds, rng) for _ in range(settings.repeats)])
+    return Plan(f"{folds.max() + 1} {f'folds{grouping}' if grouping else 'random folds'}", groups, folds)
 
 
 def _holdout(groups: np.ndarray, grouping: str, settings: FoldSettings, rng: np.random.Generator) -> Plan:
@@ -154,13 +203,6 @@ def _holdout(groups: np.ndarray, grouping: str, settings: FoldSettings, rng: np.
         name = f"a {100 - share:g}:{share:g}"
     folds = np.where(percentiles < share, 0, NEVER)
     return Plan(f"{name} hold-out{grouping}", groups, folds, is_validation_set=is_validation_set)
-
-
-def _joined(groups: np.ndarray, labels: np.ndarray) -> np.ndarray:
-    """Groups that keep together the plots that share either a group or a label."""
-    others = np.unique(labels, return_inverse=True)[1] + groups.max() + 1
-    links = coo_matrix((np.ones(len(groups)), (groups, others)), shape=(others.max() + 1,) * 2)
-    return connected_components(links, directed=False)[1][groups]
 
 
 def _blocks(places: np.ndarray, settings: FoldSettings) -> tuple[float, np.ndarray]:

@@ -18,6 +18,8 @@ LEVEL = 0.9
 _KNOTS = np.linspace(0, 1, 21)
 _BANDWIDTH_FACTOR, _BANDWIDTH_EXPONENT, _MIN_BANDWIDTH = 0.5, -0.33, 0.04
 _MIN_SIZE = 0.05  # as a share of the mean absolute residual
+_MIN_GAP = 1e-3  # between the near and the far kriging variance, as a share of the far
+_MIN_VARIANCE_SHARE = 0.5  # beside a plot: a variogram's nugget is too uncertain to trust further
 
 
 @dataclass(eq=False)
@@ -42,14 +44,31 @@ class Intervals(Arrays):
         low, high = np.quantile(normalised, [(1 - LEVEL) / 2, (1 + LEVEL) / 2], method="weibull")
         return cls(estimates, max(-low, 0) * sizes, max(high, 0) * sizes)
 
-    def around(self, estimates: np.ndarray) -> np.ndarray:
-        """The lower and the upper ends."""
-        lower = estimates - np.interp(estimates, self.estimates, self.lower_widths)
-        upper = estimates + np.interp(estimates, self.estimates, self.upper_widths)
-        return np.array([lower, upper])
+    def widths(self, estimates: np.ndarray) -> np.ndarray:
+        """Below and above them."""
+        return np.array(
+            [np.interp(estimates, self.estimates, side) for side in (self.lower_widths, self.upper_widths)]
+        )
 
     def check(self, features: int) -> None:
         require_array(self.estimates, np.float64, None)
         require_array(self.lower_widths, np.float64, len(self.estimates))
         require_array(self.upper_widths, np.float64, len(self.estimates))
         require(len(self.estimates) > 0, "the intervals are empty")
+
+
+def by_distance(
+    near: np.ndarray, far: np.ndarray, variances: np.ndarray, near_variance: float, far_variance: float
+) -> np.ndarray:
+    """Widths whose squares grow in step with the kriging variance, through the two that were measured.
+
+    Near ones come from held-out plots with kriging. Far ones come from those without, which is all that is left of
+    it beyond the variogram's range.
+    """
+    tiny = np.finfo(float).tiny
+    between = (
+        (variances - near_variance) / max(far_variance - near_variance, _MIN_GAP * far_variance, tiny)
+    ).clip(0, 1)
+    squares = near**2 + between * np.maximum(far**2 - near**2, 0)
+    beyond = variances / np.maximum(variances.clip(near_variance, far_variance), tiny)
+    return np.sqrt(squares * np.maximum(beyond, _MIN_VARIANCE_SHARE))

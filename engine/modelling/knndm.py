@@ -8,38 +8,32 @@ from __future__ import annotations
 import numpy as np
 from scipy import stats
 from scipy.cluster.hierarchy import fcluster, ward
-from scipy.spatial import Delaunay, QhullError, cKDTree
+from scipy.spatial import cKDTree
 
-from ..kriging.space import flattened, sites
-
-_DOMAIN_POINTS = 1000  # as in CAST
 _SIGNIFICANCE = 0.05  # of the Kolmogorov-Smirnov test for clustering, as in CAST
 # Our own choices.
 _MAX_CLUSTERED_RATIO = 0.8  # the median distance between plots, over that from cells to plots
 _TRIALS = 40  # numbers of clusters
 _MAX_LINKED = 3000  # Ward's method holds every distance; further plots join their nearest of these
-
-
-def hull_places(places: np.ndarray) -> np.ndarray:
-    """Places spread over the plots' convex hull, for when the map's area is unknown."""
-    try:
-        flat = flattened(places)
-        corners = places[Delaunay(flat - flat.mean(axis=0)).simplices]
-    except QhullError:  # plots along a line
-        along = places[:, np.ptp(places, axis=0).argmax()]
-        return np.linspace(places[along.argmin()], places[along.argmax()], _DOMAIN_POINTS)
-    areas = np.linalg.norm(np.cross(corners[:, 1] - corners[:, 0], corners[:, 2] - corners[:, 0]), axis=1)
-    rng = np.random.default_rng(0)
-    chosen = corners[rng.choice(len(areas), _DOMAIN_POINTS, p=areas / areas.sum())]
-    return np.einsum("ij,ijk->ik", rng.dirichlet(np.ones(3), _DOMAIN_POINTS), chosen)
+_MAX_NEIGHBOURS = 64  # among which a plot of another group is looked for
+_MAX_FOLD_SIZE = 1.4  # times an even share: without a larger fold, the model is not much like the final one
 
 
 class Distances:
-    def __init__(self, places: np.ndarray, domain: np.ndarray) -> None:
-        self._site = sites(places)
-        self._places = places[np.unique(self._site, return_index=True)[1]]
+    """A group is never split, and a plot's visits count once."""
+
+    def __init__(
+        self, places: np.ndarray, visits: np.ndarray, groups: np.ndarray, domain: np.ndarray
+    ) -> None:
+        self._row_groups = np.unique(groups, return_inverse=True)[1]
+        plots = np.unique(visits, return_index=True)[1]
+        self._places, self._groups = places[plots], self._row_groups[plots]
+        self._sizes = np.bincount(self._groups)
         tree = cKDTree(self._places)
-        self.between_plots = tree.query(self._places, 2)[0][:, 1]
+        distances, near = tree.query(self._places, min(self._sizes.max() + 1, _MAX_NEIGHBOURS, len(plots)))
+        is_own = self._groups[near] == self._groups[:, None]
+        is_own[:, -1] = False
+        self.between_plots = np.where(is_own, np.inf, distances).min(axis=1)
         self.from_cells = tree.query(domain)[0]
 
     @property
@@ -47,28 +41,25 @@ class Distances:
         """The test alone would call one random layout in twenty clustered, so the gap must also be wide."""
         is_closer = np.median(self.between_plots) < _MAX_CLUSTERED_RATIO * np.median(self.from_cells)
         test = stats.ks_2samp(self.between_plots, self.from_cells, "greater", "asymp")
-        return bool(is_closer and test.pvalue < _SIGNIFICANCE)
+        return bool(len(self._sizes) > 1 and is_closer and test.pvalue < _SIGNIFICANCE)
 
     def matching_folds(self, count: int) -> tuple[np.ndarray, np.ndarray]:
-        """Each plot's fold, and its cluster."""
-        places = self._places
-        linked = places[np.random.default_rng(0).permutation(len(places))[:_MAX_LINKED]]
-        tree, link = ward(linked), cKDTree(linked).query(places)[1]
-        centred = places - places.mean(axis=0)
-        along = centred @ np.linalg.eigh(centred.T @ centred)[1][:, -1]
-        trials = []
+        """Each row's fold, and its cluster."""
+        count = min(count, len(self._sizes))
+        centres = np.column_stack([np.bincount(self._groups, axis) / self._sizes for axis in self._places.T])
+        linked = centres[np.random.default_rng(0).permutation(len(centres))[:_MAX_LINKED]]
+        tree, link = ward(linked), cKDTree(linked).query(centres)[1]
+        along = _along_main_axis(centres)
+        regions = _regions(centres, self._sizes, count)
+        trials = [(regions, regions)]
         for wanted in np.unique(np.geomspace(count, max(len(linked) - 2, count), _TRIALS).round()):
             clusters = np.unique(fcluster(tree, wanted, "maxclust")[link], return_inverse=True)[1]
-            folds = _merge(clusters, along, count)
-            if folds.any():
-                trials.append((folds, clusters))
-        # As in CAST, no fold should hold over half of the plots.
-        balanced = [
-            (folds, clusters) for folds, clusters in trials if np.bincount(folds).max() <= len(folds) / 2 + 1
-        ]
-        mismatches = [self._mismatch(folds) for folds, _ in balanced or trials]
-        folds, clusters = (balanced or trials)[np.argmin(mismatches)]
-        return folds[self._site], clusters[self._site]
+            trials.append((_merge(clusters, along, self._sizes, count), clusters))
+        largest = np.array([np.bincount(folds, self._sizes).max() for folds, _ in trials])
+        limit = max(_MAX_FOLD_SIZE * self._sizes.sum() / count, largest.min())
+        balanced = [trial for trial, size in zip(trials, largest) if size <= limit]
+        folds, clusters = min(balanced, key=lambda trial: self._mismatch(trial[0][self._groups]))
+        return np.unique(folds, return_inverse=True)[1][self._row_groups], clusters[self._row_groups]
 
     def _mismatch(self, folds: np.ndarray) -> float:
         places = self._places
@@ -78,13 +69,30 @@ class Distances:
         return stats.wasserstein_distance(np.concatenate(distances), self.from_cells)
 
 
-def _merge(clusters: np.ndarray, along: np.ndarray, count: int) -> np.ndarray:
-    """Large clusters get a fold each; the rest are assigned in turn along the plots' main axis."""
-    sizes = np.bincount(clusters)
-    order = np.argsort(np.bincount(clusters, along) / sizes)
-    is_large = sizes[order] >= len(clusters) / count
-    large = int(is_large.sum())
-    folds = np.empty(len(sizes), np.int64)
-    folds[order[is_large]] = np.arange(large)
-    folds[order[~is_large]] = large + np.arange(len(sizes) - large) % max(count - large, 1)
+def _along_main_axis(places: np.ndarray) -> np.ndarray:
+    centred = places - places.mean(axis=0)
+    return centred @ np.linalg.eigh(centred.T @ centred)[1][:, -1]
+
+
+def _merge(clusters: np.ndarray, along: np.ndarray, plots: np.ndarray, count: int) -> np.ndarray:
+    """Large clusters get a fold each; the rest join the smallest fold in turn, along the plots' main axis."""
+    sizes = np.bincount(clusters, plots)
+    is_small = sizes < sizes.sum() / count
+    order = np.lexsort([np.bincount(clusters, along * plots) / sizes, is_small])
+    folds, fold_sizes = np.empty(len(sizes), np.int64), [0.0] * count
+    for cluster in order.tolist():
+        fold = folds[cluster] = fold_sizes.index(min(fold_sizes))
+        fold_sizes[fold] += sizes[cluster]
     return folds[clusters]
+
+
+def _regions(centres: np.ndarray, plots: np.ndarray, count: int) -> np.ndarray:
+    """Compact folds of equal size, by cutting across the main axis. They suit a map that reaches far beyond."""
+    regions = np.zeros(len(centres), np.int64)
+    if min(count, len(centres)) > 1:
+        order, first = np.argsort(_along_main_axis(centres), kind="stable"), count // 2
+        cut = np.searchsorted(np.cumsum(plots[order]), plots.sum() * first / count, "right")
+        near, far = np.split(order, [np.clip(cut, 1, len(order) - 1)])
+        regions[near] = _regions(centres[near], plots[near], first)
+        regions[far] = first + _regions(centres[far], plots[far], count - first)
+    return regions

@@ -20,7 +20,14 @@ def from_format_1(
         "quantity": asdict(replace(quantity, per_stand=target["per_stand"])),
         **{key: description[key] for key in ("method", "members", "never_negative", "kriging", "validation")},
     }
+    if description["kriging"]:
+        attribute["kriging"] = {**description["kriging"], "variances": None}
     converted = {}
+    if (
+        centres := arrays.get("applicability/centres")
+    ) is not None:  # it knew no taller stands and no widening
+        converted["attribute0/applicability/taller"] = centres[:, :0]
+        converted["attribute0/applicability/widening"] = np.array(0.0)
     for path, array in arrays.items():
         folder, name = path.split("/")
         for new_name, new_array in _converted(name, array).items():

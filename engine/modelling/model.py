@@ -8,14 +8,15 @@ from typing import Any
 
 import numpy as np
 
-from ..inventory.quantity import Quantity
+from ..inventory.quantity import CHANGE, MEAN, Quantity
 from ..kriging.space import Space
 from ..kriging.surface import Surface
 from ..learners.arrays import Regressor
 from ..predictors.recipe import Recipes
 from .applicability import Applicability
 from .encoding import Classes, as_features
-from .intervals import Intervals
+from .intervals import Intervals, by_distance
+from .vegetation import has_no_vegetation
 
 
 @dataclass
@@ -30,6 +31,8 @@ class KrigedResiduals:
     space: Space
     surface: Surface
     intervals: Intervals  # narrower than the learners' own
+    # The kriging variance at which those hold, and that at which the learners' own do. Format 1 has none.
+    variances: tuple[float, float] | None = None
 
 
 @dataclass
@@ -69,17 +72,33 @@ class Model:
         if self.kriged and places is not None:
             known = ~np.isnan(estimates)
             estimates[known] += self.kriged.surface.estimate(places[known])
+        if (is_bare := self.is_bare(values)).any():
+            estimates[is_bare & ~np.isnan(estimates)] = 0
         return self._clipped(estimates)
 
-    def bounds(self, estimates: np.ndarray, is_kriged: bool) -> np.ndarray:
-        """The lower and upper ends of the prediction intervals."""
-        intervals = self.kriged.intervals if self.kriged and is_kriged else self.intervals
-        if not intervals:
-            return np.full((2, len(estimates)), np.nan)
-        return self._clipped(intervals.around(estimates))
+    def is_bare(self, values: np.ndarray) -> np.ndarray:
+        """Where a scan shows that there is no stock. That says nothing of a mean or a change."""
+        if self.quantity.kind in (MEAN, CHANGE) or not self.never_negative:
+            return np.zeros(values.shape[1], bool)
+        return has_no_vegetation(values, self.recipes.predictors)
 
-    def applies(self, values: np.ndarray) -> np.ndarray:
-        """1 inside the area of applicability, and 0 outside."""
-        if not self.applicability:
-            return np.full(values.shape[1], np.nan)
-        return self._where_complete(values, self.applicability.holds)
+    def bounds(
+        self, estimates: np.ndarray, variances: np.ndarray | None = None, margins: np.ndarray | float = 0.0
+    ) -> np.ndarray:
+        """The lower and upper ends of the prediction intervals, each widened by its margin.
+
+        Estimates with kriged residuals come with their kriging `variances`.
+        """
+        if not self.intervals:
+            return np.full((2, len(estimates)), np.nan)
+        widths = self.intervals.widths(estimates)
+        if self.kriged and variances is not None:
+            near = self.kriged.intervals.widths(estimates)
+            widths = (
+                by_distance(near, widths, variances, *self.kriged.variances)
+                if self.kriged.variances
+                else near
+            )
+        widths += margins
+        widths[0] *= -1
+        return self._clipped(estimates + widths)

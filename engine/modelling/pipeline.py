@@ -1,6 +1,6 @@
 """All that is learnt from training plots, and so repeated in each fold of validation.
 
-That is filling, screening, tuning, the learners, their weights, kriging and intervals.
+That is outliers, filling, screening, tuning, the learners, their weights, kriging and intervals.
 """
 
 from __future__ import annotations
@@ -15,6 +15,7 @@ from ..learners.registry import members_of
 from .ensemble import stacking_weights
 from .intervals import Intervals
 from .model import KrigedResiduals, Member, Model
+from .outliers import outliers_of
 from .preparation import Preparation
 from .residuals import ResidualKriging, krige_residuals
 from .sample import Sample
@@ -29,6 +30,7 @@ class Pipeline:
     weights: np.ndarray
     inner_rmse: np.ndarray
     kriging: ResidualKriging | None  # even where the model does without it
+    sample: Sample  # without its outliers
 
     def predict(self, sample: Sample) -> np.ndarray:
         return self.predict_with(sample, self.model.kriged)
@@ -40,6 +42,9 @@ class Pipeline:
 
 
 def fit_pipeline(sample: Sample, settings: Training) -> Pipeline:
+    sample = sample.take(~outliers_of(sample, settings))
+    if np.unique(sample.groups, return_counts=True)[1].max() > len(sample) / 2:
+        sample = replace(sample, groups=sample.visits)  # too few would be left to train on
     preparation = Preparation.fit(sample, settings.screening)
     cases = preparation.cases(sample, settings.seed)
     tuned = [
@@ -63,7 +68,7 @@ def fit_pipeline(sample: Sample, settings: Training) -> Pipeline:
         kriging = krige_residuals(sample, out_of_fold, folds, settings.variogram)
     if kriging and (kriging.helps or settings.kriging == "yes"):
         model.kriged = kriging.kriged
-    return Pipeline(model, preparation, tuned, weights, np.sqrt(np.mean(errors**2, axis=1)), kriging)
+    return Pipeline(model, preparation, tuned, weights, np.sqrt(np.mean(errors**2, axis=1)), kriging, sample)
 
 
 def _out_of_fold(sample: Sample, folds: np.ndarray, tuned: list[Tuned], settings: Training) -> np.ndarray:

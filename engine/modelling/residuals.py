@@ -14,6 +14,7 @@ from .sample import Sample
 
 # Our own choices.
 _MIN_LAGS = 3  # a variogram has three parameters
+_MAX_VARIANCES = 100  # in a fold: enough for their mean
 _MIN_GAIN = 0.01  # of the mean squared error
 _MIN_EVIDENCE = 1.28  # standard errors: one-sided 10%
 
@@ -36,14 +37,18 @@ def krige_residuals(
     if len(lags.pairs) < _MIN_LAGS:
         return None
     variogram = fit_variogram(lags, family, near_first=False)
-    corrected = predicted.copy()
+    corrected, variances = predicted.copy(), []
     for fold in np.unique(folds):
         others = Surface(sample.places[folds != fold], residuals[folds != fold], variogram)
         corrected[folds == fold] += others.estimate(sample.places[folds == fold])
+        tried = np.flatnonzero(folds == fold)[:_MAX_VARIANCES]
+        variances.append(others.variance(sample.places[tried]))
     if sample.never_negative:
         corrected = corrected.clip(0)
     gains = residuals**2 - (sample.observed - corrected) ** 2
     needed = max(_MIN_GAIN * np.mean(residuals**2), _MIN_EVIDENCE * gains.std() / np.sqrt(len(gains)))
     surface = Surface(sample.places, residuals, variogram)
-    kriged = KrigedResiduals(sample.space, surface, Intervals.fit(sample.observed, corrected))
+    near, far = np.concatenate(variances).mean(), min(residuals.var(), variogram.sill)
+    intervals = Intervals.fit(sample.observed, corrected)
+    kriged = KrigedResiduals(sample.space, surface, intervals, (float(near), float(max(far, near))))
     return ResidualKriging(kriged, lags, bool(gains.mean() > needed))

@@ -12,7 +12,9 @@ from ...common.inputs import Training
 from ..inventory.footprints import MIN_STAND_AREA, typical_area
 from ..inventory.plots import Plots
 from ..inventory.quantity import Quantity
+from ..inventory.visits import joined, visits_by_id, visits_by_place, visits_by_predictors
 from ..kriging.space import Space, sites
+from ..predictors.area_sample import AreaSample, gaps_in
 from ..predictors.recipe import Recipes
 from ..runtime import feedback
 from .encoding import Classes, as_values, find_classes
@@ -31,16 +33,18 @@ class Sample:
     values: np.ndarray  # as from `encoding.as_values`
     rows: np.ndarray  # positions in the user's table
     observed: np.ndarray
+    centres: np.ndarray  # in the space's CRS
     places: np.ndarray
     areas: np.ndarray  # m²; NaN where unknown
     weights: np.ndarray
+    visits: np.ndarray  # a number that the rows of one plot share
     groups: np.ndarray  # plots of one group are never split between training and testing
 
     def __len__(self) -> int:
         return len(self.rows)
 
     def take(self, chosen: np.ndarray) -> Sample:
-        per_plot = ("rows", "observed", "places", "areas", "weights", "groups")
+        per_plot = ("rows", "observed", "centres", "places", "areas", "weights", "visits", "groups")
         return replace(
             self, values=self.values[:, chosen], **{name: getattr(self, name)[chosen] for name in per_plot}
         )
@@ -51,6 +55,12 @@ class Sample:
         recipes = replace(self.recipes, predictors=predictors)
         classes = {name: labels for name, labels in self.classes.items() if name in recipes.names}
         return replace(self, recipes=recipes, classes=classes, values=self.values[is_kept])
+
+    @property
+    def mapped_area(self) -> AreaSample | None:
+        """A sample of the ground to be mapped, where that is known."""
+        known = self.recipes.area_sample
+        return known if known and not known.is_plots else None
 
     @property
     def is_stands(self) -> bool:
@@ -78,7 +88,7 @@ def gather(
     # In order of name, so that the order in which sources were given changes nothing.
     recipes = replace(recipes, predictors=sorted(recipes.predictors, key=lambda item: item.name))
     quantity = replace(quantity, date=recipes.date)
-    gaps = np.array([_gaps(columns[name]) for name in recipes.names])
+    gaps = np.array([gaps_in(columns[name]) for name in recipes.names])
     plots.leave_out(gaps.mean(axis=0) > _MAX_MISSING, "most predictors have no value")
     for name in filter(None, [settings.fold_settings.fold_field, settings.fold_settings.cluster_field]):
         plots.leave_out(table.labels(name) == "", f"no value in “{name}”")
@@ -98,27 +108,46 @@ def gather(
     kept = {name: columns[name][rows] for name in recipes.names}
     classes = find_classes(kept)
     space, places = _placed(footprints.centres[rows], footprints.crs)
+    values = as_values(kept, classes)
+    visits = joined(
+        visits_by_id(table, rows, settings.fold_settings.plot_id_field, places),
+        visits_by_place(places) if space else np.arange(len(rows)),
+        visits_by_predictors(values),
+    )
+    _check_visits(visits, plots, settings.fold_settings.plot_id_field)
     sample = Sample(
         quantity,
         recipes,
         classes,
         never_negative=bool(observed[rows].min() >= 0),
         space=space,
-        values=as_values(kept, classes),
+        values=values,
         rows=rows,
         observed=observed[rows],
+        centres=footprints.centres[rows],
         places=places,
         areas=plots.areas[rows],
         weights=np.ones(len(rows)),
-        groups=sites(places) if space else np.arange(len(rows)),
+        visits=visits,
+        groups=visits,
     )
     if settings.weighting == "area" or (settings.weighting == "auto" and sample.is_stands):
         sample.weights = _area_weights(sample, plots)
     return _without_sparse_predictors(sample)
 
 
-def _gaps(column: np.ndarray) -> np.ndarray:
-    return column == "" if column.dtype == object else np.isnan(column)
+def _check_visits(visits: np.ndarray, plots: Plots, id_field: str) -> None:
+    count = len(np.unique(visits))
+    if count < len(visits):
+        feedback.info(
+            f"The {len(visits):,} rows are visits of {count:,} plots, going by their ids, places or predictors. "
+            "A plot's visits are held out together."
+        )
+    if id_field and count < MIN_PLOTS:
+        raise InputError(
+            f"By “{id_field}”, “{plots.table.name}” has {count} plots, and a model needs {MIN_PLOTS} or more. "
+            "Check that PLOT_ID_FIELD tells every plot apart."
+        )
 
 
 def _placed(centres: np.ndarray, crs: str) -> tuple[Space | None, np.ndarray]:

@@ -8,19 +8,47 @@ from __future__ import annotations
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import partial
+from typing import NamedTuple
 
 import numpy as np
 
-from ...common.errors import InputError
+from ...common.errors import InputError, listing
 from ...common.inputs import Training
+from ..runtime import feedback
 from ..runtime.threads import in_threads
+from ..tables.table import Table
 from .folds import Plan, Split, check_coordinates
+from .outliers import outliers_of
 from .pipeline import Pipeline, fit_pipeline
 from .sample import Sample
 from .scores import score
 from .screening import screen_predictors
+from .weighting import Weights, validation_weights
 
 _PERMUTED_CASES = 1500  # for each predictor, over all folds; our own choice
+
+
+class Scoring(NamedTuple):
+    """How much each plot counts in the figures, whatever the folds and the method."""
+
+    weights: Weights
+    is_outlier: np.ndarray
+
+    @classmethod
+    def of(cls, sample: Sample, table: Table, settings: Training) -> Scoring:
+        is_outlier = outliers_of(sample, settings)
+        if is_outlier.any():
+            named = [
+                f"{table.row_name(sample.rows[at])} with {sample.observed[at]:.4g}"
+                for at in np.flatnonzero(is_outlier)
+            ]
+            feedback.warn(
+                f"Left out of the model and its figures, since “{sample.quantity.name}” is wildly unlike that of "
+                f"similar {sample.noun}: {listing(named, 30)}. Check the field sheets. "
+                "If the values are right, switch on KEEP_OUTLIERS."
+            )
+        weights = validation_weights(sample, table, settings.fold_settings)
+        return cls(weights, is_outlier)
 
 
 @dataclass
@@ -42,6 +70,8 @@ class Validation:
     """Predictions are shaped (repeat, plot), and NaN for plots that were only trained on."""
 
     plan: Plan
+    weights: Weights
+    is_outlier: np.ndarray  # these are predicted, but not scored
     observed: np.ndarray
     predicted: np.ndarray
     lower: np.ndarray
@@ -52,24 +82,33 @@ class Validation:
     training_scores: dict[str, float]  # the folds' mean scores on their own plots
     kriged_share: float  # of the folds
 
+    @property
+    def is_scored(self) -> np.ndarray:
+        return self.plan.is_test & ~self.is_outlier
+
     def tested(self, values: np.ndarray) -> np.ndarray:
         """Values per plot, or per repeat and plot, for each test in turn."""
-        return np.broadcast_to(values, self.predicted.shape)[self.plan.is_test]
+        return np.broadcast_to(values, self.predicted.shape)[self.is_scored]
 
     def scores(self, predicted: np.ndarray | None = None) -> dict[str, float]:
-        return score(
-            self.tested(self.observed), self.tested(self.predicted if predicted is None else predicted)
-        )
+        parts = self.observed, self.predicted if predicted is None else predicted, self.weights.values
+        return score(*map(self.tested, parts))
 
     @property
     def is_covered(self) -> np.ndarray:
         return self.tested((self.lower <= self.observed) & (self.observed <= self.upper))
 
+    @property
+    def coverage(self) -> float:
+        return float(np.average(self.is_covered, weights=self.tested(self.weights.values)))
+
     def fold_scores(self) -> list[dict[str, float]]:
-        is_test, scores = self.plan.is_test, []
+        is_scored, scores = self.is_scored, []
         for split in self.plan.splits:
-            test = split.held_out[is_test[split.repeat, split.held_out]]
-            scores.append(score(self.observed[test], self.predicted[split.repeat, test]))
+            if len(test := split.held_out[is_scored[split.repeat, split.held_out]]):
+                scores.append(
+                    score(self.observed[test], self.predicted[split.repeat, test], self.weights.values[test])
+                )
         return scores
 
 
@@ -81,16 +120,19 @@ def check_feasible(sample: Sample, settings: Training) -> None:
         raise InputError(screened.nothing_passed(sample.recipes.names))
 
 
-def cross_validate(sample: Sample, plan: Plan, settings: Training) -> Validation:
+def cross_validate(sample: Sample, plan: Plan, scoring: Scoring, settings: Training) -> Validation:
     """Without importance, and without a fit on all plots."""
-    tasks = fold_tasks(plan.grouped(sample), plan, settings, with_importance=False)
-    return pool_folds(sample, plan, list(in_threads(lambda task: task(), tasks)))
+    tasks = fold_tasks(plan.grouped(sample), plan, settings, None)
+    return pool_folds(sample, plan, scoring, list(in_threads(lambda task: task(), tasks)))
 
 
 def fold_tasks(
-    sample: Sample, plan: Plan, settings: Training, with_importance: bool
+    sample: Sample, plan: Plan, settings: Training, importance_on: np.ndarray | None
 ) -> list[Callable[[], FoldResult]]:
-    """One for each of the plan's splits, to be run in any thread. The sample has the plan's groups."""
+    """One for each of the plan's splits, to be run in any thread. The sample has the plan's groups.
+
+    Importance is measured on the plots that are marked in `importance_on`.
+    """
     splits = plan.splits
     tests = sum(len(split.held_out) for split in splits)
 
@@ -102,20 +144,20 @@ def fold_tasks(
         kriged = pipeline.predict_with(test, pipeline.kriging.kriged) if pipeline.kriging else plain
         is_kriged = pipeline.model.kriged is not None
         predicted = kriged if is_kriged else plain
-        lower, upper = pipeline.model.bounds(predicted, is_kriged)
+        variances = pipeline.model.kriged.surface.variance(test.places) if pipeline.model.kriged else None
+        lower, upper = pipeline.model.bounds(predicted, variances)
         rises = np.zeros(len(sample.values))
-        if with_importance:
+        if importance_on is not None and importance_on[split.held_out].any():
             draws = max(_PERMUTED_CASES * len(test) // tests, 1)
-            rises = _mse_rises(
-                pipeline, training, test, draws, np.random.default_rng([settings.seed, number])
-            )
-        training_scores = score(training.observed, pipeline.predict(training))
+            rng = np.random.default_rng([settings.seed, number])
+            rises = _mse_rises(pipeline, test.take(importance_on[split.held_out]), draws, rng)
+        training_scores = score(pipeline.sample.observed, pipeline.predict(pipeline.sample))
         return FoldResult(predicted, lower, upper, plain, kriged, rises, training_scores, is_kriged)
 
     return [partial(validate, number, split) for number, split in enumerate(splits)]
 
 
-def pool_folds(sample: Sample, plan: Plan, folds: Sequence[FoldResult]) -> Validation:
+def pool_folds(sample: Sample, plan: Plan, scoring: Scoring, folds: Sequence[FoldResult]) -> Validation:
     splits = plan.splits
 
     def pooled(by_fold: list[np.ndarray]) -> np.ndarray:
@@ -125,11 +167,12 @@ def pool_folds(sample: Sample, plan: Plan, folds: Sequence[FoldResult]) -> Valid
         return values
 
     plain = pooled([fold.plain for fold in folds])
-    mse = np.nanmean((plain - sample.observed) ** 2)
+    mse = np.nanmean((plain - sample.observed)[:, ~scoring.is_outlier] ** 2)
     sizes = [len(split.held_out) for split in splits]
     mse_rises = np.average([fold.mse_rises for fold in folds], axis=0, weights=sizes)
     return Validation(
         plan,
+        *scoring,
         sample.observed,
         predicted=pooled([fold.predicted for fold in folds]),
         lower=pooled([fold.lower for fold in folds]),
@@ -145,10 +188,9 @@ def pool_folds(sample: Sample, plan: Plan, folds: Sequence[FoldResult]) -> Valid
     )
 
 
-def _mse_rises(
-    pipeline: Pipeline, training: Sample, test: Sample, draws: int, rng: np.random.Generator
-) -> np.ndarray:
+def _mse_rises(pipeline: Pipeline, test: Sample, draws: int, rng: np.random.Generator) -> np.ndarray:
     """When a predictor takes training plots' values, which also works for a single test plot."""
+    training = pipeline.sample
     test = pipeline.preparation.apply(test.take(np.resize(rng.permutation(len(test)), draws)))
     others = pipeline.preparation.apply(training.take(np.resize(rng.permutation(len(training)), draws)))
 

@@ -4,19 +4,21 @@ from __future__ import annotations
 
 import math
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
 from ...common.errors import InputError
-from ...common.inputs import USUAL_CELL, Candidates
+from ...common.inputs import USUAL_CELL, Candidates, MapArea
 from .. import geo
 from ..inventory.footprints import MIN_STAND_AREA, Footprints, typical_area
 from ..inventory.plots import AREA_FIELD, Plots
+from ..raster.area import Area
 from ..runtime import feedback
 from ..tables.table import Table
+from .area_sampling import sample_area
 from .catalogue import Catalogue
 from .recipe import Predictor, Recipes
 from .source import Source
@@ -25,6 +27,7 @@ from .stack import PredictorStack
 # Predictor columns lie between AREA_FIELD and the first, which is how `train` knows them in any format.
 OBSERVED_FIELD, CLASSES_FIELD = "fs_observed", "fs_classes"
 _MAX_DEFAULT_CELL = 25.0  # metres: about a large plot
+_AREA_PLACES = 500  # they tell a share of the map to within 2 percentage points
 _MANY_PIXELS = 3  # across a plot
 _ALMOST = 0.05  # of a pixel: a circle of 11.28 m is a square of 19.99 m
 
@@ -65,15 +68,27 @@ def extract_at(
         if source.is_measured:
             _drop_unobserved(plots, rows[~is_enough.all(axis=0)], footprints, source, min_observed)
             observed[rows] = np.minimum(observed[rows], shares.min(axis=0))
-        for index, predictor in enumerate(source.predictors):
-            column = np.full(len(observed), np.nan)
-            column[rows] = np.where(is_enough[index], values[index], np.nan)
-            if predictor.is_classes:
-                column = np.array([source.class_label(index, code) for code in column], dtype=object)
-            columns[predictor.name] = column
+        in_all_rows = np.full((len(values), len(observed)), np.nan)
+        in_all_rows[:, rows] = np.where(is_enough, values, np.nan)
+        columns.update(source.as_columns(in_all_rows))
     _check_any_kept(plots)
     recipes = Recipes(stack.predictors, cell_size)
     return Extraction(recipes, {name: columns[name] for name in recipes.names}, observed, stack)
+
+
+def with_area_sample(
+    extraction: Extraction, catalogue: Catalogue, settings: MapArea, plots: Plots
+) -> Recipes:
+    """Its recipes, with a sample of the ground to be mapped in footprints like the plots'."""
+    stack, recipes = extraction.stack, extraction.recipes
+    reference = catalogue.reference(stack.sources)
+    area = Area(settings, reference.crs)
+    grid = stack.grid_over(reference, area.limits, recipes.cell_size)
+    size: float | None = typical_area(plots.footprints.areas)
+    if not size or size > MIN_STAND_AREA:
+        is_pixel = grid.cell_size == reference.cell_size and not catalogue.cloud
+        size = None if is_pixel else grid.cell_size**2
+    return replace(recipes, area_sample=sample_area(stack, catalogue, area, grid, _AREA_PLACES, size))
 
 
 def default_cell_size(pixel: float, plot_area: float) -> float:

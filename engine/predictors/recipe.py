@@ -10,6 +10,7 @@ from typing import Any
 
 from ...common.errors import InputError, listing
 from ..tables.table import find_name
+from .area_sample import AreaSample
 from .conditions import Conditions, date_span
 
 MAX_PREDICTORS = 2000
@@ -64,6 +65,7 @@ class Predictor:
 class Recipes:
     predictors: list[Predictor]
     cell_size: float | None  # metres
+    area_sample: AreaSample | None = field(default=None, compare=False)
 
     def __post_init__(self) -> None:
         if len(self.predictors) > MAX_PREDICTORS:

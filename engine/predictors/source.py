@@ -52,6 +52,15 @@ class Source:
         """`grid` is the map's."""
         raise NotImplementedError
 
+    def as_columns(self, values: np.ndarray) -> dict[str, np.ndarray]:
+        """From values shaped (predictor, plot) to numbers, or labels of classes, by name."""
+        return {
+            item.name: np.array([self.class_label(index, code) for code in row], object)
+            if item.is_classes
+            else row
+            for index, (item, row) in enumerate(zip(self.predictors, values.astype(float)))
+        }
+
     def class_label(self, index: int, code: float) -> str:
         return plain_text(code)
 

@@ -11,7 +11,9 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from ...common.errors import InputError, listing
+from .. import geo
 from ..inventory.footprints import Footprints
+from ..raster.area import common_bounds
 from ..raster.grid import Grid, Window
 from ..raster.sampling import sample_cells
 from ..raster.work import Work
@@ -25,6 +27,7 @@ from .source import PlotValues, Source
 
 # Where its own kind cannot give a predictor, a band or field of its name will do, or the DEM for an elevation.
 _SUBSTITUTES = ["raster", "field", "terrain"]
+_WHOLLY = 0.99  # observed: a scan's share is only estimated
 
 
 class Slot(NamedTuple):
@@ -86,6 +89,13 @@ class PredictorStack:
     def date(self) -> str:
         return date_span(source.conditions.date for source in self.sources)
 
+    def grid_over(
+        self, reference: Grid, limits: Sequence[tuple[str, geo.Bounds, str]], cell_size: float | None
+    ) -> Grid:
+        """The map's grid: over the ground that the sources share with the limits, as for `common_bounds`."""
+        extents = [(source.name, source.bounds, source.crs) for source in self.sources]
+        return reference.covering(common_bounds([*limits, *extents], reference.crs), cell_size)
+
     def prepare(self, grid: Grid, window: Window) -> None:
         part = grid if window == grid.window else grid.part(window)  # a grid remembers its cell size
         for source in self.sources:
@@ -113,6 +123,18 @@ class PredictorStack:
             with feedback.step(number / len(self.sources), (number + 1) / len(self.sources)):
                 measured = source.at_plots(footprints, grid)
             yield source, measured
+
+    def columns_at(self, footprints: Footprints, grid: Grid) -> dict[str, np.ndarray]:
+        """Each predictor's numbers or labels, with a gap where a footprint was not wholly observed."""
+        columns = {}
+        for source, (values, shares) in self.at_plots(footprints, grid):
+            columns.update(source.as_columns(np.where(shares >= _WHOLLY, values, np.nan)))
+        return {slot.predictor.name: columns[slot.predictor.name] for slot in self.slots}
+
+    def only(self, names: Sequence[str]) -> PredictorStack:
+        """Without the sources that give none of these."""
+        needed = {slot.source for slot in self.slots if slot.predictor.name in names}
+        return PredictorStack([source for source in self.sources if source in needed], names)
 
     def sample(self, grid: Grid) -> np.ndarray:
         """Cells from all over the grid, shaped (predictor, cell)."""

@@ -8,6 +8,7 @@ from typing import Any
 
 from ...common.errors import InputError
 from ..runtime import staging
+from .area_sample import AreaSample
 from .kinds import KINDS, kind_of
 from .recipe import COLUMN, Predictor, Recipes
 
@@ -17,7 +18,8 @@ _MAX_DEPTH = 3  # a component of textures of an index of bands
 
 def recipes_as_data(recipes: Recipes) -> dict[str, Any]:
     predictors = [predictor.as_data() for predictor in recipes.predictors]
-    return {"format": FORMAT, "predictors": predictors, "cell_size": recipes.cell_size}
+    sample = recipes.area_sample.as_data(recipes.names) if recipes.area_sample else None
+    return {"format": FORMAT, "predictors": predictors, "cell_size": recipes.cell_size, "area_sample": sample}
 
 
 def recipes_from(data: dict[str, Any]) -> Recipes:
@@ -25,7 +27,8 @@ def recipes_from(data: dict[str, Any]) -> Recipes:
     entries = data["predictors"]
     if data["format"] == 1:
         entries = [_from_format_1(entry) for entry in entries]
-    recipes = Recipes([Predictor.from_data(entry) for entry in entries], data["cell_size"])
+    sample = AreaSample.from_data(data["area_sample"]) if data.get("area_sample") else None
+    recipes = Recipes([Predictor.from_data(entry) for entry in entries], data["cell_size"], sample)
     for predictor in recipes.predictors:
         if predictor.kind != COLUMN or predictor.recipe:
             _check_recipe(predictor)
@@ -65,5 +68,5 @@ def load_recipes(path: str) -> Recipes:
         if data["format"] > FORMAT:
             raise InputError(f"“{path}” was written by a newer Forest Stock. Update the plugin.")
         return recipes_from(data)
-    except (OSError, ValueError, KeyError, TypeError, AttributeError, RecursionError) as error:
+    except (OSError, ValueError, KeyError, TypeError, AttributeError, OverflowError, RuntimeError) as error:
         raise InputError(f"“{path}” is not a recipes file from Extract predictors ({error}).") from error

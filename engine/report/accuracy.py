@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import statistics
 from collections.abc import Mapping
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -11,7 +12,9 @@ import numpy as np
 from ..modelling.intervals import LEVEL
 from ..modelling.sample import Sample
 from ..modelling.scores import score
+from ..modelling.second_opinion import SecondOpinion
 from ..modelling.validation import Validation
+from ..tables.table import Table
 from .charts import with_unit
 from .document import Report, figure_text
 
@@ -23,7 +26,7 @@ SCORE_NAMES = {
     "mae": "MAE",
     "bias": "Bias",
 }
-_MAX_CLASSES = 60
+_MAX_CLASSES, _MAX_OUTLIERS = 60, 200
 _MIN_PLOTS_PER_FOLD = 3  # for a fold's own scores to mean anything
 
 
@@ -31,10 +34,61 @@ def score_row(label: str, scores: Mapping[str, float]) -> list[Any]:
     return [label, *(float(scores[name]) for name in SCORE_NAMES)]
 
 
+def weighting_text(validation: Validation) -> str:
+    source = validation.weights.source
+    return (
+        f"The plots are weighted by {source}, so that the figures are the map's and not the sample's."
+        if source
+        else ""
+    )
+
+
+def add_second_opinion(report: Report, first: Validation, second: SecondOpinion | None) -> None:
+    if not second or not second.disagrees_with(first):
+        return
+    other, spatial = sorted([first, second.validation], key=lambda one: one.plan.is_spatial)
+    report.heading("Spatial and random folds disagree")
+    if second.is_spatial_right:
+        report.paragraph(
+            f"Quote the RMSE of {figure_text(spatial.scores()['rmse'])} from {spatial.plan.name}: most of the ground "
+            "lies further from a plot than the plots do from each other."
+        )
+    else:
+        report.paragraph(
+            f"Quote the RMSE of {figure_text(other.scores()['rmse'])} from {other.plan.name} for this area, which lies "
+            "among the plots; the spatial figure is for ground far from them."
+        )
+    report.table(
+        ["Validated with", *SCORE_NAMES.values()],
+        [score_row(one.plan.name, one.scores()) for one in (first, second.validation)],
+    )
+
+
+def add_outliers(report: Report, sample: Sample, validation: Validation, table: Table) -> None:
+    if not validation.is_outlier.any():
+        return
+    report.heading(with_unit("Outliers", sample.quantity.unit_label))
+    report.paragraph(
+        f"These are wildly unlike similar {sample.noun}. They are in neither the model nor its figures."
+    )
+    report.table(
+        ["Which", "Observed", "Predicted"],
+        [
+            [table.row_name(sample.rows[at]), float(sample.observed[at]), float(validation.predicted[0, at])]
+            for at in np.flatnonzero(validation.is_outlier)[:_MAX_OUTLIERS]
+        ],
+    )
+
+
 def add_scores(report: Report, sample: Sample, validation: Validation) -> None:
     plan, observed = validation.plan, validation.tested(validation.observed)
     report.heading(with_unit("Accuracy", sample.quantity.unit_label))
     rows = [score_row("Test", validation.scores())]
+    if validation.weights.source:
+        rows.append(score_row("Test, unweighted", score(observed, validation.tested(validation.predicted))))
+    if validation.is_outlier.any():
+        with_outliers = replace(validation, is_outlier=np.zeros(len(sample), bool))
+        rows.append(score_row("Test, with the outliers", with_outliers.scores()))
     if sample.is_weighted:
         weighted = score(observed, validation.tested(validation.predicted), validation.tested(sample.weights))
         rows.append(score_row("Test, weighted by area", weighted))
@@ -53,7 +107,7 @@ def add_scores(report: Report, sample: Sample, validation: Validation) -> None:
         report.paragraph(f"Mean ± standard deviation over {len(folds)} folds: {', '.join(spreads)}.")
     width = float(validation.tested(validation.upper - validation.lower).mean())
     report.paragraph(
-        f"The {LEVEL:.0%} prediction intervals covered {validation.is_covered.mean():.1%} of the test values, and were on "
+        f"The {LEVEL:.0%} prediction intervals covered {validation.coverage:.1%} of the test values, and were on "
         f"average {figure_text(width)} {sample.quantity.unit_label} wide."
     )
 

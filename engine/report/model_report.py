@@ -10,13 +10,19 @@ from ..inventory.footprints import typical_area
 from ..inventory.plots import Plots
 from ..modelling.fitting import Fit
 from ..modelling.sample import Sample
+from ..modelling.second_opinion import SecondOpinion
 from . import accuracy, charts, fitted
 from .document import Report, figure_text
 from .inputs import add_left_out
 
 
 def write_model_report(
-    path: str, fit: Fit, plots: Plots, classes: np.ndarray | None, inputs: list[tuple[str, str]]
+    path: str,
+    fit: Fit,
+    second: SecondOpinion | None,
+    plots: Plots,
+    classes: np.ndarray | None,
+    inputs: list[tuple[str, str]],
 ) -> None:
     """`classes` are the sample's labels in CLASS_FIELD."""
     model, sample, settings, validation = fit.model, fit.sample, fit.settings, fit.validation
@@ -39,9 +45,9 @@ def write_model_report(
     )
     report.paragraph(
         f"These are errors on {noun} that played no part in any step of fitting; the model itself was then fitted "
-        f"on all of them. {_scale(sample)} {plan.reason}"
+        f"on all of them. {_scale(sample)} {plan.reason} {accuracy.weighting_text(validation)}"
     )
-    is_tested = plan.is_test[0]
+    is_tested = validation.is_scored[0]
     report.figures(
         (
             charts.observed_against_predicted(
@@ -57,7 +63,9 @@ def write_model_report(
             "share theirs.",
         ),
     )
+    accuracy.add_second_opinion(report, validation, second)
     accuracy.add_scores(report, sample, validation)
+    accuracy.add_outliers(report, sample, validation, plots.table)
     accuracy.add_bias(report, sample, validation, settings.class_field, classes)
     fitted.add_kriging(report, fit)
     fitted.add_learners(report, fit)

@@ -41,6 +41,16 @@ def nearest(
     return which, np.sqrt(np.maximum(-2 * closeness, 0))
 
 
+def distances_beyond(features: np.ndarray, scaling: Scaling, blocks: np.ndarray, near: float) -> np.ndarray:
+    """Each case's distance to the nearest centre, or `near` if that is more: the search stops at one so near."""
+    features = np.ascontiguousarray(features, np.float32)
+    closeness = _closest(features, scaling.packed, blocks, np.float32(-(near**2) / 2))
+    far = np.flatnonzero(closeness < np.float32(-(near**2) / 2))
+    distances = np.full(len(closeness), near)
+    distances[far] = np.maximum(np.sqrt(-2 * closeness[far]), near)
+    return distances
+
+
 @kernel
 def _load(features: np.ndarray, start: int, scaling: np.ndarray, columns: np.ndarray) -> None:
     scale_into(features, start, scaling, columns)
@@ -76,6 +86,45 @@ def _radial_sums(
 
 
 @kernel
+def _raise_to_closest(
+    block: np.ndarray, columns: np.ndarray, closeness: np.ndarray, tops: np.ndarray
+) -> None:
+    np.dot(block, columns, closeness)
+    for centre in range(_CENTRES):
+        row = closeness[centre]
+        for case in range(len(row)):
+            tops[case] = row[case] if row[case] > tops[case] else tops[case]
+
+
+@kernel
+def _closest(features: np.ndarray, scaling: np.ndarray, blocks: np.ndarray, enough: np.float32) -> np.ndarray:
+    """Most cases are settled by the first block. The others are gathered, and meet the rest together."""
+    best = np.empty(features.shape[1], np.float32)
+    columns, gathered = np.zeros((2, len(features) + 2, _CASES), np.float32)
+    closeness, tops = np.empty((_CENTRES, _CASES), np.float32), np.empty(_CASES, np.float32)
+    waiting, count = np.empty(_CASES, np.int64), 0
+    for start in range(0, len(best), _CASES):
+        _load(features, start, scaling, columns)
+        tops[:] = _INFINITELY_FAR
+        _raise_to_closest(blocks[0], columns, closeness, tops)
+        for case in range(min(_CASES, len(best) - start)):
+            best[start + case] = tops[case]
+        for case in range(start, min(start + _CASES, len(best))):
+            if best[case] < enough:
+                for row in range(len(columns)):
+                    gathered[row, count] = columns[row, case - start]
+                waiting[count], count = case, count + 1
+            if count == _CASES or (count and case == len(best) - 1):
+                tops[:] = _INFINITELY_FAR
+                for block in range(1, len(blocks)):
+                    _raise_to_closest(blocks[block], gathered, closeness, tops)
+                for place in range(count):
+                    best[waiting[place]] = max(best[waiting[place]], tops[place])
+                count = 0
+    return best
+
+
+@kernel
 def _nearest(
     features: np.ndarray, scaling: np.ndarray, blocks: np.ndarray, count: int
 ) -> tuple[np.ndarray, np.ndarray]:
@@ -87,12 +136,8 @@ def _nearest(
     for start in range(0, len(best), _CASES):
         _load(features, start, scaling, columns)
         for block in range(len(blocks)):
-            np.dot(blocks[block], columns, closeness)
             tops[:] = _INFINITELY_FAR
-            for centre in range(_CENTRES):
-                row = closeness[centre]
-                for case in range(len(row)):
-                    tops[case] = row[case] if row[case] > tops[case] else tops[case]
+            _raise_to_closest(blocks[block], columns, closeness, tops)
             for case in range(start, min(start + _CASES, len(best))):
                 if tops[case - start] <= best[case, -1]:
                     continue

@@ -1,0 +1,83 @@
+"""What a model says of cells or rows: an estimate with its interval, or why there is none."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from ...common.status import Status
+from .encoding import as_features, feature_names
+from .model import Model
+from .vegetation import COVER, is_far_more_open, lidar_rows
+
+UNCERTAINTY_NAMES = ("lower", "upper", "applicable")
+
+
+@dataclass
+class Estimates:
+    status: np.ndarray
+    value: np.ndarray  # NaN where the status is not MAPPED
+    # If asked for: the interval's ends; and 1 inside the area of applicability and 0 outside, mapped or not.
+    uncertainty: list[np.ndarray]
+
+
+def estimate(
+    model: Model,
+    values: np.ndarray,
+    places: np.ndarray | None = None,
+    variances: np.ndarray | None = None,
+    *,
+    has_uncertainty: bool = False,
+    extrapolate: bool = False,
+) -> Estimates:
+    """`places` and `variances` are as for the model's own `predict` and `bounds`."""
+    value = model.predict(values, places)
+    is_known, is_bare = ~np.isnan(value), model.is_bare(values)
+    status = np.where(is_known, np.uint8(Status.MAPPED), np.uint8(Status.UNOBSERVED))
+    bounds, applicable = [], []
+    if has_uncertainty:
+        excess, is_unlike = _likeness(model, values)
+        excess[is_bare] = 0
+        ends = model.bounds(
+            value, variances, excess * model.applicability.widening if model.applicability else 0.0
+        )
+        ends[:, is_bare & is_known] = 0
+        bounds, applicable = list(ends), [np.where(is_known & bool(model.applicability), excess == 0, np.nan)]
+    elif not extrapolate:
+        is_unlike = _is_unlike(model, values)
+    if not extrapolate:
+        blank = np.flatnonzero(is_unlike & is_known & ~is_bare)
+        status[blank] = Status.UNLIKE_THE_PLOTS
+        for plane in (value, *bounds):
+            plane[blank] = np.nan
+    return Estimates(status, value, [*bounds, *applicable])
+
+
+def _is_unlike(model: Model, values: np.ndarray) -> np.ndarray:
+    """Means nothing for a case that lacks a predictor."""
+    if not model.applicability:
+        return np.zeros(values.shape[1], bool)
+    features = as_features(values, model.recipes.predictors, model.classes)
+    return model.applicability.is_unlike(features) | _is_far_more_open(model, values)
+
+
+def _likeness(model: Model, values: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    if not model.applicability:
+        return np.zeros(values.shape[1]), np.zeros(values.shape[1], bool)
+    excess, is_unlike = model.applicability.likeness(
+        as_features(values, model.recipes.predictors, model.classes)
+    )
+    is_open = _is_far_more_open(model, values)
+    excess[is_open] = np.maximum(excess[is_open], model.applicability.limit)
+    return excess, is_unlike | is_open
+
+
+def _is_far_more_open(model: Model, values: np.ndarray) -> np.ndarray:
+    predictors = model.recipes.predictors
+    row = lidar_rows(predictors).get(COVER)
+    if row is not None and model.applicability:
+        feature = feature_names(predictors, model.classes).index(COVER)
+        if model.applicability.scaling.factor[feature]:
+            return is_far_more_open(values[row], model.applicability.plot_values(feature))
+    return np.zeros(values.shape[1], bool)

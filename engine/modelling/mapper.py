@@ -1,0 +1,104 @@
+"""Computes a map's tiles."""
+
+from __future__ import annotations
+
+from dataclasses import replace
+
+import numpy as np
+
+from ...common.inputs import MapOptions
+from ...common.status import Status
+from ..predictors.stack import Slot
+from ..predictors.water import Water
+from ..raster.geotiff import Band
+from ..raster.grid import Window
+from ..raster.lattice import STEP, interpolated
+from ..raster.work import Work
+from ..runtime import feedback
+from .estimates import UNCERTAINTY_NAMES, Estimates, estimate
+from .model import KrigedResiduals, Model
+from .scene import Scene
+
+_KRIGING_LAYERS = 6  # a cell's place, as three doubles
+_MAX_UNSEEN = 20  # classes named for one tile
+_STEPS_IN_RANGE = 8  # the kriging variance is smooth, and too slow to compute for every cell
+
+
+class Mapper:
+    def __init__(self, model: Model, scene: Scene, settings: MapOptions) -> None:
+        self._model, self._settings = model, settings
+        self._stack, self._area, self._grid = scene.stack, scene.area, scene.grid
+        self._water = Water.of(scene.catalogue)
+        quantity = replace(model.quantity, date=scene.stack.date)
+        self.bands = [quantity.as_band()]
+        if settings.uncertainty:
+            *ends, applicable = UNCERTAINTY_NAMES
+            self.bands += [*map(quantity.as_band, ends), Band(applicable)]
+        self.bands += scene.area.bands(scene.grid)
+        self.layers = scene.stack.layers + (_KRIGING_LAYERS if model.kriged else 0)
+
+    def work(self) -> Work:
+        return replace(self._stack.work(self._grid), compute=self._compute)
+
+    def _compute(self, window: Window) -> np.ndarray:
+        ground = self._area.ground(self._grid, window)
+        wanted = ground.is_wanted
+        planes = np.full((len(self.bands), *window.shape), np.nan, np.float32)
+        status = np.empty(0, np.uint8)
+        if wanted.any():
+            found = self._estimate(window, wanted)
+            status, results = found.status, [found.value, *found.uncertainty]
+            if self._water and (is_water := self._water.on_cells(self._grid, window)[wanted]).any():
+                feedback.warn(f"“{self._water.name}” shows open water, which is marked as non-forest.")
+                status[is_water] = Status.NON_FOREST
+                for cells in results:
+                    cells[is_water] = np.nan
+            for plane, cells in zip(planes, results):
+                plane[wanted] = cells
+        last = self._area.planes(ground, status)
+        planes[-len(last) :] = last
+        return planes
+
+    def _estimate(self, window: Window, wanted: np.ndarray) -> Estimates:
+        settings, places, variances = self._settings, None, None
+        if kriged := self._model.kriged:
+            places = kriged.space.cell_places(self._grid, window)[wanted]
+            if settings.uncertainty:
+                variances = self._kriging_variances(kriged, window)[wanted]
+        return estimate(
+            self._model,
+            self._values(window, wanted),
+            places,
+            variances,
+            has_uncertainty=settings.uncertainty,
+            extrapolate=settings.extrapolate,
+        )
+
+    def _kriging_variances(self, kriged: KrigedResiduals, window: Window) -> np.ndarray:
+        grid, surface = self._grid, kriged.surface
+
+        def exact(cells: np.ndarray) -> np.ndarray:
+            places = kriged.space.places(grid.to_world(cells + 0.5), grid.crs)
+            return surface.variance(places.reshape(-1, 3)).reshape(*cells.shape[:2], 1)
+
+        step = np.clip(surface.variogram.range / grid.cell_size / _STEPS_IN_RANGE, 2, STEP)
+        return interpolated(exact, window, int(step))[..., 0]
+
+    def _values(self, window: Window, wanted: np.ndarray) -> np.ndarray:
+        """Shaped (predictor, wanted cell)."""
+        slots = self._stack.slots
+        values = np.empty((len(slots), np.count_nonzero(wanted)), np.float32)
+        for row, slot, plane in zip(values, slots, self._stack.planes(self._grid, window)):
+            cells = plane.ravel() if len(row) == plane.size else plane[wanted]
+            row[:] = self._class_positions(slot, cells) if slot.predictor.is_classes else cells
+        return values
+
+    def _class_positions(self, slot: Slot, codes: np.ndarray) -> np.ndarray:
+        source, name = slot.source, slot.predictor.name
+        positions = np.full_like(codes, np.nan)
+        for position, label in enumerate(self._model.classes[name]):
+            positions[codes == np.float32(source.class_code(slot.position, label))] = position
+        for code in np.unique(codes[np.isnan(positions) & ~np.isnan(codes)])[:_MAX_UNSEEN]:
+            label = source.class_label(slot.position, code)
+            feedback.warn(f"No plot had class {label} of “{name}”, so those cells are left blank.")
+        return positions
