@@ -3,15 +3,16 @@
 from __future__ import annotations
 
 import datetime
-from collections.abc import Iterable
+import itertools
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 
 from ...common.choices import SENSORS
 from ...common.errors import InputError
 from ..imagery.image import Image
 from ..imagery.roles import NUMBERED
+from ..imagery.series import SeriesImage
 from ..raster.reader import Raster
-from ..runtime import feedback
 
 # Pixels within this factor count as one size, since resampling for so little would only blur. Our own choice.
 SAME_SIZE = 1.15
@@ -34,15 +35,16 @@ class Conditions:
     level: str = ""
     date: str = ""  # ISO 8601: a day, or the first and the last joined by a slash
     normalisation: str = ""
+    series_dates: str = ""  # the `date` of each image of a series, joined by commas
 
     def __post_init__(self) -> None:
         """They may come from a damaged file."""
-        numbers, texts = (self.scale, self.offset), (self.sensor, self.level, self.date, self.normalisation)
+        numbers, texts = (self.scale, self.offset), (self.sensor, self.level, self.normalisation)
         if not (
             (self.pixel_size is None or 0 < self.pixel_size < 1e7)
             and all(number is None or isinstance(number, (int, float)) for number in numbers)
-            and all(isinstance(text, str) for text in texts)
-            and (not self.date or self.date == date_span([self.date]))
+            and all(isinstance(text, str) for text in (*texts, self.date, self.series_dates))
+            and all(date == date_span([date]) for date in [self.date, *self.series_dates.split(",")])
         ):
             raise ValueError("a predictor's conditions are malformed")
 
@@ -63,6 +65,20 @@ class Conditions:
         own = cls.of_raster(image.raster)
         return replace(own, scale=band.scale, offset=band.offset, sensor=image.sensor, level=image.level)
 
+    @classmethod
+    def of_series(cls, images: Sequence[SeriesImage]) -> Conditions:
+        """What its dates have in common. Stops if they differ."""
+        each = [cls.of_image(image) for image in images]
+        _check_dates_agree(images)
+        dates = [own.date or image.date_in_name for own, image in zip(each, images)]
+        return cls(
+            max(image.grid.cell_size for image in images),
+            sensor=next((own.sensor for own in each if own.sensor in NUMBERED), each[0].sensor),
+            level=next((own.level for own in each if own.level in _LEVELS), each[0].level),
+            date=date_span(own.date for own in each),
+            series_dates=",".join(dates) if any(dates) else "",
+        )
+
 
 def date_span(dates: Iterable[str]) -> str:
     """From the first to the last of some days or spans. Empty if any is not a date."""
@@ -78,8 +94,7 @@ def check_conditions(trained: Conditions, found: Conditions, name: str, averaged
 
     Pixels no larger than `averaged_to` will do, whatever their size was in training.
     """
-    sensors = {trained.sensor, found.sensor}
-    if len(sensors) > 1 and sensors <= set(NUMBERED) and sensors != _SAME_BANDS:
+    if _are_other_sensors(trained.sensor, found.sensor):
         raise InputError(
             f"The model was trained on {SENSORS[trained.sensor]}, but “{name}” is from {SENSORS[found.sensor]}, whose "
             "bands differ. Train again on this sensor. If the image is harmonised to the model's, say so in SENSOR."
@@ -98,11 +113,47 @@ def check_conditions(trained: Conditions, found: Conditions, name: str, averaged
             f"The model was trained on pixels of {trained.pixel_size:.3g} m, but those of “{name}” are "
             f"{found.pixel_size:.3g} m and lack that detail. Give a finer raster, or train again on this one."
         )
-    if trained.date and found.date and _days_apart_in_the_year(trained.date, found.date) > _SEASON_DAYS:
-        feedback.warn(
-            f"The model was trained on imagery of {trained.date}, and “{name}” is of {found.date}. In another "
-            "season, the same forest looks different."
-        )
+
+
+def check_season(trained: Conditions, found: Conditions, name: str) -> None:
+    """Stops where imagery is of another time of year than the model's. A series is compared date by date."""
+    pairs = {f"“{name}”": (trained.date, found.date)}
+    if trained.series_dates and found.series_dates:
+        each = zip(trained.series_dates.split(","), found.series_dates.split(","))
+        pairs = {f"Image {number} of SERIES": pair for number, pair in enumerate(each, 1)}
+    for subject, (then, now) in pairs.items():
+        if then and now and _days_apart_in_the_year(then, now) > _SEASON_DAYS:
+            raise InputError(
+                f"{subject} is of {now}, but the model's was of {then}. In another season, the same forest looks "
+                f"different. Give imagery from within {_SEASON_DAYS} days of that time of year, or train again on "
+                "this. If the forest looks the same all year, switch on EXTRAPOLATE."
+            )
+
+
+def _check_dates_agree(images: Sequence[SeriesImage]) -> None:
+    for one, other in itertools.combinations(images, 2):
+        if _are_other_sensors(one.sensor, other.sensor):
+            raise InputError(
+                f"In SERIES, “{one.name}” is from {SENSORS[one.sensor]} and “{other.name}” from "
+                f"{SENSORS[other.sensor]}, whose bands differ. Give dates of one sensor. If they are harmonised, "
+                "give the files one SENSOR tag or, where there is no IMAGE, set SENSOR."
+            )
+        if {one.level, other.level} == set(_LEVELS):
+            raise InputError(
+                f"In SERIES, “{one.name}” holds {_LEVELS[one.level]} and “{other.name}” {_LEVELS[other.level]}. "
+                "Give dates of one level."
+            )
+        sizes = one.grid.cell_size, other.grid.cell_size
+        if max(sizes) > SAME_SIZE * min(sizes):
+            raise InputError(
+                f"In SERIES, “{one.name}” has pixels of {sizes[0]:.3g} m and “{other.name}” of {sizes[1]:.3g} m. "
+                "Bring each date to the larger size with Stack rasters, or leave one out."
+            )
+
+
+def _are_other_sensors(*sensors: str) -> bool:
+    distinct = set(sensors)
+    return len(distinct) > 1 and distinct <= set(NUMBERED) and distinct != _SAME_BANDS
 
 
 def _days_apart_in_the_year(*spans: str) -> int:

@@ -17,7 +17,7 @@ from ..raster.sampling import sample_cells
 from ..raster.work import Work
 from ..runtime import feedback
 from .catalogue import Catalogue
-from .conditions import check_conditions, date_span
+from .conditions import check_conditions, check_season, date_span
 from .kinds import KINDS, Kind, kind_of
 from .recipe import COLUMN, Predictor, Recipes
 from .request import Request
@@ -75,6 +75,7 @@ class PredictorStack:
                 item.conditions for item in source.predictors if not item.is_classes
             ):
                 check_conditions(trained, source.conditions, source.name, averaged_to)
+                check_season(trained, source.conditions, source.name)
         return cls(request.opened, recipes.names)
 
     @property

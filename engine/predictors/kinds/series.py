@@ -4,26 +4,25 @@ from __future__ import annotations
 
 import re
 from collections.abc import Sequence
-from dataclasses import replace
 from functools import partial
 
 import numpy as np
 
-from ....common.errors import InputError, listing
-from ....common.inputs import Candidates
+from ....common.errors import InputError
+from ....common.inputs import Candidates, ImageSettings
+from ...imagery.series import SeriesImage, check_one_scale
 from ...raster.grid import Window
-from ...raster.reader import BandInfo, Raster
 from ...raster.warp import warp
 from ...runtime.kernels import kernel
-from ...tables.table import find_name
 from ..catalogue import Catalogue
-from ..conditions import Conditions, date_span
+from ..conditions import Conditions
 from ..recipe import Predictor
 from ..request import Request
 from ..source import GriddedSource, Source
 from . import Kind
 
 CLEAR = "clear"
+_MAGNITUDE = "magnitude"  # in a recipe: how large the values of that band and date were in training
 _CLEAR_ONE_IN = 3  # a cell that is seen on fewer of the dates is nodata; our own choice
 
 
@@ -32,32 +31,37 @@ def split_name(name: str) -> tuple[str, int] | None:
     return (match[1], int(match[2])) if match else None
 
 
-def _bands(raster: Raster) -> dict[str, BandInfo]:
-    """Unnamed bands carry their file's name, which differs between dates."""
-    is_named = {band: raster.dataset.GetRasterBand(band.number).GetDescription() for band in raster.bands}
-    return {band.name if named else f"band{band.number}": band for band, named in is_named.items()}
+def _images(catalogue: Catalogue) -> list[SeriesImage]:
+    """SENSOR and LEVEL speak of the IMAGE if there is one, and else of the series."""
+    settings = ImageSettings() if catalogue.image else catalogue.settings.image_settings
+    return [SeriesImage(raster, settings) for raster in catalogue.series]
+
+
+def _check_scale_as_trained(image: SeriesImage, band: str, predictor: Predictor) -> None:
+    trained, found = predictor.recipe.get(_MAGNITUDE), image.spread(band)
+    if trained and found and image.is_on_another_scale(band, trained):
+        raise InputError(
+            f"“{image.name}” of the series is on another scale than the model's: {band} reaches about "
+            f"{found.magnitude:.4g}, and in training {trained:.4g}. SCALE does not apply to SERIES. Give images "
+            "that are scaled as in training (Prepare imagery gives reflectance), or train again on these."
+        )
 
 
 class SeriesSource(GriddedSource):
-    def __init__(self, rasters: Sequence[Raster], predictors: Sequence[Predictor]) -> None:
-        super().__init__("The image series", rasters[0].grid, predictors)
-        if wrong := {item.recipe["dates"] for item in predictors} - {len(rasters)}:
-            raise InputError(f"The model was trained on {wrong.pop()} dates, and SERIES has {len(rasters)}.")
+    def __init__(self, images: Sequence[SeriesImage], predictors: Sequence[Predictor]) -> None:
+        super().__init__("The image series", images[0].grid, predictors)
+        if wrong := {item.recipe["dates"] for item in predictors} - {len(images)}:
+            raise InputError(f"The model was trained on {wrong.pop()} dates, and SERIES has {len(images)}.")
         parts = [split_name(item.name) or ("", 0) for item in predictors]
-        names = sorted({band for band, _ in parts} - {CLEAR}) or list(_bands(rasters[0]))[:1]
+        names = sorted({band for band, _ in parts} - {CLEAR}) or list(images[0].by_name)[:1]
         self._dates = [date - 1 for _, date in parts]
         self._planes = [[*names, CLEAR].index(band) for band, _ in parts]
-        self._images = []
-        for raster in rasters:
-            own = _bands(raster)
-            if absent := [name for name in names if not find_name(name, own)]:
-                raise InputError(
-                    f"“{raster.name}” of the series lacks {listing(absent)}. It has: {listing(own)}."
-                )
-            self._images.append((raster, [own[find_name(name, own) or name] for name in names]))
-        each = [Conditions.of_raster(raster) for raster in rasters]
-        self.conditions = replace(each[0], date=date_span(one.date for one in each))
-        self.layers += len(rasters) * (len(names) + 1)
+        self._images = [(image.raster, image.named(names)) for image in images]
+        self.conditions = Conditions.of_series(images)
+        check_one_scale(images, names)
+        for (band, date), predictor in zip(parts, predictors):
+            _check_scale_as_trained(images[date - 1], band, predictor)
+        self.layers += len(images) * (len(names) + 1)
 
     def read(self, window: Window) -> np.ndarray:
         count = len(self._images[0][1])
@@ -96,17 +100,19 @@ def _bridge_clouds(stack: np.ndarray) -> None:
 
 
 def _offer(catalogue: Catalogue, settings: Candidates) -> list[Predictor]:
-    rasters = catalogue.series
-    return [
-        Predictor(f"{band}_t{date + 1:02}", "Image series", "series", recipe={"dates": len(rasters)})
-        for date in range(len(rasters))
-        for band in [*_bands(rasters[0]), CLEAR]
-    ]
+    images, predictors = _images(catalogue), []
+    for date, image in enumerate(images, 1):
+        for band in [*images[0].by_name, CLEAR]:
+            recipe: dict[str, float] = {"dates": len(images)}
+            if spread := image.spread(band):
+                recipe[_MAGNITUDE] = spread.magnitude
+            predictors.append(Predictor(f"{band}_t{date:02}", "Image series", "series", recipe=recipe))
+    return predictors
 
 
 def _is_sound(predictor: Predictor) -> bool:
     _, date = split_name(predictor.name) or ("", 0)
-    return 0 < date <= predictor.recipe["dates"]
+    return 0 < date <= predictor.recipe["dates"] and predictor.recipe.get(_MAGNITUDE, 1) > 0
 
 
 def _can_give(request: Request, predictor: Predictor) -> bool:
@@ -114,7 +120,7 @@ def _can_give(request: Request, predictor: Predictor) -> bool:
 
 
 def _open(request: Request, predictors: list[Predictor]) -> list[Source]:
-    return [SeriesSource(request.catalogue.series, predictors)]
+    return [SeriesSource(_images(request.catalogue), predictors)]
 
 
 KIND = Kind(_offer, _is_sound, _can_give, _open, "SERIES")

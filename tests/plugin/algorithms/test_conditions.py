@@ -127,9 +127,24 @@ def test_the_map_the_plots_and_the_model_carry_one_quantity(made, sources, tmp_p
         return {name: dataset.GetRasterBand(1).GetMetadataItem(f"FS_{name.upper()}") for name in expected}
 
     assert recorded(made["OUTPUT"]) == expected
-    winter, log = tagged(sources["IMAGE"], tmp_path / "winter.tif", DATES="2023-01-05"), Log()
-    later = run("predict", log, MODEL=made["MODEL"], IMAGE=winter, DEM=sources["DEM"])
-    assert recorded(later["OUTPUT"]) == {**expected, "date": "2023-01-05"} and "another season" in log.text
+    july = tagged(sources["IMAGE"], tmp_path / "july.tif", DATES="2023-07-25")
+    later = run("predict", MODEL=made["MODEL"], IMAGE=july, DEM=sources["DEM"])
+    assert recorded(later["OUTPUT"]) == {**expected, "date": "2023-07-25"}
+
+
+def test_another_season_stops_the_model(made, sources, tmp_path):
+    winter = tagged(sources["IMAGE"], tmp_path / "winter.tif", DATES="2023-01-05")
+    with pytest.raises(
+        QgsProcessingException, match=r"“winter” is of 2023-01-05.*another season.*EXTRAPOLATE"
+    ):
+        run("predict", MODEL=made["MODEL"], IMAGE=winter, DEM=sources["DEM"])
+
+
+def test_another_season_is_mapped_on_request(made, sources, tmp_path):
+    winter = tagged(sources["IMAGE"], tmp_path / "winter.tif", DATES="2023-01-05")
+    anyway = run("predict", MODEL=made["MODEL"], IMAGE=winter, DEM=sources["DEM"], EXTRAPOLATE=True)
+    then, now = first_band(made["OUTPUT"]), first_band(anyway["OUTPUT"])
+    np.testing.assert_array_equal(now[np.isfinite(then)], then[np.isfinite(then)])
 
 
 def test_totals_refuse_the_residuals_of_another_quantity_or_model(forest, made, sources):
