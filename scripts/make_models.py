@@ -29,7 +29,6 @@ OUTPUTS = {
     "train": {"REPORT": "Report", "MODEL": "Model"},
     "predict": {"OUTPUT": "Map"},
     "predicttable": {"OUTPUT": "Stands"},
-    "krige": {"OUTPUT": "Map"},
 }
 
 
@@ -44,7 +43,8 @@ def study(preset: str, method: str, rivals: list[str]) -> Steps:
 
 
 STANDS = study("paper_002", "random_forest", ["linear", "decision_tree", "random_forest", "extra_trees"])
-del STANDS["predict"]
+# By chain: ids of steps that are not their algorithm's name. An output's released name holds its step's id.
+STEP_IDS = {"stands": {"predict": "krige"}}
 # By file: the title, the inputs and the steps.
 CHAINS = {
     "landsat": (
@@ -60,11 +60,7 @@ CHAINS = {
     "stands": (
         "Stands with linear and tree models",
         "PLOTS TARGET UNIT IMAGE DEM",
-        {
-            **STANDS,
-            "predicttable": {**MODEL, "INPUT": TABLE["INPUT"]},
-            "krige": {"INPUT": ("predicttable", "OUTPUT"), "FIELD": "predicted"},
-        },
+        {**STANDS, "predicttable": {**MODEL, "INPUT": TABLE["INPUT"]}},
     ),
     "sentinel": (
         "Sentinel-2 with pigeon-inspired SVR",
@@ -84,7 +80,7 @@ def source_of(value: Any, parameter: Parameter) -> QgsProcessingModelChildParame
     return kinds.fromStaticValue(value)
 
 
-def build(title: str, inputs: list[str], steps: Steps) -> QgsProcessingModelAlgorithm:
+def build(title: str, inputs: list[str], steps: Steps, ids: dict[str, str]) -> QgsProcessingModelAlgorithm:
     chain = QgsProcessingModelAlgorithm(title, "Published workflows")
     template = QgsApplication.processingRegistry().algorithmById("foreststock:mapstock")
     for number, name in enumerate(inputs):
@@ -98,7 +94,7 @@ def build(title: str, inputs: list[str], steps: Steps) -> QgsProcessingModelAlgo
         kind = next(kind for kind in ALGORITHMS if kind.__name__.lower() == name)
         offered = {parameter.name: parameter for parameter in flatten(kind.inputs)}
         child = QgsProcessingModelChildAlgorithm(f"foreststock:{name}")
-        child.setChildId(name)
+        child.setChildId(ids.get(name, name))
         child.setDescription(kind.title)
         child.setPosition(QPointF(480 + 60 * number, 60 + 130 * number))
         for key in (key for key in inputs if key in offered):
@@ -108,13 +104,13 @@ def build(title: str, inputs: list[str], steps: Steps) -> QgsProcessingModelAlgo
         outputs = {}
         for row, (key, label) in enumerate(OUTPUTS.get(name, {}).items()):
             output = outputs[label] = QgsProcessingModelOutput(label, label)
-            output.setChildId(name)
+            output.setChildId(child.childId())
             output.setChildOutputName(key)
             output.setPosition(child.position() + QPointF(320, 45 * row))
         child.setModelOutputs(outputs)
         chain.addChildAlgorithm(child)
     chain.updateDestinationParameters()
-    titles = " → ".join(chain.childAlgorithm(name).description() for name in steps)
+    titles = " → ".join(chain.childAlgorithm(ids.get(name, name)).description() for name in steps)
     chain.setHelpContent({"ALG_DESC": f"A published study's predictors, settings and validation: {titles}."})
     return chain
 
@@ -122,4 +118,5 @@ def build(title: str, inputs: list[str], steps: Steps) -> QgsProcessingModelAlgo
 if __name__ == "__main__":
     start_qgis()
     for file, (title, inputs, steps) in CHAINS.items():
-        build(title, inputs.split(), steps).toFile(str(RESOURCES / "models" / f"{file}.model3"))
+        chain = build(title, inputs.split(), steps, STEP_IDS.get(file, {}))
+        chain.toFile(str(RESOURCES / "models" / f"{file}.model3"))
