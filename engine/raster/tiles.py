@@ -26,6 +26,14 @@ def tile_shape(layers: int) -> tuple[int, int]:
     return BLOCK * min(max(_TILE_VALUES // layers, 1), _MAX_BLOCKS_ACROSS), BLOCK
 
 
+def check_grid_size(grid: Grid) -> None:
+    if grid.window.size > MAX_CELLS:
+        raise InputError(
+            f"The output would be {grid.width:,} × {grid.height:,} cells; the limit is {MAX_CELLS:,}. "
+            "Choose a coarser cell size or a smaller area."
+        )
+
+
 @staging.transaction()
 def write_raster(
     path: str,
@@ -44,11 +52,7 @@ def write_raster(
     `layers` is how many values per cell the work reads. With a `fingerprint` of its inputs, a stopped run resumes.
     """
     check_raster_path(path)
-    if grid.window.size > MAX_CELLS:
-        raise InputError(
-            f"The output would be {grid.width:,} × {grid.height:,} cells; the limit is {MAX_CELLS:,}. "
-            "Choose a coarser cell size or a smaller area."
-        )
+    check_grid_size(grid)
     if not compress:
         check_disk_space(path, grid, len(bands))
     if not isinstance(work, Work):

@@ -17,6 +17,8 @@ from ..geo import ogr, spatial_reference
 from ..runtime import feedback
 from .table import free_name
 
+# SQLite allows 2,000 columns (SQLITE_MAX_COLUMN), of which the row number and the geometry take two.
+MAX_FIELDS = 1998
 _BATCH_ROWS = 50_000
 _FIELD_TYPES = {"i": ogr.OFTInteger64, "u": ogr.OFTInteger64, "b": ogr.OFTInteger, "f": ogr.OFTReal}
 # The start of a geometry in the OGC's GeoPackage standard: "GP", version 0, and flags for little-endian with no envelope.

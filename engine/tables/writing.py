@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from collections import Counter
+from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
@@ -12,19 +14,41 @@ from ...common.inputs import TableOutput
 from ..geo import gdal
 from ..runtime import staging
 from . import numbers
-from .geopackage import write_geopackage
+from .geopackage import MAX_FIELDS, write_geopackage
 from .table import Table
 
 _SHAPEFILE = "ESRI Shapefile"
 _MAX_SHAPEFILE_NAME = 10  # bytes, a limit of the dBASE format
 
 
+def check_writable(output: TableOutput, fields: Sequence[str]) -> None:
+    """Stops if the output's format cannot hold these fields, so that a job can ask before its work."""
+    name = Path(output.path).name
+    # Other formats are converted from a GeoPackage. Its limit is below a shapefile's 2,046 and Excel's 16,384.
+    if output.driver != "CSV" and len(fields) > MAX_FIELDS:
+        raise InputError(
+            f"“{name}” would have {len(fields):,} fields, and only a CSV file can have more than {MAX_FIELDS:,}. "
+            "Save the table as .csv, or use fewer predictors."
+        )
+    # SQLite ignores the case of ASCII letters in names.
+    spellings = Counter(field.encode().lower() for field in set(fields))
+    twins = [field for field in fields if spellings[field.encode().lower()] > 1]
+    if output.driver != "CSV" and twins:
+        raise InputError(
+            f"“{name}” cannot have fields whose names differ only in case: {listing(twins)}. "
+            "Rename one, or save the table as .csv."
+        )
+    too_long = [field for field in fields if len(field.encode()) > _MAX_SHAPEFILE_NAME]
+    if output.driver == _SHAPEFILE and too_long:
+        raise InputError(
+            f"A shapefile would cut these field names short: {listing(too_long)}. Use .gpkg in place of “{name}”."
+        )
+
+
 @staging.transaction()
 def write_table(table: Table, output: TableOutput) -> None:
     frame = table.typed().frame
-    too_long = [name for name in frame if len(name.encode()) > _MAX_SHAPEFILE_NAME]
-    if output.driver == _SHAPEFILE and too_long:
-        raise InputError(f"A shapefile would cut these field names short: {listing(too_long)}. Use .gpkg.")
+    check_writable(output, list(frame))
     if output.driver == "CSV":
         escaped = frame.apply(
             lambda column: column if column.dtype.kind in "iubfM" else column.map(_escape_formula)
