@@ -4,8 +4,9 @@ from functools import partial
 
 import numpy as np
 from measure import header, row, seconds
-from osgeo import gdal, osr
+from osgeo import osr
 from support.files import make_raster
+from support.warping import gdal_warp
 
 from foreststock.common.inputs import RasterInput
 from foreststock.engine import geo
@@ -22,17 +23,7 @@ def ours(raster, grid):
 
 
 def gdals(raster, grid, method):
-    gdal.Warp(
-        "",
-        raster.path,
-        format="MEM",
-        dstSRS=grid.crs,
-        outputBounds=grid.bounds,
-        width=grid.width,
-        height=grid.height,
-        resampleAlg=method,
-        warpOptions=[f"NUM_THREADS={THREADS}"],
-    )
+    gdal_warp(raster.path, grid, method, warpOptions=[f"NUM_THREADS={THREADS}"])
 
 
 def in_next_zone(grid):

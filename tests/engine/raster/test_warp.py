@@ -2,8 +2,9 @@ import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
-from osgeo import gdal, ogr
+from osgeo import ogr
 from support.files import CRS, NORTH, WEST, make_raster
+from support.warping import gdal_warp
 
 from foreststock.common.inputs import RasterInput
 from foreststock.engine.geo import shapes
@@ -47,17 +48,7 @@ NEXT_ZONE = {"crs": "EPSG:32634", "west": 29_500, "north": 5_016_800}
     ],
 )
 def test_warping_equals_gdals_exact_warp(noise, grid, method):
-    expected = gdal.Warp(
-        "",
-        noise,
-        format="MEM",
-        dstSRS=grid.crs,
-        outputBounds=grid.bounds,
-        width=grid.width,
-        height=grid.height,
-        resampleAlg=method,
-        errorThreshold=0,
-    ).ReadAsArray()
+    expected = gdal_warp(noise, grid, method, errorThreshold=0).ReadAsArray()
     assert expected.min() >= 1
     np.testing.assert_allclose(warped(noise, grid, classes=method == "near"), expected, atol=2e-4)
 
