@@ -4,6 +4,7 @@
 """
 
 import json
+import os
 import shutil
 from pathlib import Path
 
@@ -13,7 +14,6 @@ from osgeo import gdal
 from qgis.core import QgsProcessingException, QgsProject
 from support import released
 from support.processing import run
-from support.worker import is_in_wine
 
 from foreststock.ui.fields import FIELDS
 from foreststock.ui.workflow import steps_for
@@ -100,12 +100,18 @@ def test_ids_parameters_and_the_positions_of_options_stay(release):
             assert now["options"][parameter][: len(options)] == options, (name, parameter)
 
 
+def may_go_without_torch():
+    """The main environment must have it, so that a broken PyTorch there fails the test."""
+    is_main = "FORESTSTOCK_PYTHON" not in os.environ and os.environ.get("FORESTSTOCK_ENV", "conda") == "conda"
+    return not is_main and "torch" in run("checkenvironment")["MISSING"].split()
+
+
 @each_release
 @pytest.mark.telling
 def test_results_fields_and_bands_stay(release):
     for name, results in pinned(release, "outputs").items():
-        if name == "growth" and is_in_wine():
-            continue  # it needs PyTorch
+        if name == "growth" and may_go_without_torch():
+            continue
         now = released.run_with_all_outputs(name, released.jobs()[name])
         assert set(results) <= set(now), name
         for key, then in results.items():
