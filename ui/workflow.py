@@ -67,12 +67,14 @@ def _stock_steps(action: str, values: dict[str, Any], view: str) -> list[Step]:
             PLOTS=EarlierOutput("allometry", "OUTPUT"), TARGET=values.get("STOCK", FIELDS["STOCK"].default)
         )
         values.pop("UNIT", None)
-    if action == "preview" or values.get("CANVAS"):
+    if values.get("CANVAS"):
         values["EXTENT"] = view
     if action != "map":
         values.update(INPUT=EarlierOutput("extract", "OUTPUT"), RECIPES=EarlierOutput("extract", "RECIPES"))
         values["MODEL"] = EarlierOutput("train", "MODEL")
     steps += [Step(name, parameters_for(name, values)) for name in _CHAINS[action]]
+    if action == "preview":  # the validation stays that of the whole map
+        steps[-1].parameters["EXTENT"] = view
     if action == "map" and "STANDS" in values:
         own: dict[str, Any] = {
             name: values[name] for name in ("STANDS", "GROUP_FIELD", "DESIGN", "ENCODING") if name in values

@@ -117,8 +117,8 @@ def _groups(sample: Sample, own: Mapping[str, str]) -> dict[str, np.ndarray]:
 
 def _describe(page: Report, frame: pd.DataFrame, run: Validation, best: str, unit: str) -> None:
     page.paragraph(
-        f"{run.plan.reason} {weighting_text(run)} The winner of many is a little lucky, so its figure is slightly optimistic; "
-        "the automatic ensemble makes its choice inside each fold."
+        f"{run.plan.reason} {weighting_text(run)} The winner of many is a little lucky, so its figure is "
+        "slightly optimistic; the automatic ensemble makes its choice inside each fold."
     )
     page.heading(charts.with_unit("Test errors", unit))
     whole = frame[frame.left_out == ""].to_dict("records")

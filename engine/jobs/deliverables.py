@@ -2,12 +2,13 @@
 
 from __future__ import annotations
 
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from ...common.inputs import Deliverables, LayerStyle, Training
+from ...common.inputs import Deliverables, LayerStyle, TableOutput, Training
 from ..inventory.plots import Plots
 from ..inventory.visits import CLUSTER_COLUMN, OUTLIER_COLUMN, PLOT_COLUMN, WEIGHT_COLUMN
 from ..modelling.file import save_model
@@ -19,8 +20,12 @@ from ..modelling.sample import Sample
 from ..modelling.second_opinion import second_opinion
 from ..report.model_report import write_model_report
 from ..runtime import feedback, staging
+from ..tables.geopackage import MAX_FIELDS
 from ..tables.table import Table
-from ..tables.writing import write_table
+from ..tables.writing import check_writable, write_table
+
+_RESULTS = ("observed", "predicted", "lower", "upper", "residual", "fitted", "fold", OUTLIER_COLUMN)
+_MAX_ADDED_FIELDS = 20  # those, the quantity's and the design's
 
 
 def claim_deliverables(outputs: Deliverables) -> None:
@@ -37,7 +42,10 @@ def train_and_report(
     outputs: Deliverables,
 ) -> tuple[Model, dict[str, Any]]:
     """Returns the model, and the job's result."""
-    # Read first, so that a wrong name does not wait until after training.
+    # These come first, so that a wrong name or format does not wait until after training.
+    rows = _own_fields(plots.table, sample, outputs.validated) if outputs.validated else plots.table
+    if outputs.lags:
+        check_writable(outputs.lags, _variogram_table(None).fields)
     classes = plots.table.labels(settings.class_field)[sample.rows] if settings.class_field else None
     with feedback.step(0, 0.8, "Fitting and validating"):
         fitted = fit(sample, plots.table, settings)
@@ -48,7 +56,7 @@ def train_and_report(
             second = second_opinion(sample, plots.table, settings, fitted.validation)
         write_model_report(outputs.report, fitted, second, plots, classes, inputs)
     if outputs.validated:
-        write_table(_validated_plots(plots.table, fitted), outputs.validated)
+        write_table(_validated_plots(rows, fitted), outputs.validated)
     if outputs.lags:
         write_table(_variogram_table(fitted.pipeline.kriging), outputs.lags)
     scores = fitted.model.validation
@@ -63,6 +71,14 @@ def _variogram_table(kriging: ResidualKriging | None) -> Table:
         fitted = kriging.kriged.surface.variogram.at(distance)
     columns = {"pairs": pairs, "distance_m": distance, "semivariance": semivariance, "fitted": fitted}
     return Table("variogram", pd.DataFrame(columns))
+
+
+def _own_fields(table: Table, sample: Sample, output: TableOutput) -> Table:
+    """The plots as they go into the validated plots: without their predictors, if the format has no room."""
+    if output.driver != "CSV" and len(table.fields) + _MAX_ADDED_FIELDS > MAX_FIELDS:
+        table = replace(table, frame=table.frame.drop(columns=sample.recipes.names, errors="ignore"))
+    check_writable(output, table.with_columns(dict.fromkeys(_RESULTS, np.nan), "_plot").fields)
+    return table
 
 
 def _validated_plots(table: Table, fitted: Fit) -> Table:

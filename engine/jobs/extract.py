@@ -2,15 +2,17 @@ from __future__ import annotations
 
 from typing import Any
 
+import numpy as np
+
 from ...common.inputs import Candidates, LayerStyle, MapArea, PlotsInput, Sources, TableOutput
 from ..inventory.plots import Plots
 from ..predictors.candidates import candidates_of
 from ..predictors.catalogue import Catalogue
-from ..predictors.extraction import extract_at, extracted_table, with_area_sample
+from ..predictors.extraction import extract_at, extracted_table, ground_to_map, with_area_sample
 from ..predictors.storage import save_recipes
 from ..runtime import feedback, staging
 from ..runtime.job import job
-from ..tables.writing import write_table
+from ..tables.writing import check_writable, write_table
 
 
 @job()
@@ -28,6 +30,9 @@ def extract(
     plots = Plots.read(plots_input)
     catalogue = Catalogue(sources)
     predictors = candidates_of(catalogue, candidates)
+    check_writable(
+        output, plots.table.with_columns({item.name: np.nan for item in predictors}, "_plot").fields
+    )
     with feedback.step(0, 0.5, "Extracting predictors"):
         extraction = extract_at(plots, catalogue, predictors, candidates, plots_input.min_observed)
     plots.log_left_out()
@@ -35,7 +40,8 @@ def extract(
     write_table(extracted_table(plots, extraction), output)
     if recipes:
         with feedback.step(0.5, 1, "Sampling the area"):
-            save_recipes(with_area_sample(extraction, catalogue, map_area, plots), recipes)
+            area, grid = ground_to_map(extraction, catalogue, map_area)
+            save_recipes(with_area_sample(extraction, catalogue, plots, area, grid), recipes)
     if dropped:
         write_table(plots.left_out_table(), dropped)
     return {"styles": {"output": LayerStyle(f"{plots.table.name} with predictors")}}

@@ -16,6 +16,7 @@ from .. import geo
 from ..inventory.footprints import MIN_STAND_AREA, Footprints, typical_area
 from ..inventory.plots import AREA_FIELD, Plots
 from ..raster.area import Area
+from ..raster.grid import Grid
 from ..runtime import feedback
 from ..tables.table import Table
 from .area_sampling import sample_area
@@ -76,17 +77,20 @@ def extract_at(
     return Extraction(recipes, {name: columns[name] for name in recipes.names}, observed, stack)
 
 
+def ground_to_map(extraction: Extraction, catalogue: Catalogue, settings: MapArea) -> tuple[Area, Grid]:
+    reference = catalogue.reference(extraction.stack.sources)
+    area = Area(settings, reference.crs)
+    return area, extraction.stack.grid_over(reference, area.limits, extraction.recipes.cell_size)
+
+
 def with_area_sample(
-    extraction: Extraction, catalogue: Catalogue, settings: MapArea, plots: Plots
+    extraction: Extraction, catalogue: Catalogue, plots: Plots, area: Area, grid: Grid
 ) -> Recipes:
     """Its recipes, with a sample of the ground to be mapped in footprints like the plots'."""
     stack, recipes = extraction.stack, extraction.recipes
-    reference = catalogue.reference(stack.sources)
-    area = Area(settings, reference.crs)
-    grid = stack.grid_over(reference, area.limits, recipes.cell_size)
     size: float | None = typical_area(plots.footprints.areas)
     if not size or size > MIN_STAND_AREA:
-        is_pixel = grid.cell_size == reference.cell_size and not catalogue.cloud
+        is_pixel = grid.cell_size == catalogue.reference(stack.sources).cell_size and not catalogue.cloud
         size = None if is_pixel else grid.cell_size**2
     return replace(recipes, area_sample=sample_area(stack, catalogue, area, grid, _AREA_PLACES, size))
 

@@ -56,7 +56,11 @@ class PredictorStack:
 
     @classmethod
     def open(
-        cls, catalogue: Catalogue, recipes: Recipes, band_map: Mapping[str, str] | None = None
+        cls,
+        catalogue: Catalogue,
+        recipes: Recipes,
+        band_map: Mapping[str, str] | None = None,
+        any_season: bool = False,
     ) -> PredictorStack:
         """Gives exactly these predictors under their conditions, or stops."""
         request = Request(catalogue, recipes, band_map or {})
@@ -78,7 +82,8 @@ class PredictorStack:
                 item.conditions for item in source.predictors if not item.is_classes
             ):
                 check_conditions(trained, source.conditions, source.name, averaged_to)
-                check_season(trained, source.conditions, source.name)
+                if not any_season:
+                    check_season(trained, source.conditions, source.name)
         return cls(request.opened, recipes.names)
 
     @property

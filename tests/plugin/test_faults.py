@@ -19,6 +19,7 @@ from support.processing import Log, make_layer, run
 from support.worker import job, need_torch, workers
 
 from foreststock.common.errors import InputError
+from foreststock.engine.modelling.estimates import estimate
 from foreststock.engine.modelling.file import load_model
 from foreststock.processing_provider.client import stop_workers
 
@@ -180,5 +181,5 @@ def test_a_forged_model_is_refused_or_safe(parts, tmp_path_factory, seed):
         return
     values = np.ones((len(loaded.recipes.names), 3), np.float32)
     with np.errstate(all="ignore"):
-        estimates = loaded.predict(values, np.zeros((3, 3)))
-        assert loaded.bounds(estimates, True).shape == (2, 3) and loaded.applies(values).shape == (3,)
+        found = estimate(loaded, values, np.zeros((3, 3)), np.ones(3), has_uncertainty=True)
+        assert np.shape([found.value, *found.uncertainty]) == (4, 3)

@@ -3,6 +3,7 @@ from dataclasses import replace
 import numpy as np
 from support.samples import fitted, settings_for, small_table
 
+from foreststock.engine.modelling.estimates import estimate
 from foreststock.engine.modelling.fitting import fit
 from foreststock.engine.modelling.table_sample import read_sample
 
@@ -15,8 +16,9 @@ def test_a_fit_is_a_finished_model_and_writes_nothing(tmp_path, monkeypatch):
     assert [path.name for path in tmp_path.iterdir()] == ["plots.csv"]
     assert model.validation["r2"] > 0.99 and model.quantity.date == "2024-07-01"
     values = np.array([[15.0, 900.0], [15.0, 15.0]])
-    lower, upper = model.bounds(estimates := model.predict(values), is_kriged=False)
-    assert lower[0] < estimates[0] < upper[0] and model.applies(values).tolist() == [1, 0]
+    found = estimate(model, values, has_uncertainty=True)
+    lower, upper, applicable = found.uncertainty
+    assert lower[0] < found.value[0] < upper[0] and applicable.tolist() == [1, 0]
 
 
 def test_the_id_is_the_same_only_for_the_same_model(tmp_path):
