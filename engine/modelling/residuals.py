@@ -48,7 +48,8 @@ def krige_residuals(
     gains = residuals**2 - (sample.observed - corrected) ** 2
     needed = max(_MIN_GAIN * np.mean(residuals**2), _MIN_EVIDENCE * gains.std() / np.sqrt(len(gains)))
     surface = Surface(sample.places, residuals, variogram)
-    near, far = np.concatenate(variances).mean(), min(residuals.var(), variogram.sill)
+    # A sill above the residuals' variance is as often a misfit as a trend that goes on, so half of that counts.
+    near, far = np.concatenate(variances).mean(), min((residuals.var() + variogram.sill) / 2, variogram.sill)
     intervals = Intervals.fit(sample.observed, corrected)
     kriged = KrigedResiduals(sample.space, surface, intervals, (float(near), float(max(far, near))))
     return ResidualKriging(kriged, lags, bool(gains.mean() > needed))
