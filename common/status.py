@@ -4,7 +4,11 @@ from __future__ import annotations
 
 from enum import IntEnum
 
-STATUS_BAND = "status"  # a masked map's last band
+STATUS_BAND = "status"  # a map's last band
+# Before it, where borders cut through cells: each cell's share inside the polygons of the area and the mask; its
+# share of the mask raster's forest; and where in the cell that forest lies.
+POLYGON_SHARE_BAND, FOREST_SHARE_BAND, FOREST_LAYOUT_BAND = "polygon_share", "forest_share", "forest_layout"
+GROUND_BANDS = (POLYGON_SHARE_BAND, FOREST_SHARE_BAND, FOREST_LAYOUT_BAND, STATUS_BAND)
 
 
 class Status(IntEnum):

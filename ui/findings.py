@@ -69,6 +69,20 @@ def _rows(path: str, fields: str, limit: int = -1) -> list[list[Any]]:
     return [row for row in rows if not any(map(is_empty, row))]
 
 
+def totals_sentence(made: dict[str, Any]) -> str:
+    if not made["TOTAL_UNIT"]:
+        text = tr("The stands have their means. This quantity has no total.")
+    elif is_empty(made["TOTAL"]):
+        text = tr(
+            "Too little of the forest is mapped for a total. The mapped part holds {TOTAL_MAPPED:,.0f} {TOTAL_UNIT}."
+        )
+    else:
+        text = tr("Total: {TOTAL:,.0f} {TOTAL_UNIT}.")
+    if made["UNLIKE_HA"]:
+        text += " " + tr("{UNLIKE_HA:,.2f} ha are unlike the plots, and are left out.")
+    return text.format(**made)
+
+
 class Findings(QObject):
     def __init__(self, parent: QObject, canvas: Any) -> None:
         super().__init__(parent)
@@ -119,7 +133,7 @@ class Findings(QObject):
             self._show_validation(made, layers[made["VALIDATED"]])
             sentences.append(tr("On unseen plots: RMSE {:.4g}, R² {:.2f}.").format(made["RMSE"], made["R2"]))
         if made := results.get("standtotals"):
-            sentences.append(tr("Total: {TOTAL:,.0f} {TOTAL_UNIT}.").format(**made))
+            sentences.append(totals_sentence(made))
         if made := results.get("fillgaps"):
             sentences.append(tr("{:,} values were filled.").format(made["FILLED"]))
         if made := results.get("growth"):

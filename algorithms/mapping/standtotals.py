@@ -3,7 +3,7 @@ from ...common.choices import DESIGNS, UNITS
 from ...processing_provider.base import Algorithm
 from ...processing_provider.layers import Raster, Table
 from ...processing_provider.outputs import TableOut
-from ...processing_provider.parameters import Choice, Field, Group, Switch
+from ...processing_provider.parameters import Choice, Field, Group, Switch, Text
 from .. import shared
 
 
@@ -12,6 +12,9 @@ class StandTotals(Algorithm):
 
     Areas are those on the ground, in any CRS. Only forest counts, so stands or a mask are needed. Ground that
     polygons share is counted once. Totals come both as mapped and expanded over clouds and other gaps.
+
+    Ground that is unlike the plots is in no total, and its area is stated. Where too little is mapped, the
+    expanded total is blank. A height or a diameter has means and no total.
 
     If the plots are a probability sample, state its design and give the validated plots to get a
     model-assisted estimate with a standard error.
@@ -22,6 +25,7 @@ class StandTotals(Algorithm):
     figures = {
         "TOTAL": "Total, expanded over gaps",
         "TOTAL_MAPPED": "Total as mapped",
+        "UNLIKE_HA": "Hectares unlike the plots, which no total includes",
         "ESTIMATE": "Model-assisted total",
         "STANDARD_ERROR": "Its standard error",
         "LOWER": "Lower end of its 95% interval",
@@ -29,7 +33,10 @@ class StandTotals(Algorithm):
     }
     texts = {"TOTAL_UNIT": "Their unit"}
     inputs = [
-        Raster("INPUT", "Map", "Band 1 holds an amount per area.", required=True),
+        Raster("INPUT", "Map", "Of an amount per area, or of a mean such as height.", required=True),
+        Text(
+            "BAND", "Its band", "A name, such as co2e_t_ha, or a number. By default the first.", advanced=True
+        ),
         Choice(
             "UNIT",
             "Its unit",
@@ -83,7 +90,7 @@ class StandTotals(Algorithm):
         TableOut(
             "OUTPUT",
             "Stands with totals",
-            "With forest_ha, mean, total_mapped and total_expanded.",
+            "With forest_ha, unlike_ha, mean, total_mapped and total_expanded.",
             required=True,
         ),
         TableOut("SUMMARY", "Summary", "A row for each group, and one for all."),

@@ -2,18 +2,37 @@
 
 from __future__ import annotations
 
+from typing import NamedTuple
+
 import numpy as np
 
 from ...common.errors import InputError, listing
 from ...common.inputs import Design, TableInput
+from ...common.units import HECTARE
 from .. import geo
 from ..inventory.footprints import footprints_of
 from ..inventory.quantity import OTHER, Quantity
+from ..inventory.visits import (
+    CLUSTER_COLUMN,
+    OUTLIER_COLUMN,
+    PLOT_COLUMN,
+    WEIGHT_COLUMN,
+    joined,
+)
+from ..kriging.space import Space, sites
 from ..raster.polygons import Polygons
 from ..runtime import feedback
 from ..tables.points import read_located
+from .clusters import clusters_by_place, plots_by_place
 from .estimator import Correction, mean_residual, stratified
-from .zones import ForestMap
+from .forest import ForestMap
+
+
+class Corrections(NamedTuple):
+    main: Correction
+    with_outliers: Correction | None
+    outliers: list[str]  # the plots that `main` leaves out
+    notes: list[str]  # on how the plots were counted
 
 
 class SamplePlots:
@@ -27,7 +46,8 @@ class SamplePlots:
         for row, polygon in enumerate(footprints.polygons):
             if polygon and not polygon.IsEmpty():  # a crooked stand's centroid can lie in its neighbour
                 footprints.centres[row] = polygon.PointOnSurface().GetPoint_2D()
-        self._is_counted = forest.is_forest_at(footprints.centres, footprints.crs)
+        self._centres, self._crs = footprints.centres, footprints.crs
+        self._is_counted = forest.is_counted_at(footprints.centres, footprints.crs, is_stand=bool(polygons))
         self.stands = np.full(len(table), -1)
         if polygons:
             for row, (x, y) in enumerate(
@@ -68,62 +88,117 @@ class SamplePlots:
         observed = numbers.pop("observed")
         return [name for name in numbers if np.allclose(numbers[name], observed)]
 
-    def correction(self, settings: Design, strata: np.ndarray, areas: dict[str, float]) -> Correction:
-        """`strata` has a label for each stand, and `areas` the forest of each label."""
+    def corrections(
+        self, settings: Design, strata: np.ndarray | None, hectares: dict[str, float]
+    ) -> Corrections:
+        """`strata` has a label for each stand, and `hectares` the forest of each label; without strata, of one."""
         table = self.table
         if not {"residual", "observed", "fold"} <= set(table.fields):
             raise InputError(
                 f"“{table.name}” holds no held-out residuals. As PLOTS, give the validated plots (VALIDATED) from "
                 "Map stock or Train model: a map's errors on its own plots are too small."
             )
-        residuals = table.numbers("residual")
-        refits = np.zeros(len(table))
-        if "fitted" in table.fields:
-            refits = table.numbers("fitted") - table.numbers("predicted")
-        rows = np.flatnonzero(self._is_counted & ~np.isnan(residuals))
+        rows = np.flatnonzero(self._is_counted & ~np.isnan(table.numbers("residual")))
         feedback.info(
             f"{len(rows):,} of the {len(table):,} plots were held out and lie in the counted forest."
         )
-        weights, clusters = np.ones(len(table)), np.arange(len(table))
-        if settings.weight_field:
-            weights = table.numbers(settings.weight_field)
-            if len(faulty := rows[~(weights[rows] > 0)]):
-                raise table.error(settings.weight_field, faulty[0], "a weight must be a number above 0.")
-        if settings.cluster_field:
-            clusters = table.labels(settings.cluster_field)
-            if len(faulty := rows[clusters[rows] == ""]):
-                raise table.error(
-                    settings.cluster_field, faulty[0], "the plot has no cluster. Fill in the cell."
-                )
-        parts = {"the forest": rows}
-        if settings.design == "stratified":
-            parts = {
-                label: rows[strata[self.stands[rows]] == label] for label, area in areas.items() if area > 0
-            }
-        if thin := [label or "(empty)" for label, part in parts.items() if len(set(clusters[part])) < 2]:
-            raise InputError(
-                f"A standard error needs two or more {'clusters' if settings.cluster_field else 'plots'} in "
-                f"{listing(thin)}. Merge small strata, or check that the plots lie in the forest."
+        areas = {label: area for label, area in hectares.items() if area > 0}
+        plot_strata = np.full(len(table), next(iter(areas))) if strata is None else strata[self.stands]
+        rows = rows[np.isin(plot_strata[rows], list(areas))]
+        is_outlier = np.zeros(len(rows), bool)
+        if OUTLIER_COLUMN in table.fields and table.holds_numbers(OUTLIER_COLUMN):
+            is_outlier = table.numbers(OUTLIER_COLUMN)[rows] == 1
+        main, notes = self._correction(settings, rows[~is_outlier], plot_strata, areas)
+        with_outliers = self._correction(settings, rows, plot_strata, areas)[0] if is_outlier.any() else None
+        return Corrections(main, with_outliers, [table.row_name(row) for row in rows[is_outlier]], notes)
+
+    def _correction(
+        self, settings: Design, rows: np.ndarray, strata: np.ndarray, areas: dict[str, float]
+    ) -> tuple[Correction, list[str]]:
+        table, notes = self.table, []
+        parts = {label: strata[rows] == label for label in areas}
+        _check_counts(parts, np.arange(len(rows)), "plots")
+        places = Space.around(self._centres[rows], self._crs).places(self._centres[rows], self._crs)
+        plots = (
+            self._grouping(PLOT_COLUMN, rows, "plot")
+            if PLOT_COLUMN in table.fields
+            else plots_by_place(places)
+        )
+        visits = np.bincount(plots)
+        if len(visits) < len(rows):
+            notes.append(
+                f"The {len(rows):,} rows are visits of {len(visits):,} plots, and each plot counts once."
             )
+        weights = np.ones(len(rows))
+        if field := self._field(settings, "weights"):
+            weights = table.numbers(field)[rows]
+            if len(faulty := rows[~(weights > 0)]):
+                raise table.error(field, faulty[0], "a weight must be a number above 0.")
+            notes.append(f"The plots are weighted by “{field}”.")
+        weights = weights / visits[plots]
+        if field := self._field(settings, "clustered"):
+            clusters = joined(plots, self._grouping(field, rows, "cluster"))
+            notes.append(f"The standard error is that of the {clusters.max() + 1:,} clusters of “{field}”.")
+        else:
+            shares = np.zeros(len(rows))
+            for label, part in parts.items():
+                shares[part] = areas[label] * HECTARE * weights[part] / weights[part].sum()
+            clusters = _hidden_clusters(plots, places, shares)
+            if clusters.max() < plots.max():
+                notes.append(
+                    f"The {len(visits):,} plots lie in {clusters.max() + 1:,} tight clusters, so the standard error "
+                    "is that of a cluster sample. To name the clusters yourself, set CLUSTER_FIELD."
+                )
+        _check_counts(parts, clusters, "clusters" if clusters.max() < plots.max() else "plots")
+        residuals, refits = table.numbers("residual")[rows], np.zeros(len(rows))
+        if "fitted" in table.fields:
+            refits = (table.numbers("fitted") - table.numbers("predicted"))[rows]
         corrections = [
             mean_residual(residuals[part], refits[part], weights[part], clusters[part])
             for part in parts.values()
         ]
-        return stratified(corrections, np.array([areas.get(label, 1.0) for label in parts]))
+        return stratified(corrections, np.array(list(areas.values()))), notes
+
+    def _field(self, settings: Design, design: str) -> str:
+        """The field that a design needs: the one that the user names, or else the one that training recorded."""
+        parameter, named, recorded = {
+            "clustered": ("CLUSTER_FIELD", settings.cluster_field, CLUSTER_COLUMN),
+            "weights": ("WEIGHT_FIELD", settings.weight_field, WEIGHT_COLUMN),
+        }[design]
+        field = named or (recorded if recorded in self.table.fields else "")
+        if settings.design == design and not field:
+            raise InputError(f"The design “{design}” needs {parameter}.")
+        return field
+
+    def _grouping(self, field: str, rows: np.ndarray, noun: str) -> np.ndarray:
+        labels = self.table.labels(field)[rows]
+        if len(faulty := rows[labels == ""]):
+            raise self.table.error(field, faulty[0], f"the row has no {noun}. Fill in the cell.")
+        return np.unique(labels, return_inverse=True)[1]
+
+
+def _hidden_clusters(plots: np.ndarray, places: np.ndarray, square_metres: np.ndarray) -> np.ndarray:
+    """For each row. A plot has the place of its first visit."""
+    distinct = joined(plots, sites(places))
+    first = np.unique(distinct, return_index=True)[1]
+    return clusters_by_place(places[first], np.bincount(distinct, square_metres))[distinct]
+
+
+def _check_counts(parts: dict[str, np.ndarray], grouping: np.ndarray, noun: str) -> None:
+    if thin := [label or "(empty)" for label, part in parts.items() if len(set(grouping[part])) < 2]:
+        raise InputError(
+            f"A standard error needs two or more {noun} in {listing(thin)}. Merge small strata, or check that "
+            "the plots lie in the forest."
+        )
 
 
 def check_design(settings: Design, group_field: str) -> None:
-    needs = {
-        "clustered": ("CLUSTER_FIELD", settings.cluster_field),
-        "weights": ("WEIGHT_FIELD", settings.weight_field),
-        "stratified": ("GROUP_FIELD, whose groups are the strata", group_field),
-    }
     if settings.design == "unknown":
         if settings.cluster_field or settings.weight_field:
             raise InputError(
                 "CLUSTER_FIELD and WEIGHT_FIELD describe a sampling design. Choose it in DESIGN."
             )
-        return
-    for parameter, value in [("PLOTS", settings.plots), needs.get(settings.design, ("", True))]:
-        if not value:
-            raise InputError(f"The design “{settings.design}” needs {parameter}.")
+    elif not settings.plots:
+        raise InputError(f"The design “{settings.design}” needs PLOTS.")
+    elif settings.design == "stratified" and not group_field:
+        raise InputError("The design “stratified” needs GROUP_FIELD, whose groups are the strata.")

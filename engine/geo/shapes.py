@@ -3,13 +3,13 @@
 from __future__ import annotations
 
 import struct
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from typing import Any
 
 import numpy as np
 
 from .bindings import gdal, ogr
-from .coordinates import transform
+from .coordinates import Bounds, transform
 from .crs import same_crs
 
 Parts = list[list[np.ndarray]]  # polygons, each an outer ring and its holes
@@ -32,6 +32,37 @@ def polygon_of(parts: Parts) -> Any:
         chunks.append(struct.pack("<BII", ogr.wkbNDR, ogr.wkbPolygon, len(rings)))
         chunks += [struct.pack("<I", len(ring)) + ring.astype("<f8").tobytes() for ring in rings]
     return ogr.CreateGeometryFromWkb(b"".join(chunks))
+
+
+def rectangle(bounds: Bounds) -> Any:
+    west, south, east, north = bounds
+    return polygon_of(
+        [[np.array([[west, south], [east, south], [east, north], [west, north], [west, south]])]]
+    )
+
+
+def envelope(geometry: Any) -> Bounds:
+    """NaN for an empty one."""
+    west, east, south, north = [np.nan] * 4 if geometry.IsEmpty() else geometry.GetEnvelope()
+    return west, south, east, north
+
+
+def polygonal(geometry: Any) -> Any:
+    """Without its lines and points."""
+    is_polygon = ogr.GT_Flatten(geometry.GetGeometryType()) in (ogr.wkbPolygon, ogr.wkbMultiPolygon)
+    return geometry if is_polygon else polygon_of(parts_of(geometry))
+
+
+def union(polygons: Sequence[Any]) -> Any:
+    if len(polygons) == 1:
+        return polygons[0]
+    together = ogr.Geometry(ogr.wkbMultiPolygon)
+    for polygon in polygons:
+        for part in (
+            polygon if ogr.GT_Flatten(polygon.GetGeometryType()) == ogr.wkbMultiPolygon else [polygon]
+        ):
+            together.AddGeometry(part)
+    return together.UnionCascaded()
 
 
 def moved(polygon: Any, move: Callable[[np.ndarray], np.ndarray]) -> Any:

@@ -29,11 +29,13 @@ def apply_class_factors(amounts: np.ndarray, edges: str, factors: str) -> np.nda
 
 class Conversion:
     def __init__(self, quantity: Quantity, settings: Factors) -> None:
-        if quantity.kind in (CHANGE, MEAN):
+        if quantity.is_change or quantity.kind == MEAN:
             raise InputError(
-                f"“{quantity.name}” is a {quantity.kind}, and the factors hold for a stock. Convert maps of volume or "
-                "biomass; for a change, convert each date's and subtract."
+                f"“{quantity.name}” is a {CHANGE if quantity.is_change else MEAN}, and the factors hold for a stock. "
+                "Convert maps of volume or biomass; for a change, convert each date's and subtract. If it is a "
+                "stock, rename it."
             )
+        self._name = quantity.name
         measures = "" if quantity.unit == OTHER else units.TABLE[quantity.amount_unit].measures
         if measures not in ("volume", "biomass"):
             raise InputError("The input must be a volume or a biomass per area. Say which in UNIT.")
@@ -52,9 +54,15 @@ class Conversion:
             log(f"IPCC's factors are those of FOREST_TYPE “{FOREST_TYPES[settings.forest_type]}”.")
 
     def __call__(self, values: np.ndarray) -> list[np.ndarray]:
-        """The values of `results`; blank where the input is negative."""
+        """The values of `results`."""
+        if (values < 0).any():  # leaving them out would turn a change into its gains
+            raise InputError(
+                f"“{self._name}” has negative values, such as {np.nanmin(values):.4g}, and the factors hold for a "
+                "stock. For a change, convert each date's and subtract. In a stock, set them to 0, or to nodata if "
+                "they mean missing."
+            )
         settings, ipcc = self._settings, self._ipcc
-        above = np.where(values >= 0, values, np.nan) * self._scale
+        above = values * self._scale
         if self._is_volume and settings.wood_density and settings.expansion:
             above = above * settings.wood_density * settings.expansion
         elif self._is_volume:

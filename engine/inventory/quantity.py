@@ -21,8 +21,10 @@ AMOUNT, MEAN, CHANGE, UNKNOWN = KINDS = ("amount", "mean", "change", "unknown")
 _STORED = {"name": "fs_name", "unit": "fs_unit", "kind": "fs_kind", "date": "fs_date", "model": "fs_model"}
 
 # Words in fields' names. The first that matches counts.
-_CHANGE_WORDS = "[a-z]*change|growth|incr[a-z]*|diff|delta"
+_CHANGE_WORDS = "[a-z]*change|(?<!old[_ -])growth|incr[a-z]*|diff|delta"
 _MEAN_WORDS = "[a-z]*height|hgt|hdom|dbh|diam[a-z]*|qmd"
+_STEM_WORDS = "n|n?stems?|n?trees?|nha|tph|sph|tpa|株数"
+_STEM_AREA_WORDS = [("ha", "nha|tph|sph"), ("acre", "tpa")]
 _AREA_WORDS = [("ha", "ha|hm2|hectare|tha|mgha|kgh|公顷"), ("mu", "mu|亩"), ("acre", "ac|acre")]
 _AMOUNT_WORDS = [
     (OTHER, f"{_CHANGE_WORDS}|log|ln|ratio|share|pct|lbs?|m?bf"),
@@ -122,7 +124,33 @@ class Quantity:
     @property
     def hectares(self) -> float:
         """The area that one value is for."""
-        return 1.0 if self.unit == OTHER else units.factor(self.unit.partition("_")[2], "ha")
+        return units.factor(self._area_unit or "ha", "ha")
+
+    @property
+    def total_label(self) -> str:
+        """The unit of a total, such as m³; empty if there can be none."""
+        if self.kind == MEAN or not self._area_unit:
+            return ""
+        return "stems" if self.unit == OTHER else self.unit_label.partition("/")[0]
+
+    @property
+    def mean_label(self) -> str:
+        """As `unit_label`, which a number of stems lacks."""
+        is_stems = self.unit == OTHER and self.total_label
+        return f"stems/{self._area_unit}" if is_stems else self.unit_label
+
+    @property
+    def is_change(self) -> bool:
+        """A unit per area makes its kind an amount, so the name counts too."""
+        return self.kind == CHANGE or _has_word(self.name, _CHANGE_WORDS)
+
+    @property
+    def _area_unit(self) -> str:
+        """A number of stems has no option in UNITS, so only its name tells this."""
+        if self.unit != OTHER:
+            return self.unit.partition("_")[2]
+        is_stems = _has_word(self.name, _STEM_WORDS) and not _first_match(self.name, _AMOUNT_WORDS)
+        return _first_match(self.name, [*_AREA_WORDS, *_STEM_AREA_WORDS]) if is_stems else ""
 
 
 def _has_word(name: str, pattern: str) -> bool:
@@ -130,12 +158,13 @@ def _has_word(name: str, pattern: str) -> bool:
     return bool(re.search(rf"(?<![a-z])(?:{pattern})(?![a-z])", words))
 
 
+def _first_match(name: str, words: list[tuple[str, str]]) -> str:
+    return next((unit for unit, pattern in words if _has_word(name, pattern)), "")
+
+
 def unit_in_name(name: str) -> tuple[str, bool]:
     """The unit that a field's name suggests, and whether the name spells out the area."""
-    area, amount = (
-        next((unit for unit, pattern in words if _has_word(name, pattern)), "")
-        for words in (_AREA_WORDS, _AMOUNT_WORDS)
-    )
+    area, amount = _first_match(name, _AREA_WORDS), _first_match(name, _AMOUNT_WORDS)
     unit = f"{amount}_{area or 'ha'}"
     return (unit, bool(area)) if unit in UNITS else (OTHER, False)
 

@@ -6,13 +6,12 @@ import numpy as np
 
 from ...common.errors import InputError, listing
 from ...common.inputs import Factors, LayerStyle, RasterInput, TableInput, TableOutput, TargetInput
-from ...common.status import STATUS_BAND
 from ..inventory.carbon import RESULTS, Conversion
 from ..inventory.plots import Plots
 from ..inventory.quantity import quantity_of_map, unit_in_name
 from ..inventory.target import read_target
-from ..raster.geotiff import Band
 from ..raster.grid import Window
+from ..raster.outlines import copied_band, ground_bands
 from ..raster.reader import Raster
 from ..raster.tiles import write_raster
 from ..runtime import staging
@@ -41,22 +40,19 @@ def biomasscarbon(
 def _convert_raster(source: RasterInput, name: str, unit: str, factors: Factors, output: str) -> LayerStyle:
     staging.claim(output)
     raster = Raster(source)
-    bands = {band.name: band for band in raster.bands}
-    if not (found := find_name(name or raster.bands[0].name, bands)):
-        raise InputError(f"“{raster.name}” has no band “{name}”. It has: {listing(bands)}.")
-    conversion = Conversion(quantity_of_map(raster, bands[found], unit, trusts_name=True), factors)
-    status = [bands[STATUS_BAND]] if STATUS_BAND in bands else []  # stand totals need it
+    band = raster.band(name)
+    conversion = Conversion(quantity_of_map(raster, band, unit, trusts_name=True), factors)
+    ground = list(ground_bands(raster).values())  # stand totals need these
 
     def compute(window: Window) -> np.ndarray:
-        values, *others = raster.read(window, [bands[found], *status])
+        values, *others = raster.read(window, [band, *ground])
         return np.array([*conversion(values), *others])
 
     written = [quantity.as_band() for quantity in conversion.results]
-    if status:
-        written.append(Band(STATUS_BAND))
+    written += [copied_band(raster, one) for one in ground]
     biomass = write_raster(output, raster.grid, written, compute, metadata={"UNIT": "t_ha"})[0]
     if not biomass.count:
-        raise InputError(f"“{raster.name}” has no values of 0 or more.")
+        raise InputError(f"“{raster.name}” has no values in band “{band.name}”.")
     return LayerStyle("Above-ground biomass (t/ha)", "t/ha", biomass.round_range)
 
 

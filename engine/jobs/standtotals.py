@@ -5,15 +5,19 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from ...common.errors import InputError
+from ...common.errors import InputError, listing
 from ...common.inputs import Design, LayerStyle, MapArea, RasterInput, TableInput, TableOutput
+from ...common.status import GROUND_BANDS
 from ..estimation.design import SamplePlots, check_design
-from ..estimation.figures import figures_of, pooled
-from ..estimation.zones import GROUND, OBSERVED, ForestMap, without_overlaps
+from ..estimation.estimator import Correction
+from ..estimation.figures import Figures, estimable_hectares, figures_of
+from ..estimation.forest import GROUND, OBSERVED, UNLIKE, ForestMap
+from ..estimation.zones import sums_of_forest, sums_of_stands, without_overlaps
 from ..inventory.quantity import MEAN, OTHER, Quantity, quantity_of_map
-from ..raster.area import Area, common_bounds
+from ..raster.area import common_bounds
+from ..raster.cover import Cover
 from ..raster.polygons import Polygons
-from ..raster.reader import Raster
+from ..raster.reader import BandInfo, Raster
 from ..report.totals import write_totals_report
 from ..runtime import feedback, staging
 from ..runtime.job import job
@@ -22,7 +26,9 @@ from ..tables.reading import read_table
 from ..tables.table import Table
 from ..tables.writing import write_table
 
-ALL = "(all)"
+_ASSISTED = ("estimate", "standard_error", "lower", "upper")
+_NOT_ESTIMATES = ("lower", "upper", "applicable", "variance", *GROUND_BANDS)  # of the bands that we write
+_MAX_UNLIKE_IN_SURVEY = 0.01  # of a stand whose total is still compared; our own choice
 
 
 @job()
@@ -33,6 +39,7 @@ def standtotals(
     output: TableOutput,
     unit: str,
     surveyed_per_area: bool,
+    band: str = "",
     stands: TableInput | None = None,
     group_field: str = "",
     surveyed_field: str = "",
@@ -43,74 +50,79 @@ def standtotals(
     staging.claim(output.path, summary.path if summary else None, report)
     check_design(design, group_field)
     raster = Raster(input)
-    target, forest = _target(raster, unit), ForestMap(raster, Area(mask, raster.grid.crs))
+    target = _target(raster, raster.band(band), unit)
+    if surveyed_field and not target.total_label:
+        raise InputError(f"{target.name} has no total to compare with a survey. Leave SURVEYED_FIELD empty.")
+    forest = ForestMap(raster, raster.band(band), Cover.of(mask))
     if not (stands or forest.has_mask):
         raise InputError(
             "Totals count forest only. Give STANDS or MASK_RASTER, or a map that was made with a mask."
         )
     table = read_table(stands) if stands else Table("the forest", pd.DataFrame(index=[1]))
-    groups = table.labels(group_field) if group_field else np.full(len(table), "")
+    groups = table.labels(group_field) if group_field else None
     surveyed = without_nodata(table.numbers(surveyed_field)) if surveyed_field else None
     polygons = Polygons(table, raster.grid.crs) if stands else None
-    sums, counted = _sums(forest, polygons, table.name)
-    columns = figures_of(sums, target.hectares)
-    if (counted != sums).any():
-        columns["overlap_ha"] = sums[:, GROUND] - counted[:, GROUND]
-        feedback.info(
-            f"{columns.overlap_ha.sum():,.2f} ha lie in more than one polygon, and are counted once."
-        )
-    whole = pooled(counted, target.hectares)
-    labels = sorted(set(groups)) if group_field else []
-    parts = [pooled(counted[groups == label], target.hectares, whole["mean"].item()) for label in labels]
-    if parts:  # so that the groups add up
-        whole["total_expanded"] = sum(part.total_expanded.item() for part in parts)
-    overview = pd.concat([*parts, whole], ignore_index=True)
-    overview.insert(0, "group", [*labels, ALL])
-    result = {"total": whole.total_expanded.item(), "total_mapped": whole.total_mapped.item()}
+    figures = _figures(forest, polygons, table.name, groups, target)
+    columns, overview, whole = figures.stands, figures.overview, figures.overview.iloc[-1]
+    result = {"total": whole.total_expanded, "total_mapped": whole.total_mapped, "unlike_ha": whole.unlike_ha}
     plots = SamplePlots(design.plots, forest, polygons) if design.plots else None
     if plots and polygons:
         columns["in_training"] = np.isin(np.arange(len(table)), plots.stands)
+    notes: list[str] = []
     if plots and design.design != "unknown":
-        plots.check_quantity(target, Quantity.of_band(raster, raster.bands[0]))
-        correction = plots.correction(design, groups, dict(zip(labels, overview.forest_ha)))
-        size = whole.forest_ha.item() / target.hectares
-        estimate, margin = result["total"] + size * correction.shift, size * correction.margin
-        assisted = {"estimate": estimate, "standard_error": size * correction.variance**0.5}
-        assisted |= {"lower": estimate - margin, "upper": estimate + margin}
-        overview = overview.join(pd.DataFrame(assisted, index=overview.index[-1:]))
+        plots.check_quantity(target, Quantity.of_band(raster, forest.band))
+        assisted, notes = _assisted(plots, design, groups, overview, target)
+        overview.loc[overview.index[-1], list(assisted)] = list(assisted.values())
         result |= assisted
     if surveyed is not None:
-        if surveyed_per_area:
-            surveyed = surveyed * (columns.forest_ha / target.hectares)
-        columns["surveyed_total"] = surveyed
-        columns["difference"] = columns.total_expanded - columns.surveyed_total
+        _compare(columns, surveyed * (columns.forest_ha / target.hectares) if surveyed_per_area else surveyed)
     write_table(table.with_columns({name: columns[name].to_numpy() for name in columns}, "_stand"), output)
     if summary:
         write_table(Table("summary", overview), summary)
     if report:
-        write_totals_report(report, target, table.name, group_field, overview, columns, design.design)
+        write_totals_report(report, target, table.name, group_field, figures, design.design, notes)
     return {
-        "total_unit": target.unit_label.partition("/")[0],
-        **result,
+        "total_unit": target.total_label,
+        **{name: None if np.isnan(value) else float(value) for name, value in result.items()},
         "styles": {
-            "output": LayerStyle(f"Totals of {target.name}"),
+            "output": LayerStyle(f"{'Totals' if target.total_label else 'Means'} of {target.name}"),
             "summary": LayerStyle("Summary of totals"),
         },
     }
 
 
-def _target(raster: Raster, unit: str) -> Quantity:
-    quantity = quantity_of_map(raster, raster.bands[0], unit)
+def _target(raster: Raster, band: BandInfo, unit: str) -> Quantity:
+    if band.name in _NOT_ESTIMATES and band is not raster.bands[0]:
+        raise InputError(
+            f"Band “{band.name}” of “{raster.name}” is no estimate, and its sum means nothing. Choose another "
+            "BAND. For a total's interval, set DESIGN and PLOTS."
+        )
+    quantity = quantity_of_map(raster, band, unit)
     if quantity.kind == MEAN:
-        raise InputError(
-            f"“{raster.name}” holds {quantity.name}, which is a mean and has no total. For its mean by stand, use "
-            "QGIS's Zonal statistics."
-        )
-    if quantity.unit == OTHER:
-        raise InputError(
-            f"A total needs the unit per area that “{raster.name}” is in, such as m³/ha. Set UNIT."
-        )
+        feedback.info(f"{quantity.name} is a mean, so it has means by stand and no total.")
+    elif not quantity.total_label:
+        remedy = f"A total needs the unit per area that “{raster.name}” is in, such as m³/ha. Set UNIT."
+        if unit != OTHER and not Quantity.of_band(raster, band):
+            raise InputError(f"{remedy} For means alone, choose “Another quantity”.")
+        feedback.warn(f"There are only means. {remedy}")
     return quantity
+
+
+def _figures(
+    forest: ForestMap, polygons: Polygons | None, name: str, groups: np.ndarray | None, target: Quantity
+) -> Figures:
+    sums, counted = _sums(forest, polygons, name)
+    figures = figures_of(sums, counted, groups, target.hectares if target.total_label else np.nan)
+    if (counted != sums).any():
+        figures.stands["overlap_ha"] = overlaps = sums[:, GROUND] - counted[:, GROUND]
+        feedback.info(f"{overlaps.sum():,.2f} ha lie in more than one polygon, and are counted once.")
+    if unlike := counted[:, UNLIKE].sum():
+        feedback.warn(
+            f"{unlike:,.2f} ha are unlike every plot. Their stock is unknown, and no mean or total includes it."
+        )
+    for reason in figures.reasons:
+        feedback.warn(reason)
+    return figures
 
 
 def _sums(forest: ForestMap, polygons: Polygons | None, name: str) -> tuple[np.ndarray, np.ndarray]:
@@ -123,14 +135,56 @@ def _sums(forest: ForestMap, polygons: Polygons | None, name: str) -> tuple[np.n
         with feedback.step(0, 0.3, "Looking for overlaps"):
             remains = without_overlaps(polygons)
         with feedback.step(0.3, 0.9, "Adding up"):
-            both = forest.within([*polygons.geometries, *remains.values()])
+            both = sums_of_stands(forest, [*polygons.geometries, *remains.values()])
         sums = both[: len(polygons.geometries)]
         counted = sums.copy()
         counted[list(remains)] = both[len(sums) :]
     else:
-        sums = counted = forest.whole()[None]
-    if not sums[:, OBSERVED].any():
+        sums = counted = sums_of_forest(forest)
+    if not sums[:, [OBSERVED, UNLIKE]].any():
         raise InputError(
             f"“{forest.raster.name}” has no value in {name}. Check the map, the mask and its classes."
         )
     return sums, counted
+
+
+def _assisted(
+    plots: SamplePlots, design: Design, groups: np.ndarray | None, overview: pd.DataFrame, target: Quantity
+) -> tuple[dict[str, float], list[str]]:
+    """The model-assisted total, and what the log and the report say about it."""
+    total = overview.total_expanded.iloc[-1]
+    if np.isnan(total):
+        note = "There is no model-assisted estimate, since there is no total for it to correct."
+        feedback.info(note)
+        return dict.fromkeys(_ASSISTED, np.nan), [note]
+    *of_groups, hectares = estimable_hectares(overview)
+    if design.design == "stratified":
+        found = plots.corrections(design, groups, dict(zip(overview.group, of_groups)))
+    else:
+        found = plots.corrections(design, None, {"the forest": hectares})
+
+    def corrected(correction: Correction) -> dict[str, float]:
+        size = hectares / target.hectares
+        estimate, margin = total + size * correction.shift, size * correction.margin
+        return dict(
+            zip(_ASSISTED, [estimate, size * correction.variance**0.5, estimate - margin, estimate + margin])
+        )
+
+    notes = found.notes
+    for note in notes:
+        feedback.info(note)
+    if found.with_outliers:
+        other = corrected(found.with_outliers)
+        feedback.warn(
+            f"The estimate leaves out the plots that are marked as outliers: {listing(found.outliers)}. With them it "
+            f"is {other['estimate']:,.0f} {target.total_label}, with a standard error of "
+            f"{other['standard_error']:,.0f}. If their values are right, quote that."
+        )
+    return corrected(found.main), notes
+
+
+def _compare(columns: pd.DataFrame, surveyed: Any) -> None:
+    """A survey covers a stand's unlike ground too, and the map's total does not."""
+    is_comparable = columns.unlike_ha <= _MAX_UNLIKE_IN_SURVEY * columns.forest_ha
+    columns["surveyed_total"] = surveyed
+    columns["difference"] = (columns.total_expanded - columns.surveyed_total).where(is_comparable)

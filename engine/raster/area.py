@@ -3,21 +3,21 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from functools import partial
 from typing import NamedTuple
 
 import numpy as np
 
-from ...common.errors import InputError, listing
+from ...common.errors import InputError
 from ...common.inputs import Extent, MapArea
-from ...common.status import STATUS_BAND, Status
+from ...common.status import FOREST_LAYOUT_BAND, FOREST_SHARE_BAND, POLYGON_SHARE_BAND, Status
 from .. import geo
+from ..geo import shapes
 from ..tables.reading import read_table
+from .cover import Cover, cell_means, packed_layout
 from .geotiff import Band
 from .grid import Grid, Window
+from .outlines import Outlines, status_band
 from .polygons import Polygons
-from .reader import Raster
-from .warp import warp
 
 
 def common_bounds(named: Sequence[tuple[str, geo.Bounds, str]], crs: str) -> geo.Bounds:
@@ -50,8 +50,9 @@ def extent_limit(extent: Extent | None, crs: str) -> list[tuple[str, geo.Bounds,
 class Ground(NamedTuple):
     """What an `Area` says of a window's cells."""
 
-    is_inside: np.ndarray  # the area of interest
-    forest: np.ndarray  # as from `Area.forest`
+    is_inside: np.ndarray  # touched by the area of interest
+    forest: np.ndarray  # above 0 where a cell holds any, and NaN where the mask does not say
+    shares: list[np.ndarray]  # the values of the bands before the status
 
     @property
     def is_wanted(self) -> np.ndarray:
@@ -60,76 +61,76 @@ class Ground(NamedTuple):
 
 
 class Area:
-    """`limits` are the extents that bound the map, for `common_bounds`."""
+    """A cell is mapped if any part of it counts. The map's last bands tell totals which part.
+
+    `limits` are the extents that bound the map, for `common_bounds`.
+    """
 
     def __init__(self, settings: MapArea, crs: str) -> None:
         self.limits = extent_limit(settings.extent, crs)
-        self._outline = self._forest = self._cover = None
+        self._extents = [geo.transform_bounds(bounds, own_crs, crs) for _, bounds, own_crs in self.limits]
+        self._outline = self._forest = None
         if settings.area:
             self._outline = Polygons(read_table(settings.area), crs)
             self.limits.append(("The area of interest", self._outline.bounds, crs))
         if settings.mask_polygons:
             self._forest = Polygons(read_table(settings.mask_polygons), crs)
-        if settings.mask_raster:
-            self._cover = Raster(settings.mask_raster)
-        elif settings.mask_classes:
-            raise InputError("Forest classes (MASK_CLASSES) need a land-cover raster (MASK_RASTER).")
-        try:
-            self._classes = [float(code) for code in settings.mask_classes]
-        except ValueError:
-            raise InputError(
-                f"Forest classes (MASK_CLASSES) are the raster's numbers, not {listing(settings.mask_classes)}."
-            ) from None
+        self._cover = Cover.of(settings)
+        self._is_cut: dict[Grid, bool] = {}
 
     @property
     def has_mask(self) -> bool:
         return bool(self._forest or self._cover)
 
     def ground(self, grid: Grid, window: Window) -> Ground:
-        return Ground(self.inside(grid, window), self.forest(grid, window))
+        inside, within = (
+            polygons.shares(grid, window) if polygons else np.ones(window.shape, np.float32)
+            for polygons in (self._outline, self._forest)
+        )
+        shares = [np.minimum(inside, within)] if self._cuts_cells(grid) else []
+        forest = np.ones(window.shape, np.float32)
+        if self._cover:
+            parts = self._cover.subdivisions(grid)
+            detail = self._cover.shares(grid, window, parts)
+            forest = cell_means(detail, parts)
+            if parts > 1:
+                shares += [forest, packed_layout(detail, parts)]
+        return Ground(inside > 0, np.where(within > 0, forest, 0), shares)
 
     def is_forest_at(self, points: np.ndarray, crs: str) -> np.ndarray:
         """Whether points, in the area's own CRS, lie inside it and in forest."""
-        is_forest = np.ones(len(points), bool)
-        if self._cover:
-            codes = self._cover.at_points(points, crs)
-            is_forest = np.isin(codes, self._classes) if self._classes else np.nan_to_num(codes) != 0
+        is_forest = self._cover.is_forest_at(points, crs) if self._cover else np.ones(len(points), bool)
         for polygons in filter(None, [self._outline, self._forest]):
             is_forest[is_forest] = [bool(polygons.holding(x, y)) for x, y in points[is_forest].tolist()]
         return is_forest
 
     def bands(self, grid: Grid) -> list[Band]:
         """A map's last bands, which tell totals what ground counts. The very last is the status."""
-        return [Band(STATUS_BAND)]
+        names = [POLYGON_SHARE_BAND] if self._cuts_cells(grid) else []
+        if self._cover and self._cover.subdivisions(grid) > 1:
+            names += [FOREST_SHARE_BAND, FOREST_LAYOUT_BAND]
+        outlines = Outlines(
+            forest=self._forest.geometries if self._forest else [],
+            area=self._outline.geometries if self._outline else [],
+            extent=[shapes.rectangle(bounds) for bounds in self._extents if np.isfinite(bounds).all()],
+        )
+        return [*map(Band, names), status_band(self.has_mask, outlines, grid)]
 
     def planes(self, ground: Ground, status: np.ndarray) -> list[np.ndarray]:
-        """Those bands' values, given the `Status` of each wanted cell."""
-        plane = np.full(ground.forest.shape, Status.UNOBSERVED, np.float32)
+        """Those bands' values, given the `Status` of each wanted cell. Ground that nothing vouches for has none."""
+        plane = np.full(ground.forest.shape, np.nan, np.float32)
         plane[ground.is_wanted] = status
-        plane[ground.forest == 0] = Status.NON_FOREST
-        plane[~ground.is_inside] = np.nan
-        return [plane]
+        plane[ground.is_inside & (ground.forest == 0)] = Status.NON_FOREST
+        return [*ground.shares, plane]
 
     def inside(self, grid: Grid, window: Window) -> np.ndarray:
-        return self._outline.burn(grid, window) >= 0 if self._outline else np.ones(window.shape, bool)
+        return self.ground(grid, window).is_inside
 
     def forest(self, grid: Grid, window: Window) -> np.ndarray:
-        """1 for forest, 0 for other land, NaN where the mask does not say."""
-        forest = np.ones(window.shape, np.float32)
-        if self._cover:
-            forest = warp(
-                partial(self._read_forest, self._cover), self._cover.grid, np.array([True]), grid, window
-            )[0]
-        if self._forest:
-            forest[self._forest.burn(grid, window) < 0] = 0
-        return forest
+        """1 where a cell holds any forest, 0 for other land, NaN where the mask does not say."""
+        return np.ceil(self.ground(grid, window).forest)
 
-    def _read_forest(self, cover: Raster, window: Window) -> np.ndarray:
-        codes = cover.read(window, cover.bands[:1])
-        if self._classes:
-            return np.where(np.isnan(codes), codes, np.isin(codes, self._classes))
-        # A plain mask often marks other land as nodata; only what lies beyond it is unknown.
-        forest = np.full_like(codes, np.nan)
-        inside = window.overlap(cover.grid.window).within(window)
-        forest[inside] = np.nan_to_num(codes[inside]) != 0
-        return forest
+    def _cuts_cells(self, grid: Grid) -> bool:
+        if grid not in self._is_cut:
+            self._is_cut[grid] = any(one.cuts_cells(grid) for one in (self._outline, self._forest) if one)
+        return self._is_cut[grid]

@@ -33,7 +33,7 @@ def coverage(path: np.ndarray, first_col: int, first_row: int, width: int, heigh
             first = min(max(math.floor(left), 0), width)
             last = min(max(math.floor(right) + 1, 0), width)
             for col in range(first, last + 1):
-                if right - left < _VERTICAL:
+                if right - left < _VERTICAL or right <= col:  # the ramps would round far from a steep edge
                     share = min(max(col + 1 - left, 0.0), 1.0)
                 else:
                     share = (_ramp_area(col + 1 - left) - _ramp_area(col + 1 - right)) / (right - left)

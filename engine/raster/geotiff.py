@@ -18,6 +18,7 @@ from .grid import Grid, Window
 from .statistics import Statistics
 
 BLOCK = 256  # cells along the side of the file's blocks
+PRIVATE_DOMAIN = "FORESTSTOCK"  # QGIS's layer properties do not list a band's other domains
 
 
 @dataclass(frozen=True)
@@ -26,6 +27,7 @@ class Band:
     unit: str = ""
     is_classes: bool = False
     metadata: dict[str, str] = field(default_factory=dict)
+    private: dict[str, str] = field(default_factory=dict)  # metadata that is not for people to read
 
 
 def check_raster_path(path: str) -> None:
@@ -73,6 +75,8 @@ class GeoTiff:
                 written.SetUnitType(band.unit)
                 written.SetNoDataValue(np.nan)
                 written.SetMetadata(band.metadata)
+                if band.private:
+                    written.SetMetadata(band.private, PRIVATE_DOMAIN)
                 if band.is_classes:
                     written.SetMetadataItem("CLASSES", "YES")
 

@@ -11,7 +11,10 @@ from ...common.errors import InputError
 from .. import geo
 from ..geo import gdal, memory_dataset, ogr, shapes
 from ..tables.table import Table
+from .coverage import coverage
 from .grid import Grid, Window
+
+_ON_CORNER = 1e-6  # of a cell; our own choice
 
 
 def label_raster(grid: Grid) -> Any:
@@ -33,9 +36,10 @@ class Polygons:
             shapes.reprojected(shapes.repaired(geometry or shapes.polygon_of([])), own_crs, crs)
             for geometry in geometries
         ]
-        envelopes = [[np.nan] * 4 if shape.IsEmpty() else shape.GetEnvelope() for shape in self.geometries]
-        west, east, south, north = np.array(envelopes).T  # in OGR's order
-        self._boxes = np.array([west, south, east, north])
+        for shape in self.geometries:
+            shape.FlattenTo2D()
+        self._boxes = np.array([shapes.envelope(shape) for shape in self.geometries]).T.copy()
+        self._paths: list[np.ndarray] = []
         self._lock = threading.Lock()
 
     @property
@@ -53,6 +57,33 @@ class Polygons:
         point = ogr.Geometry(ogr.wkbPoint)
         point.AddPoint_2D(x, y)
         return [row for row in self.near((x, y, x, y)) if self.geometries[row].Intersects(point)]
+
+    def paths(self) -> list[np.ndarray]:
+        """Each row's `shapes.outline`. Unlike the geometries, threads can share these."""
+        with self._lock:
+            if not self._paths:
+                self._paths = [shapes.outline(shape) for shape in self.geometries]
+            return self._paths
+
+    def shares(self, grid: Grid, window: Window) -> np.ndarray:
+        """How much of each cell the polygons cover. It is too high where they overlap in a part of a cell."""
+        shares, paths = np.zeros((1, *window.shape)), self.paths()
+        for row in self.near(grid.bounds_of(window)):
+            path = grid.to_cells(paths[row])
+            part = Window.around(geo.bounds_of(path)).overlap(window)
+            if part.size:
+                shares[part.within(window)] += coverage(path, *part)
+        return np.minimum(shares[0], 1)
+
+    def cuts_cells(self, grid: Grid) -> bool:
+        """Whether any border leaves the lines between the cells."""
+        rings = (ring for shape in self.geometries for part in shapes.parts_of(shape) for ring in part)
+        with self._lock:
+            for cells in map(grid.to_cells, rings):
+                corners = cells.round()
+                if np.abs(cells - corners).max() > _ON_CORNER or np.diff(corners, axis=0).all(axis=1).any():
+                    return True
+        return False
 
     def burn(self, grid: Grid, window: Window) -> np.ndarray:
         """The row of the polygon at each cell's centre, or -1. Of overlapping polygons, the last counts."""

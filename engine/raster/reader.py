@@ -10,7 +10,7 @@ from typing import Any
 
 import numpy as np
 
-from ...common.errors import InputError
+from ...common.errors import InputError, listing
 from ...common.inputs import RasterInput
 from ..geo import gdal, transform, wkt_of
 from ..runtime import staging
@@ -18,6 +18,8 @@ from ..runtime.job import close_with_job
 from ..runtime.kernels import kernel
 from ..runtime.threads import THREADS
 from ..tables.missing import MAX_MAGNITUDE, NODATA_CODES
+from ..tables.table import find_name
+from .geotiff import PRIVATE_DOMAIN
 from .grid import Grid, Window
 
 # With several threads, GDAL 3.6 and 3.7.0 give wrong values for a subset of a file's bands (rasterio/rasterio#2847).
@@ -73,6 +75,20 @@ class Raster:
     def close(self) -> None:
         with self._lock:
             self.dataset = None
+
+    def band(self, wanted: str) -> BandInfo:
+        """By its name or its number; the first if none is wanted."""
+        names = [band.name for band in self.bands]
+        if found := find_name(wanted or names[0], names):
+            return self.bands[names.index(found)]
+        for band in self.bands:
+            if str(band.number) == wanted:
+                return band
+        raise InputError(f"“{self.name}” has no band “{wanted}”. It has: {listing(names)}.")
+
+    def private_metadata(self, band: BandInfo) -> dict[str, str]:
+        with self._lock:
+            return self.dataset.GetRasterBand(band.number).GetMetadata(PRIVATE_DOMAIN) or {}
 
     def _is_tiff(self) -> bool:
         return self.dataset.GetDriver().ShortName == "GTiff"

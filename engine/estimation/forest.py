@@ -1,0 +1,139 @@
+"""A map as totals see it: which of its ground is forest, and which of that has a value."""
+
+from __future__ import annotations
+
+from typing import NamedTuple
+
+import numpy as np
+
+from ...common.status import FOREST_LAYOUT_BAND, FOREST_SHARE_BAND, POLYGON_SHARE_BAND, STATUS_BAND, Status
+from ...common.units import HECTARE
+from .. import geo
+from ..geo import shapes
+from ..geo.region import Region
+from ..raster.cover import Cover, cell_means, repeated, scaled, unpacked_layout
+from ..raster.coverage import coverage
+from ..raster.grid import Grid, Window
+from ..raster.lattice import interpolated
+from ..raster.outlines import ground_bands, read_outlines, was_masked
+from ..raster.reader import BandInfo, Raster
+from ..runtime import feedback
+
+# The columns of sums: hectares in all, of forest, of forest with a value, and of forest that is unlike the plots;
+# and value × hectares.
+GROUND, FOREST, OBSERVED, UNLIKE, AMOUNT = SUMS = range(5)
+_POINT_SIDE = 1e-3  # of a cell: a square this small stands for a point
+
+
+class Cells(NamedTuple):
+    window: Window
+    layers: np.ndarray  # each whole cell's part of the sums
+    density: np.ndarray  # of forest in each part of a cell, relative to the cell's
+    parts: int  # along a cell's side
+    limit: np.ndarray | None  # the share of each cell inside outlines that the map has lost
+
+    def sums(self, path: np.ndarray, window: Window) -> np.ndarray:
+        """Over a path in columns and rows, on a part of these cells."""
+        where = window.within(self.window)
+        layers = self.layers[where]
+        covered = counted = coverage(path, *window)
+        if self.parts > 1:
+            fine = scaled(window, self.parts)
+            density = self.density[fine.within(scaled(self.window, self.parts))[1:]]
+            counted = cell_means(coverage(path * self.parts, *fine) * density, self.parts)
+        if self.limit is not None:
+            limit = self.limit[where[1:]]
+            counted = counted * np.divide(limit, covered, out=np.ones_like(covered), where=covered > limit)
+        sums = np.einsum("lij,ij->l", layers, counted)
+        if counted is not covered:
+            sums[GROUND] = np.einsum("ij,ij->", layers[GROUND], covered)
+        return sums
+
+
+class ForestMap:
+    """Outside `mask` is non-forest. Outside any of `limits`, nothing was mapped."""
+
+    def __init__(self, raster: Raster, band: BandInfo, cover: Cover | None) -> None:
+        self.raster, self.band, self.grid, self.cover = raster, band, raster.grid, cover
+        self._bands = ground_bands(raster)
+        status = self._bands.get(STATUS_BAND)
+        self.has_mask = bool(cover or (status and was_masked(status)))
+        self.mask: Region | None = None
+        self.limits: list[Region] = []
+        if outlines := status and read_outlines(raster, status):
+            self.mask = Region(outlines.forest) if outlines.forest else None
+            self.limits = [Region(polygons) for polygons in (outlines.area, outlines.extent) if polygons]
+            self._bands.pop(POLYGON_SHARE_BAND, None)
+        elif POLYGON_SHARE_BAND in self._bands:
+            feedback.warn(
+                f"“{raster.name}” has lost the outlines of its mask or area, as happens in other tools. In a cell "
+                "that their border crosses, a stand is taken to lie inside them as far as it can."
+            )
+
+    def cells(self, window: Window, is_stand: bool) -> Cells:
+        """Where no mask says, ground in a stand is forest and other is not."""
+        values, *planes = self.raster.read(window, [self.band, *self._bands.values()])
+        own = dict(zip(self._bands, planes))
+        status = own.get(STATUS_BAND, np.full(window.shape, Status.MAPPED))
+        forest, density, parts = self._forest(window, own)
+        if not self.cover:
+            forest[np.isnan(status)] = np.nan
+        forest = np.nan_to_num(forest, nan=is_stand)
+        forest[(status == Status.NON_FOREST) | (np.isnan(status) & (not is_stand))] = 0
+        is_observed = ~np.isnan(values)
+        is_unlike = (status == Status.UNLIKE_THE_PLOTS) & ~is_observed
+        layers = np.stack([np.ones(window.shape), forest, is_observed, is_unlike, np.nan_to_num(values)])
+        layers[OBSERVED:] *= forest
+        limit = own.get(POLYGON_SHARE_BAND)
+        if limit is not None:
+            limit = np.where(np.isnan(status + limit), 1, limit.clip(0, 1))
+        return Cells(window, layers * hectares(self.grid, window), density, parts, limit)
+
+    def _forest(self, window: Window, own: dict[str, np.ndarray]) -> tuple[np.ndarray, np.ndarray, int]:
+        """Each cell's share of forest by the mask rasters; and `density` and `parts` for `Cells`."""
+        forest = detail = np.ones(window.shape)
+        parts = 1
+        if FOREST_SHARE_BAND in own:
+            forest = own[FOREST_SHARE_BAND].clip(0, 1).astype(float)
+            if FOREST_LAYOUT_BAND in own:
+                detail, parts = unpacked_layout(own[FOREST_LAYOUT_BAND], forest)
+        if self.cover:
+            given_parts = self.cover.subdivisions(self.grid)
+            given = self.cover.shares(self.grid, window, given_parts).astype(float)
+            # Not their product, since the map's own mask is often given again.
+            forest = np.minimum(np.nan_to_num(forest, nan=1), cell_means(given, given_parts))
+            if given_parts > 1:
+                detail, parts = given, given_parts
+        if parts > 1:
+            means = repeated(cell_means(detail, parts), parts)
+            is_uneven = (means > 0) & repeated(
+                ~np.isnan(forest + own.get(STATUS_BAND, 0)) | bool(self.cover), parts
+            )
+            detail = np.divide(detail, means, out=np.ones_like(means), where=is_uneven)
+        return forest, detail, parts
+
+    def is_counted_at(self, points: np.ndarray, crs: str, is_stand: bool) -> np.ndarray:
+        """Whether points lie in the forest that a total is for."""
+        cells = self.grid.to_cells(geo.transform(points, crs, self.grid.crs))
+        is_counted = self.grid.window.holds(cells)
+        regions = [self.mask] if is_stand else [self.mask, *self.limits]
+        square = np.array([[0, 0], [1, 0], [1, 1], [0, 1], [0, 0]]) * _POINT_SIDE
+        for index in np.flatnonzero(is_counted):
+            path = cells[index] + square
+            spot = shapes.polygon_of([[self.grid.to_world(path)]])
+            is_counted[index] = all(region.clip(spot) for region in regions if region)
+            if is_counted[index] and (self._bands or self.cover):
+                col, row = np.floor(cells[index]).astype(np.int64).tolist()
+                window = Window(col, row, 1, 1)
+                sums = self.cells(window, is_stand).sums(path, window)
+                is_counted[index] = sums[FOREST] - sums[UNLIKE] > 0
+            feedback.check_cancelled()
+        return is_counted
+
+
+def hectares(grid: Grid, window: Window) -> np.ndarray:
+    def exact(cells: np.ndarray) -> np.ndarray:
+        scales = geo.spanned(geo.ground_axes(grid.to_world(cells + 0.5).reshape(-1, 2), grid.crs))
+        return np.nan_to_num(scales).reshape(*cells.shape[:2], 1) * abs(np.linalg.det(grid.axes)) / HECTARE
+
+    return interpolated(exact, window)[..., 0]
