@@ -75,9 +75,7 @@ class ForestMap:
         values, *planes = self.raster.read(window, [self.band, *self._bands.values()])
         own = dict(zip(self._bands, planes))
         status = own.get(STATUS_BAND, np.full(window.shape, Status.MAPPED))
-        forest, density, parts = self._forest(window, own)
-        if not self.cover:
-            forest[np.isnan(status)] = np.nan
+        forest, density, parts = self._forest(window, own, status)
         forest = np.nan_to_num(forest, nan=is_stand)
         forest[(status == Status.NON_FOREST) | (np.isnan(status) & (not is_stand))] = 0
         is_observed = ~np.isnan(values)
@@ -89,9 +87,11 @@ class ForestMap:
             limit = np.where(np.isnan(status + limit), 1, limit.clip(0, 1))
         return Cells(window, layers * hectares(self.grid, window), density, parts, limit)
 
-    def _forest(self, window: Window, own: dict[str, np.ndarray]) -> tuple[np.ndarray, np.ndarray, int]:
+    def _forest(
+        self, window: Window, own: dict[str, np.ndarray], status: np.ndarray
+    ) -> tuple[np.ndarray, np.ndarray, int]:
         """Each cell's share of forest by the mask rasters; and `density` and `parts` for `Cells`."""
-        forest = detail = np.ones(window.shape)
+        forest = detail = np.where(np.isnan(status), np.nan, 1.0)
         parts = 1
         if FOREST_SHARE_BAND in own:
             forest = own[FOREST_SHARE_BAND].clip(0, 1).astype(float)
@@ -106,10 +106,7 @@ class ForestMap:
                 detail, parts = given, given_parts
         if parts > 1:
             means = repeated(cell_means(detail, parts), parts)
-            is_uneven = (means > 0) & repeated(
-                ~np.isnan(forest + own.get(STATUS_BAND, 0)) | bool(self.cover), parts
-            )
-            detail = np.divide(detail, means, out=np.ones_like(means), where=is_uneven)
+            detail = np.divide(detail, means, out=np.ones_like(means), where=means > 0)
         return forest, detail, parts
 
     def is_counted_at(self, points: np.ndarray, crs: str, is_stand: bool) -> np.ndarray:

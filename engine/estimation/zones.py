@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections import defaultdict
 from collections.abc import Sequence
 from typing import Any
 
@@ -73,21 +74,17 @@ def _add_up(forest: ForestMap, polygons: Sequence[Any], reach: Window, is_stand:
     grid = forest.grid
     paths = [grid.to_cells(shapes.outline(polygon)) for polygon in polygons]
     windows = [Window.around(geo.bounds_of(path)) for path in paths]
-    starts = np.array(windows)[:, :2]
-    ends = starts + np.array(windows)[:, 2:]
+    near = defaultdict(list)
+    for index, window in enumerate(windows):
+        for tile in _tiles_under(window.overlap(reach)):
+            near[tile.overlap(reach)].append(index)
 
     def add_tile(tile: Window) -> list[tuple[int, np.ndarray]]:
-        near = np.flatnonzero(
-            ((ends > tile[:2]) & (starts < np.add(tile[:2], tile[2:]))).all(axis=1)
-        ).tolist()
-        near = [index for index in near if windows[index].size]
-        if not near:
-            return []
         cells = forest.cells(tile, is_stand)
-        return [(index, cells.sums(paths[index], windows[index].overlap(tile))) for index in near]
+        return [(index, cells.sums(paths[index], windows[index].overlap(tile))) for index in near[tile]]
 
     totals = np.zeros((len(polygons), len(SUMS)))
-    for sums in in_threads(add_tile, reach.tiles(*_TILE)):
+    for sums in in_threads(add_tile, sorted(near, key=lambda tile: (tile.row, tile.col))):
         for index, values in sums:
             totals[index] += values
     frame = _frame(grid, reach)
@@ -95,6 +92,17 @@ def _add_up(forest: ForestMap, polygons: Sequence[Any], reach: Window, is_stand:
         if is_stand and window.size and window.overlap(reach) != window:
             totals[index, [GROUND, FOREST]] += _ground_hectares(polygons[index].Difference(frame), grid.crs)
     return totals
+
+
+def _tiles_under(window: Window) -> list[Window]:
+    if not window.size:
+        return []
+    width, height = _TILE
+    return [
+        Window(col, row, width, height)
+        for row in range(window.row // height * height, window.row + window.height, height)
+        for col in range(window.col // width * width, window.col + window.width, width)
+    ]
 
 
 def _frame(grid: Grid, window: Window) -> Any:

@@ -47,9 +47,9 @@ class Cover:
     def shares(self, grid: Grid, window: Window, parts: int) -> np.ndarray:
         """The share of forest in each of the cells' parts × parts. NaN where the mask says nothing of a cell."""
         target = _subdivided(grid, parts)
-        ratio = self.grid.cell_size / target.cell_size
+        ratio, is_nested = self.grid.cell_size / target.cell_size, self._nests(grid, parts)
         # `warp` would blur pixels that are larger than its cells, so it is given them in smaller ones.
-        repeats = round(ratio) if self._nests(grid, parts) else math.ceil(ratio)
+        repeats = round(ratio) if is_nested else math.ceil(ratio)
         if not geo.same_crs(grid.crs, self.grid.crs):
             repeats = math.ceil(2 * ratio)  # a pixel in degrees is far from square
         # With a margin of unknown ground, a cell on the mask's edge is averaged over all of itself.
@@ -60,7 +60,7 @@ class Cover:
         shares = np.empty((1, *scaled(window, parts).shape), np.float32)
         for piece in window.tiles(_PIECE, _PIECE) if parts > 1 else [window]:
             planes = warp(read, source, np.zeros(2, bool), target, scaled(piece, parts))
-            forest, known = np.nan_to_num(planes).round(_DECIMALS)
+            forest, known = np.fmax(planes if is_nested else planes.round(_DECIMALS), 0)  # NaN becomes 0
             forest[repeated(cell_means(known, parts) == 0, parts)] = np.nan
             shares[scaled(piece, parts).within(scaled(window, parts))] = forest
         return shares[0]
@@ -70,7 +70,7 @@ class Cover:
         return repeats > 0 and _subdivided(grid, parts).offset_in(_subdivided(self.grid, repeats)) is not None
 
     def _is_forest(self, codes: np.ndarray) -> np.ndarray:
-        return np.isin(codes, self._classes) if self._classes else np.nan_to_num(codes) != 0
+        return np.isin(codes, self._classes) if self._classes else np.abs(codes) > 0
 
     def _read(self, repeats: int, margin: int, window: Window) -> np.ndarray:
         """Whether each small pixel is forest, and whether the mask says."""

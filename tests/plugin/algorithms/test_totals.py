@@ -10,9 +10,8 @@ from qgis.core import (
 )
 from scipy import stats
 from support.files import box, first_band, make_raster, point, report_text
+from support.maps import GROUND
 from support.processing import frame_of, make_layer, run
-
-GROUND = 1 / 0.9996**2  # UTM's grid is smaller than the ground on its central meridian
 
 
 @pytest.fixture
