@@ -6,10 +6,12 @@ import json
 from dataclasses import is_dataclass
 from typing import Any
 
-from . import inputs
+from . import inputs, style
 
 _TYPE_KEY = "$type"
-_TYPES: dict[str, Any] = {name: kind for name, kind in vars(inputs).items() if is_dataclass(kind)}
+_TYPES: dict[str, Any] = {
+    name: kind for name, kind in {**vars(inputs), **vars(style)}.items() if is_dataclass(kind)
+}
 
 
 def encode(message: dict[str, Any]) -> bytes:
@@ -25,7 +27,7 @@ def _to_fields(value: Any) -> dict[str, Any]:
 
 
 def _from_fields(fields: dict[str, Any]) -> Any:
-    """Only the dataclasses of `inputs` can be made."""
+    """Only the dataclasses of `inputs` and `style` can be made."""
     if _TYPE_KEY not in fields:
         return fields
     kind = _TYPES[fields.pop(_TYPE_KEY)]

@@ -22,8 +22,8 @@ from qgis.core import (
 )
 from qgis.PyQt.QtGui import QColor
 
-from ..common.inputs import LayerStyle
 from ..common.status import Status
+from ..common.style import LayerStyle
 from .call import tr
 
 _STOCK_COLOURS = ["#fbf7cf", "#c3df8e", "#6fb763", "#25804a", "#06402b"]

@@ -1,4 +1,4 @@
-"""Tells from their places that plots were visited twice, or laid out in clusters.
+"""Tells from their places that plots were laid out in clusters.
 
 The measure is that of Clark and Evans (1954): the distance to the nearest plot, over the side of the square that a
 plot stands for. In a random sample its median is 0.47, and in a systematic one near 1.
@@ -10,8 +10,7 @@ import numpy as np
 from scipy import stats
 from scipy.spatial import cKDTree
 
-from ..inventory.visits import linked, visits_by_place
-from ..kriging.space import sites
+from ..inventory.visits import linked
 
 # Our own choices, tried on simulated samples.
 _MAX_CLUSTERED = 0.3  # the median of the measure
@@ -20,16 +19,6 @@ _EQUAL_SPACING = 1.1  # distances up to this many medians are the same step, lai
 _MIN_REACH = 1.5  # medians, to join the plots of a cluster
 # Clusters stand apart: by the same measure, or else by this many times the distance that joins their plots.
 _MIN_APART, _MIN_GAP = 0.2, 3.0
-
-
-def plots_by_place(places: np.ndarray) -> np.ndarray:
-    """Groups the visits of each plot. Near places are no visits if other plots are about as near, as along a road."""
-    plots, tree = visits_by_place(places), cKDTree(places)
-    is_revisited = np.bincount(plots)[plots] > 1
-    if not (plots.any() and is_revisited.any()):
-        return plots
-    error = tree.query(places[is_revisited], 2)[0][:, 1].max()
-    return plots if np.median(_gaps(tree, plots)) >= _MIN_GAP * error else sites(places)
 
 
 def clusters_by_place(places: np.ndarray, areas: np.ndarray) -> np.ndarray:

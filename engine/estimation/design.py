@@ -10,7 +10,9 @@ from ...common.errors import InputError, listing
 from ...common.inputs import Design, TableInput
 from ...common.units import HECTARE
 from .. import geo
+from ..geo import sites
 from ..inventory.footprints import footprints_of
+from ..inventory.plots import design_weights
 from ..inventory.quantity import OTHER, Quantity
 from ..inventory.visits import (
     CLUSTER_COLUMN,
@@ -18,12 +20,13 @@ from ..inventory.visits import (
     PLOT_COLUMN,
     WEIGHT_COLUMN,
     joined,
+    visits_by_place,
 )
-from ..kriging.space import Space, sites
+from ..kriging.space import Space
 from ..raster.polygons import Polygons
 from ..runtime import feedback
 from ..tables.points import read_located
-from .clusters import clusters_by_place, plots_by_place
+from .clusters import clusters_by_place
 from .estimator import Correction, mean_residual, stratified
 from .forest import ForestMap
 
@@ -122,7 +125,7 @@ class SamplePlots:
         plots = (
             self._grouping(PLOT_COLUMN, rows, "plot")
             if PLOT_COLUMN in table.fields
-            else plots_by_place(places)
+            else visits_by_place(places)
         )
         visits = np.bincount(plots)
         if len(visits) < len(rows):
@@ -131,9 +134,7 @@ class SamplePlots:
             )
         weights = np.ones(len(rows))
         if field := self._field(settings, "weights"):
-            weights = table.numbers(field)[rows]
-            if len(faulty := rows[~(weights > 0)]):
-                raise table.error(field, faulty[0], "a weight must be a number above 0.")
+            weights = design_weights(table, field, rows)
             notes.append(f"The plots are weighted by “{field}”.")
         weights = weights / visits[plots]
         if field := self._field(settings, "clustered"):

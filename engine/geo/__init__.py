@@ -1,7 +1,7 @@
 """GDAL, set up once; coordinate systems; and true distances on the ground."""
 
 from .bindings import gdal, memory_dataset, ogr, osr
-from .coordinates import Bounds, bounds_of, describe_bounds, transform, transform_bounds
+from .coordinates import Bounds, bounds_of, describe_bounds, sites, transform, transform_bounds
 from .crs import check_is_wkt, crs_name, same_crs, spatial_reference, wkt_of
 from .ellipsoid import geocentric, ground_axes, latitudes, short_step, spanned
 
@@ -20,6 +20,7 @@ __all__ = [
     "osr",
     "same_crs",
     "short_step",
+    "sites",
     "spanned",
     "spatial_reference",
     "transform",

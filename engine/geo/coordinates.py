@@ -51,3 +51,10 @@ def describe_bounds(bounds: Bounds, crs: str) -> str:
     digits = 4 if spatial_reference(crs).IsGeographic() else 0
     west, south, east, north = (f"{value:.{digits}f}" for value in bounds)
     return f"x {west} to {east}, y {south} to {north} in {crs_name(crs)}"
+
+
+def sites(places: np.ndarray) -> np.ndarray:
+    """A number for each place, shared by those that coincide to the millimetre."""
+    rounded = places.round(3) + 0.0  # turns −0.0 into 0.0
+    _, numbers = np.unique(rounded, axis=0, return_inverse=True)
+    return numbers.ravel()

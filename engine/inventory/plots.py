@@ -104,6 +104,13 @@ def check_plot_count(table: Table) -> None:
         )
 
 
+def design_weights(table: Table, field: str, rows: np.ndarray) -> np.ndarray:
+    weights = table.numbers(field)[rows]
+    if len(faulty := rows[~(weights > 0)]):
+        raise table.error(field, faulty[0], "a weight must be a number above 0.")
+    return weights
+
+
 def _radii(table: Table, settings: PlotsInput) -> np.ndarray:
     radii = np.full(len(table), settings.radius or np.nan)
     if settings.radius_field:

@@ -13,6 +13,7 @@ from scipy.sparse import coo_matrix
 from scipy.sparse.csgraph import connected_components
 from scipy.spatial import cKDTree
 
+from ..geo import sites
 from ..tables.table import Table
 
 # Fields of validated plots: each row's plot, its group of CLUSTER_FIELD, and its weight of WEIGHT_FIELD.
@@ -21,10 +22,9 @@ OUTLIER_COLUMN = "outlier"  # 1 for a plot that the model was not fitted on
 
 # All of these are our own choices.
 _MAX_VISITS = 12  # a larger group is something else, such as a stratum
-_SAME_PLACE = 1e-3  # metres
 _POSITION_ERRORS = (3.0, 7.5, 15.0, 30.0)  # metres between two fixes of one plot, from survey to phone
-_RING = 5  # radii: the pairs out to here tell how many near ones chance would give
-_MIN_EXCESS, _SIGNIFICANCE = 2.5, 0.01  # of near pairs over chance
+# Of the pairs within twice that, chance puts half within it along a road, and a quarter on open ground.
+_CHANCE_SHARE, _MIN_NEAR_SHARE, _SIGNIFICANCE = 0.5, 0.7, 0.01
 _MAX_CHANCE_SHARE = 0.1  # of the pairs with equal predictors
 _MAX_MOVE = 2000.0  # metres: national inventories blur their coordinates by up to a mile
 _ID_NAME = re.compile(
@@ -52,18 +52,18 @@ def visits_by_place(places: np.ndarray) -> np.ndarray:
 
     So neighbours in a random sample, or in a grid of quadrats, stay plots of their own.
     """
-    _, first, site = np.unique(
-        np.round(places / _SAME_PLACE) + 0.0, axis=0, return_index=True, return_inverse=True
-    )
+    site = sites(places)
+    first = np.unique(site, return_index=True)[1]
     tree, groupings = cKDTree(places[first]), [np.arange(len(first))]
     for radius in _POSITION_ERRORS:
-        near, around = (tree.count_neighbors(tree, [radius, _RING * radius]) - tree.n) // 2
-        chance = 1 / _RING**2
-        is_excess = near > _MIN_EXCESS * chance * around
-        if is_excess and stats.binom.sf(near - 1, around, chance) < _SIGNIFICANCE:
+        near, around = (tree.count_neighbors(tree, [radius, 2 * radius]) - tree.n) // 2
+        if (
+            near > _MIN_NEAR_SHARE * around
+            and stats.binom.sf(near - 1, around, _CHANCE_SHARE) < _SIGNIFICANCE
+        ):
             groups = linked(tree.query_pairs(radius, output_type="ndarray"), tree.n)
             groupings.append(_split(groups, _extents(groups, tree.data) > 2 * radius))
-    return joined(*groupings)[site.ravel()]
+    return joined(*groupings)[site]
 
 
 def visits_by_predictors(values: np.ndarray) -> np.ndarray:

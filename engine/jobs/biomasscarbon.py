@@ -5,7 +5,8 @@ from typing import Any
 import numpy as np
 
 from ...common.errors import InputError, listing
-from ...common.inputs import Factors, LayerStyle, RasterInput, TableInput, TableOutput, TargetInput
+from ...common.inputs import Factors, RasterInput, TableInput, TableOutput, TargetInput
+from ...common.style import LayerStyle
 from ..inventory.carbon import RESULTS, Conversion
 from ..inventory.plots import Plots
 from ..inventory.quantity import quantity_of_map, unit_in_name

@@ -8,7 +8,8 @@ import numpy as np
 import pandas as pd
 
 from ...common.choices import METHODS
-from ...common.inputs import Columns, LayerStyle, TableOutput, Training
+from ...common.inputs import Columns, TableOutput, Training
+from ...common.style import LayerStyle
 from ..modelling.folds import plan_validation
 from ..modelling.presets import with_preset
 from ..modelling.sample import Sample

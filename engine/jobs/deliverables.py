@@ -8,7 +8,8 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from ...common.inputs import Deliverables, LayerStyle, TableOutput, Training
+from ...common.inputs import Deliverables, TableOutput, Training
+from ...common.style import LayerStyle
 from ..inventory.plots import Plots
 from ..inventory.visits import CLUSTER_COLUMN, OUTLIER_COLUMN, PLOT_COLUMN, WEIGHT_COLUMN
 from ..modelling.file import save_model

@@ -8,7 +8,8 @@ import pandas as pd
 from scipy.stats import rankdata
 
 from ...common.errors import InputError
-from ...common.inputs import LayerStyle, TableInput, TableOutput
+from ...common.inputs import TableInput, TableOutput
+from ...common.style import LayerStyle
 from ..modelling.encoding import model_values
 from ..modelling.file import load_model
 from ..modelling.model import Model

@@ -4,7 +4,8 @@ from typing import Any
 
 import numpy as np
 
-from ...common.inputs import Candidates, LayerStyle, MapArea, PlotsInput, Sources, TableOutput
+from ...common.inputs import Candidates, MapArea, PlotsInput, Sources, TableOutput
+from ...common.style import LayerStyle
 from ..inventory.plots import Plots
 from ..predictors.candidates import candidates_of
 from ..predictors.catalogue import Catalogue

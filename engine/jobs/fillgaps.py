@@ -7,7 +7,8 @@ import numpy as np
 import pandas as pd
 
 from ...common.errors import InputError, listing
-from ...common.inputs import Filling, LayerStyle, Logger, TableOutput
+from ...common.inputs import Filling, Logger, TableOutput
+from ...common.style import LayerStyle
 from ..loggers.filling import repair
 from ..loggers.series import Series, as_times, read_series
 from ..runtime import feedback, staging

@@ -5,7 +5,8 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from ...common.inputs import GrowthSettings, LayerStyle, Logger, TableOutput
+from ...common.inputs import GrowthSettings, Logger, TableOutput
+from ...common.style import LayerStyle
 from ..loggers.growth_models import Forecaster, fit_models, forward_folds
 from ..loggers.series import read_series
 from ..loggers.stems import StemCases, stem_cases

@@ -5,12 +5,14 @@ from typing import Any
 import numpy as np
 
 from ...common.errors import InputError
-from ...common.inputs import KRIGING_CELLS_ACROSS, LayerStyle, MapArea, PlotsInput, RasterInput, Variography
+from ...common.inputs import KRIGING_CELLS_ACROSS, MapArea, PlotsInput, RasterInput, Variography
+from ...common.style import LayerStyle
 from .. import geo
+from ..geo import sites
 from ..inventory.plots import Plots
 from ..inventory.quantity import OTHER, Quantity, unit_in_name
 from ..inventory.target import leave_out_missing
-from ..kriging.space import Space, sites
+from ..kriging.space import Space
 from ..kriging.surface import Surface
 from ..kriging.variogram import Lags, Variogram, fit_variogram, measure_lags
 from ..raster.area import Area, common_bounds
@@ -62,7 +64,7 @@ def krige(
     hits, exact = _on_centres(grid, centres, crs, surface.values[sites(places)])
 
     def compute(window: Window) -> np.ndarray:
-        wanted = area.inside(grid, window) & (area.forest(grid, window) == 1)
+        wanted = area.ground(grid, window).is_wanted
         cells = space.cell_places(grid, window).reshape(-1, 3)
         cells = cells if wanted.all() else cells[wanted.ravel()]
         is_here = window.holds(hits)

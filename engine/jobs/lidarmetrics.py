@@ -7,7 +7,8 @@ from typing import Any
 import numpy as np
 
 from ...common.errors import listing
-from ...common.inputs import USUAL_CELL, Clouds, Extent, LayerStyle, Metrics, RasterInput
+from ...common.inputs import USUAL_CELL, Clouds, Extent, Metrics, RasterInput
+from ...common.style import LayerStyle
 from .. import geo
 from ..lidar.cloud import Cloud
 from ..lidar.names import HEIGHT

@@ -8,7 +8,8 @@ import numpy as np
 import pandas as pd
 
 from ...common.errors import InputError, listing
-from ...common.inputs import Clouds, LayerStyle, TableInput, TableOutput, TreeSearch
+from ...common.inputs import Clouds, TableInput, TableOutput, TreeSearch
+from ...common.style import LayerStyle
 from .. import geo
 from ..inventory.footprints import footprints_of
 from ..lidar.cloud import Cloud

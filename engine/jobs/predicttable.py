@@ -6,8 +6,9 @@ from typing import Any
 import numpy as np
 
 from ...common.errors import listing
-from ...common.inputs import ADD_RESIDUALS, LayerStyle, MapOptions, TableInput, TableOutput
+from ...common.inputs import ADD_RESIDUALS, MapOptions, TableInput, TableOutput
 from ...common.status import STATUS_BAND, Status
+from ...common.style import LayerStyle
 from ...common.units import HECTARE
 from ..inventory.plots import Plots
 from ..modelling.encoding import model_values

@@ -5,7 +5,8 @@ from typing import Any
 import numpy as np
 
 from ...common.errors import InputError, listing
-from ...common.inputs import LayerStyle, SceneSettings
+from ...common.inputs import SceneSettings
+from ...common.style import LayerStyle
 from .. import geo
 from ..imagery.image import REFLECTANCE
 from ..imagery.product import Product

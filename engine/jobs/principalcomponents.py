@@ -5,7 +5,8 @@ from typing import Any
 
 import numpy as np
 
-from ...common.inputs import Components, ImageSettings, LayerStyle, RasterInput, Texture
+from ...common.inputs import Components, ImageSettings, RasterInput, Texture
+from ...common.style import LayerStyle
 from ..imagery.image import Image
 from ..predictors.derived import image_stack
 from ..predictors.kinds.band import named_bands, spectral_bands

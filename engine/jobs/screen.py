@@ -5,7 +5,8 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from ...common.inputs import SCREEN_MAX_P, Columns, LayerStyle, Screening, TableOutput, TargetInput, Training
+from ...common.inputs import SCREEN_MAX_P, Columns, Screening, TableOutput, TargetInput, Training
+from ...common.style import LayerStyle
 from ..inventory.plots import Plots
 from ..modelling.sample import Sample
 from ..modelling.screening import Screened, mutual_correlations, numeric, screen_predictors

@@ -3,7 +3,8 @@ from __future__ import annotations
 from dataclasses import replace
 from typing import Any
 
-from ...common.inputs import ImageSettings, Indices, LayerStyle, RasterInput
+from ...common.inputs import ImageSettings, Indices, RasterInput
+from ...common.style import LayerStyle
 from ..imagery.image import Image
 from ..predictors.derived import image_stack
 from ..predictors.kinds.index import chosen_indices, has_bands_for

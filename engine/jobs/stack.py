@@ -5,7 +5,8 @@ from collections.abc import Sequence
 from typing import Any
 
 from ...common.errors import InputError, listing
-from ...common.inputs import Extent, LayerStyle, RasterInput
+from ...common.inputs import Extent, RasterInput
+from ...common.style import LayerStyle
 from ..predictors.conditions import Conditions
 from ..predictors.kinds.raster import band_sources
 from ..predictors.recipe import Predictor

@@ -6,8 +6,9 @@ import numpy as np
 import pandas as pd
 
 from ...common.errors import InputError, listing
-from ...common.inputs import Design, LayerStyle, MapArea, RasterInput, TableInput, TableOutput
+from ...common.inputs import Design, MapArea, RasterInput, TableInput, TableOutput
 from ...common.status import GROUND_BANDS
+from ...common.style import LayerStyle
 from ..estimation.design import SamplePlots, check_design
 from ..estimation.estimator import Correction
 from ..estimation.figures import Figures, estimable_hectares, figures_of

@@ -2,7 +2,8 @@ from __future__ import annotations
 
 from typing import Any
 
-from ...common.inputs import COEFFICIENTS, ImageSettings, LayerStyle, RasterInput
+from ...common.inputs import COEFFICIENTS, ImageSettings, RasterInput
+from ...common.style import LayerStyle
 from ..imagery.image import Image
 from ..predictors.derived import image_stack
 from ..predictors.kinds.index import tasseled_cap

@@ -4,7 +4,8 @@ from collections.abc import Sequence
 from typing import Any
 
 from ...common.choices import TERRAIN
-from ...common.inputs import LayerStyle, RasterInput, Sources
+from ...common.inputs import RasterInput, Sources
+from ...common.style import LayerStyle
 from ..predictors.kinds.terrain import MAX_WETNESS_CELLS, UNITS, TerrainSource, terrain_predictors
 from ..predictors.stack import PredictorStack
 from ..predictors.writing import write_predictors

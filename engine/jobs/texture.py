@@ -4,7 +4,8 @@ from collections.abc import Sequence
 from typing import Any
 
 from ...common.choices import MEASURES
-from ...common.inputs import ImageSettings, LayerStyle, RasterInput, Texture
+from ...common.inputs import ImageSettings, RasterInput, Texture
+from ...common.style import LayerStyle
 from ..imagery.image import Image
 from ..predictors.derived import image_stack
 from ..predictors.kinds.band import band_predictor, named_bands

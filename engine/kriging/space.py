@@ -45,10 +45,3 @@ def flattened(places: np.ndarray) -> np.ndarray:
     east = np.cross([0, 0, 1], up)
     axes = np.array([east, np.cross(up, east)])
     return places @ (axes / np.linalg.norm(axes, axis=1, keepdims=True)).T
-
-
-def sites(places: np.ndarray) -> np.ndarray:
-    """A number for each place, shared by those that coincide to the millimetre."""
-    rounded = places.round(3) + 0.0  # turns −0.0 into 0.0
-    _, numbers = np.unique(rounded, axis=0, return_inverse=True)
-    return numbers.ravel()

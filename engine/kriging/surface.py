@@ -9,8 +9,8 @@ import numpy as np
 from scipy.linalg import cho_solve, solve_triangular
 from scipy.spatial import cKDTree
 
+from ..geo import sites
 from ..runtime.kernels import fused_kernel
-from .space import sites
 from .variogram import FAMILIES, SPHERICAL, Variogram, correlate
 
 MAX_GLOBAL = 2000  # more points are kriged in patches, each from the points nearest to it

@@ -11,13 +11,15 @@ import numpy as np
 from scipy.stats import rankdata
 
 from ..learners.arrays import Arrays, require, require_array
+from ..runtime.solvers import non_negative_least_squares
 
 LEVEL = 0.9
-# Our own choices. The residuals' typical size is smoothed over the estimates' ranks, which run from 0 to 1,
-# with a bandwidth that narrows as the plots grow in number.
+# Our own choices. The residuals' typical size is a line through the estimates, times a ratio that is smoothed
+# over their ranks, which run from 0 to 1, with a bandwidth that narrows as the plots grow in number.
 _KNOTS = np.linspace(0, 1, 21)
 _BANDWIDTH_FACTOR, _BANDWIDTH_EXPONENT, _MIN_BANDWIDTH = 0.5, -0.33, 0.04
-_MIN_SIZE = 0.05  # as a share of the mean absolute residual
+_MIN_SIZE = 0.1  # of the line, as a share of the mean absolute residual
+_MIN_RATIO, _REWEIGHTINGS = 0.25, 3
 _MIN_GAP = 1e-3  # between the near and the far kriging variance, as a share of the far
 _MIN_VARIANCE_SHARE = 0.5  # beside a plot: a variogram's nugget is too uncertain to trust further
 
@@ -33,13 +35,20 @@ class Intervals(Arrays):
     @classmethod
     def fit(cls, observed: np.ndarray, predicted: np.ndarray) -> Intervals:
         residuals = observed - predicted
+        estimates = np.quantile(predicted, _KNOTS)
+        trend = _trend_of_sizes(np.abs(residuals), predicted, estimates)
+        own_trend = np.interp(predicted, estimates, trend)
+        ratios = np.abs(residuals) / own_trend
         ranks = (rankdata(predicted) - 0.5) / len(predicted)
         bandwidth = max(_BANDWIDTH_FACTOR * len(predicted) ** _BANDWIDTH_EXPONENT, _MIN_BANDWIDTH)
         weights = np.exp(-(((_KNOTS[:, None] - ranks) / bandwidth) ** 2) / 2)
-        sizes = weights @ np.abs(residuals) / weights.sum(axis=1)
-        sizes = np.maximum(sizes, _MIN_SIZE * np.abs(residuals).mean() + 1e-30)
-        estimates = np.quantile(predicted, _KNOTS)
-        normalised = residuals / np.interp(predicted, estimates, sizes)
+        sums, counts = weights @ ratios, weights.sum(axis=1)
+        sizes = trend * np.maximum(sums / counts, _MIN_RATIO)
+        # A residual must not help to set its own yardstick, which a new one cannot.
+        others = (np.interp(ranks, _KNOTS, sums) - ratios) / np.maximum(
+            np.interp(ranks, _KNOTS, counts) - 1, 1
+        )
+        normalised = residuals / (own_trend * np.maximum(others, _MIN_RATIO))
         # Weibull's positions are those at which a new residual has exactly the stated chance.
         low, high = np.quantile(normalised, [(1 - LEVEL) / 2, (1 + LEVEL) / 2], method="weibull")
         return cls(estimates, max(-low, 0) * sizes, max(high, 0) * sizes)
@@ -55,6 +64,20 @@ class Intervals(Arrays):
         require_array(self.lower_widths, np.float64, len(self.estimates))
         require_array(self.upper_widths, np.float64, len(self.estimates))
         require(len(self.estimates) > 0, "the intervals are empty")
+
+
+def _trend_of_sizes(sizes: np.ndarray, predicted: np.ndarray, estimates: np.ndarray) -> np.ndarray:
+    """At the estimates. Smoothing alone would give rich stands with few plots the small errors of poorer ones."""
+    mean, spread = sizes.mean() + 1e-30, np.ptp(predicted) or 1
+    design, at_estimates = (
+        np.column_stack([np.ones(len(values)), (values - predicted.min()) / spread])
+        for values in (predicted, estimates)
+    )
+    expected = np.ones(len(sizes))
+    for _ in range(_REWEIGHTINGS):  # large errors vary more
+        line = non_negative_least_squares(design / expected[:, None], sizes / mean / expected)
+        expected = np.maximum(design @ line, _MIN_SIZE)
+    return mean * np.maximum(at_estimates @ line, _MIN_SIZE)
 
 
 def by_distance(

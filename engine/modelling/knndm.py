@@ -16,7 +16,7 @@ _MAX_CLUSTERED_RATIO = 0.8  # the median distance between plots, over that from 
 _TRIALS = 40  # numbers of clusters
 _MAX_LINKED = 3000  # Ward's method holds every distance; further plots join their nearest of these
 _MAX_NEIGHBOURS = 64  # among which a plot of another group is looked for
-_MAX_FOLD_SIZE = 1.4  # times an even share: without a larger fold, the model is not much like the final one
+_MAX_UNEVENNESS = 0.4  # of a fold's size: a model fitted without a larger one is not much like the final one
 
 
 class Distances:
@@ -55,9 +55,10 @@ class Distances:
         for wanted in np.unique(np.geomspace(count, max(len(linked) - 2, count), _TRIALS).round()):
             clusters = np.unique(fcluster(tree, wanted, "maxclust")[link], return_inverse=True)[1]
             trials.append((_merge(clusters, along, self._sizes, count), clusters))
-        largest = np.array([np.bincount(folds, self._sizes).max() for folds, _ in trials])
-        limit = max(_MAX_FOLD_SIZE * self._sizes.sum() / count, largest.min())
-        balanced = [trial for trial, size in zip(trials, largest) if size <= limit]
+        even = self._sizes.sum() / count
+        unevenness = [np.abs(np.bincount(folds, self._sizes, count) / even - 1).max() for folds, _ in trials]
+        limit = max(_MAX_UNEVENNESS, min(unevenness))
+        balanced = [trial for trial, own in zip(trials, unevenness) if own <= limit]
         folds, clusters = min(balanced, key=lambda trial: self._mismatch(trial[0][self._groups]))
         return np.unique(folds, return_inverse=True)[1][self._row_groups], clusters[self._row_groups]
 

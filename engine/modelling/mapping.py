@@ -6,7 +6,8 @@ from dataclasses import replace
 from functools import cache, partial
 
 from ...common.errors import InputError
-from ...common.inputs import LayerStyle, MapOptions, Sources
+from ...common.inputs import MapOptions, Sources
+from ...common.style import LayerStyle
 from ...common.units import HECTARE
 from ..predictors.catalogue import Catalogue
 from ..predictors.fingerprint import fingerprint

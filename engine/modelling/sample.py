@@ -9,11 +9,12 @@ import numpy as np
 
 from ...common.errors import InputError, listing
 from ...common.inputs import Training
+from ..geo import sites
 from ..inventory.footprints import MIN_STAND_AREA, typical_area
 from ..inventory.plots import Plots
 from ..inventory.quantity import Quantity
 from ..inventory.visits import joined, visits_by_id, visits_by_place, visits_by_predictors
-from ..kriging.space import Space, sites
+from ..kriging.space import Space
 from ..predictors.area_sample import AreaSample, gaps_in
 from ..predictors.recipe import Recipes
 from ..runtime import feedback

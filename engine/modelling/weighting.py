@@ -12,6 +12,7 @@ from scipy import stats
 
 from ...common.errors import InputError
 from ...common.inputs import FoldSettings, Screening
+from ..inventory.plots import design_weights
 from ..learners.folds import inner_folds
 from ..tables.table import Table
 from .applicability import Applicability, correlations
@@ -35,9 +36,7 @@ class Weights(NamedTuple):
 
 def validation_weights(sample: Sample, table: Table, settings: FoldSettings) -> Weights:
     if settings.weight_field:
-        values = table.numbers(settings.weight_field)[sample.rows]
-        if len(faulty := sample.rows[~(values > 0)]):
-            raise table.error(settings.weight_field, faulty[0], "a weight must be a number above 0.")
+        values = design_weights(table, settings.weight_field, sample.rows)
         return Weights(values / values.mean(), f"“{settings.weight_field}”")
     if settings.design == "weights":
         raise InputError("The design “weights” needs WEIGHT_FIELD.")

@@ -123,13 +123,6 @@ class Area:
         plane[ground.is_inside & (ground.forest == 0)] = Status.NON_FOREST
         return [*ground.shares, plane]
 
-    def inside(self, grid: Grid, window: Window) -> np.ndarray:
-        return self.ground(grid, window).is_inside
-
-    def forest(self, grid: Grid, window: Window) -> np.ndarray:
-        """1 where a cell holds any forest, 0 for other land, NaN where the mask does not say."""
-        return np.ceil(self.ground(grid, window).forest)
-
     def _cuts_cells(self, grid: Grid) -> bool:
         if grid not in self._is_cut:
             self._is_cut[grid] = any(one.cuts_cells(grid) for one in (self._outline, self._forest) if one)

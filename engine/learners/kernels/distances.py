@@ -100,7 +100,8 @@ def _raise_to_closest(
 def _closest(features: np.ndarray, scaling: np.ndarray, blocks: np.ndarray, enough: np.float32) -> np.ndarray:
     """Most cases are settled by the first block. The others are gathered, and meet the rest together."""
     best = np.empty(features.shape[1], np.float32)
-    columns, gathered = np.zeros((2, len(features) + 2, _CASES), np.float32)
+    columns = np.zeros((len(features) + 2, _CASES), np.float32)
+    gathered = np.zeros_like(columns)
     closeness, tops = np.empty((_CENTRES, _CASES), np.float32), np.empty(_CASES, np.float32)
     waiting, count = np.empty(_CASES, np.int64), 0
     for start in range(0, len(best), _CASES):

@@ -3,8 +3,9 @@
 import numpy as np
 import pytest
 
-from foreststock.engine.estimation.clusters import clusters_by_place, plots_by_place
+from foreststock.engine.estimation.clusters import clusters_by_place
 from foreststock.engine.estimation.estimator import mean_residual
+from foreststock.engine.inventory.visits import visits_by_place
 
 SIDE = 3000
 SUBPLOTS = 36.6 * np.array(
@@ -63,7 +64,7 @@ def test_a_grid_of_clusters_is_found_exactly(across):
 def test_visits_are_found_but_not_along_a_road():
     random = np.random.default_rng(0)
     twice = np.tile(grid(random, 8), (2, 1)) + random.normal(0, 2, (128, 2))
-    plots = plots_by_place(twice)
+    plots = visits_by_place(twice)
     assert len(set(plots)) == 64 and (plots[:64] == plots[64:]).all()
     road = np.column_stack([random.uniform(0, 600, 60), np.zeros(60)])
-    assert len(set(plots_by_place(road))) == 60
+    assert len(set(visits_by_place(road))) == 60

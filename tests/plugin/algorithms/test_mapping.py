@@ -68,7 +68,9 @@ def test_mapstock_equals_its_three_steps(forest):
 
 def test_bands_are_matched_by_name_and_the_unit_is_carried(model, heights):
     dataset = gdal.Open(run("predict", MODEL=model, RASTERS=[heights])["OUTPUT"])
-    np.testing.assert_allclose(dataset.ReadAsArray(), [[100, 200, 100, 200], [100, np.nan, 100, 200]])
+    np.testing.assert_allclose(
+        dataset.ReadAsArray(), [[[100, 200, 100, 200], [100, np.nan, 100, 200]], [[1, 1, 1, 1], [1, 2, 1, 1]]]
+    )
     assert (dataset.GetRasterBand(1).GetDescription(), dataset.GetRasterBand(1).GetUnitType()) == (
         "volume",
         "m³/mu",
@@ -102,7 +104,7 @@ def test_an_extent_crops_the_map(model, heights):
     extent = f"{WEST + 12},{WEST + 28},{NORTH - 9},{NORTH + 50} [EPSG:32633]"
     dataset = gdal.Open(run("predict", MODEL=model, RASTERS=[heights], EXTENT=extent)["OUTPUT"])
     assert dataset.GetGeoTransform() == (WEST + 10, 10, 0, NORTH, 0, -10)
-    np.testing.assert_allclose(dataset.ReadAsArray(), [[200, 100]])
+    np.testing.assert_allclose(dataset.ReadAsArray()[0], [[200, 100]])
 
 
 def test_a_class_that_no_plot_had_is_left_blank(tmp_path):
