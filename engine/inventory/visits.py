@@ -78,7 +78,7 @@ def visits_by_predictors(values: np.ndarray) -> np.ndarray:
     return groups if is_telling else np.arange(rows)
 
 
-def visits_by_id(table: Table, rows: np.ndarray, field: str, places: np.ndarray) -> np.ndarray:
+def visits_by_id(table: Table, rows: np.ndarray, field: str, places: np.ndarray | None) -> np.ndarray:
     """By the given field, or else by any that is named like a plot's id and whose groups could be one plot."""
     if field:
         return _by_label(table.labels(field)[rows])
@@ -86,7 +86,9 @@ def visits_by_id(table: Table, rows: np.ndarray, field: str, places: np.ndarray)
     for name in filter(_ID_NAME.fullmatch, table.fields):
         groups = _by_label(table.labels(name)[rows])
         # Plots may be numbered anew in each cluster or district.
-        if np.bincount(groups).max() <= _MAX_VISITS and _extents(groups, places).max() <= _MAX_MOVE:
+        if np.bincount(groups).max() <= _MAX_VISITS and (
+            places is None or _extents(groups, places).max() <= _MAX_MOVE
+        ):
             groupings.append(groups)
     return joined(*groupings)
 

@@ -25,9 +25,7 @@ _MIN_THRESHOLD = 0.01  # above the rounding of distances in float32
 # Unlike every plot is beyond both. On real and synthetic forests, 99% of the forest lay within 1.7 standard
 # deviations of a plot (2.0 with only 40 plots), and water, bare soil and clear-cuts beyond 2.9.
 _MIN_LIMIT, _LIMIT_IN_THRESHOLDS = 2.0, 1.75
-_MAX_EXCESS = (
-    4.0  # standard deviations: one wild predictor, such as texture on an edge, must not decide alone
-)
+_MAX_EXCESS = 4.0  # standard deviations beyond the plots, at which one predictor has had its say
 # The best-stocked plots are continued along the plots' trend, by these shares of the highest stock.
 _TALL_PLOTS, _GROWTH_STEPS = 12, (0.25, 0.5, 0.75, 1.0)
 _MIN_TREND = 0.5  # the correlation with stock of a predictor that is continued
@@ -50,13 +48,9 @@ class Applicability(Centres):
     def fit(
         cls, features: np.ndarray, observed: np.ndarray, importance: np.ndarray, folds: np.ndarray
     ) -> Applicability:
-        standard = standard_scaling(features)
         taller = _taller_stands(features, observed)
-        everything, margin = np.hstack([features, taller]), _MAX_EXCESS * features.std(axis=1)
         shares = importance.clip(0) / (importance.clip(0).sum() or 1) + 1 / len(importance)
-        scaling = replace(
-            standard, minimum=everything.min(axis=1) - margin, maximum=everything.max(axis=1) + margin
-        ).times(np.sqrt(shares / shares.sum()))
+        scaling = standard_scaling(features).times(np.sqrt(shares / shares.sum()))
         chosen = np.random.default_rng(0).permutation(len(folds))[:_MAX_CENTRES]
         features, folds = features[:, chosen], folds[chosen]
         centres = scaling.apply(features)
@@ -70,28 +64,42 @@ class Applicability(Centres):
         deviation = float(np.sqrt(self.centres.var(axis=1).sum()))
         return max(_MIN_LIMIT * deviation, _LIMIT_IN_THRESHOLDS * float(self.threshold))
 
-    def likeness(self, features: np.ndarray) -> Likeness:
+    def likeness(self, features: np.ndarray, is_texture: np.ndarray) -> Likeness:
+        """`is_texture` marks features."""
         threshold = float(self.threshold)
         distances = distances_beyond(features, self.scaling, self.blocks, threshold)
-        return Likeness(distances - threshold, self._unless_taller(features, distances > self.limit))
+        is_unlike = self._second_look(features, is_texture, distances > self.limit)
+        np.minimum(distances, self.limit, out=distances, where=~is_unlike)
+        return Likeness(distances - threshold, is_unlike)
 
-    def is_unlike(self, features: np.ndarray) -> np.ndarray:
+    def is_unlike(self, features: np.ndarray, is_texture: np.ndarray) -> np.ndarray:
         """As in `likeness`, but quicker."""
-        return self._unless_taller(
-            features, distances_beyond(features, self.scaling, self.blocks, self.limit) > self.limit
-        )
+        is_far = distances_beyond(features, self.scaling, self.blocks, self.limit) > self.limit
+        return self._second_look(features, is_texture, is_far)
 
-    def _unless_taller(self, features: np.ndarray, is_far: np.ndarray) -> np.ndarray:
-        if self.taller.size and is_far.any():
-            distances = distances_beyond(
-                features[:, is_far], self.scaling, in_blocks(self.taller), self.limit
+    def _second_look(self, features: np.ndarray, is_texture: np.ndarray, is_far: np.ndarray) -> np.ndarray:
+        """Lets off taller stands, one wild predictor, and texture, which is wild along any edge or cloud."""
+        if is_far.any():
+            centres = np.hstack([self.centres, self.taller])
+            margins = np.where(is_texture, 0, _MAX_EXCESS * self.centres.std(axis=1))
+            lenient = replace(
+                self.scaling,
+                minimum=self._unscaled(centres.min(axis=1) - margins),
+                maximum=self._unscaled(centres.max(axis=1) + margins),
             )
-            is_far[is_far] = distances > self.limit
+            is_far[is_far] = (
+                distances_beyond(features[:, is_far], lenient, in_blocks(centres), self.limit) > self.limit
+            )
         return is_far
 
-    def plot_values(self, feature: int) -> np.ndarray:
-        """The plots' own. They are all the mean for a feature that a model of format 1 gave no weight."""
-        return self.centres[feature] / (self.scaling.factor[feature] or 1) + self.scaling.centre[feature]
+    def _unscaled(self, scaled: np.ndarray) -> np.ndarray:
+        """Features are on the last axis."""
+        return scaled / np.where(self.scaling.factor == 0, 1, self.scaling.factor) + self.scaling.centre
+
+    @cached_property
+    def plot_values(self) -> np.ndarray:
+        """Shaped (feature, plot). They are all the mean for a feature that a model of format 1 gave no weight."""
+        return self._unscaled(self.centres.T).T
 
     def check(self, features: int) -> None:
         super().check(features)

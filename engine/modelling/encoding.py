@@ -64,6 +64,10 @@ def feature_counts(predictors: Sequence[Predictor], classes: Classes) -> list[in
     return [len(feature_names([item], classes)) for item in predictors]
 
 
+def texture_features(predictors: Sequence[Predictor], classes: Classes) -> np.ndarray:
+    return np.repeat([item.is_texture for item in predictors], feature_counts(predictors, classes))
+
+
 def as_features(values: np.ndarray, predictors: Sequence[Predictor], classes: Classes) -> np.ndarray:
     """Classes become a 0/1 feature each, so that their codes imply no order; an angle, its sine and cosine."""
     if not any(item.is_classes or item.is_angle for item in predictors):

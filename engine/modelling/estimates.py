@@ -7,7 +7,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from ...common.status import Status
-from .encoding import as_features, feature_names
+from .encoding import as_features, feature_names, texture_features
 from .model import Model
 from .vegetation import COVER, is_far_more_open, lidar_rows
 
@@ -58,19 +58,21 @@ def _is_unlike(model: Model, values: np.ndarray) -> np.ndarray:
     """Means nothing for a case that lacks a predictor."""
     if not model.applicability:
         return np.zeros(values.shape[1], bool)
-    features = as_features(values, model.recipes.predictors, model.classes)
-    return model.applicability.is_unlike(features) | _is_far_more_open(model, values)
+    return model.applicability.is_unlike(*_features(model, values)) | _is_far_more_open(model, values)
 
 
 def _likeness(model: Model, values: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     if not model.applicability:
         return np.zeros(values.shape[1]), np.zeros(values.shape[1], bool)
-    excess, is_unlike = model.applicability.likeness(
-        as_features(values, model.recipes.predictors, model.classes)
-    )
+    excess, is_unlike = model.applicability.likeness(*_features(model, values))
     is_open = _is_far_more_open(model, values)
     excess[is_open] = np.maximum(excess[is_open], model.applicability.limit)
     return excess, is_unlike | is_open
+
+
+def _features(model: Model, values: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    predictors = model.recipes.predictors
+    return as_features(values, predictors, model.classes), texture_features(predictors, model.classes)
 
 
 def _is_far_more_open(model: Model, values: np.ndarray) -> np.ndarray:
@@ -79,5 +81,5 @@ def _is_far_more_open(model: Model, values: np.ndarray) -> np.ndarray:
     if row is not None and model.applicability:
         feature = feature_names(predictors, model.classes).index(COVER)
         if model.applicability.scaling.factor[feature]:
-            return is_far_more_open(values[row], model.applicability.plot_values(feature))
+            return is_far_more_open(values[row], model.applicability.plot_values[feature])
     return np.zeros(values.shape[1], bool)

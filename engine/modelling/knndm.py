@@ -16,6 +16,8 @@ _MAX_CLUSTERED_RATIO = 0.8  # the median distance between plots, over that from 
 _TRIALS = 40  # numbers of clusters
 _MAX_LINKED = 3000  # Ward's method holds every distance; further plots join their nearest of these
 _MAX_NEIGHBOURS = 64  # among which a plot of another group is looked for
+_MAX_CLUSTERS_PER_REGION = 4  # with finer ones, a border would cut through a cluster of plots
+_AS_GOOD = 0.05  # a difference in mismatch, as a share of the cells' mean distance
 _MAX_UNEVENNESS = 0.4  # of a fold's size: a model fitted without a larger one is not much like the final one
 
 
@@ -46,20 +48,26 @@ class Distances:
     def matching_folds(self, count: int) -> tuple[np.ndarray, np.ndarray]:
         """Each row's fold, and its cluster."""
         count = min(count, len(self._sizes))
-        centres = np.column_stack([np.bincount(self._groups, axis) / self._sizes for axis in self._places.T])
+        centres, _ = _pooled(self._groups, self._places, np.ones(len(self._groups)))
         linked = centres[np.random.default_rng(0).permutation(len(centres))[:_MAX_LINKED]]
         tree, link = ward(linked), cKDTree(linked).query(centres)[1]
         along = _along_main_axis(centres)
-        regions = _regions(centres, self._sizes, count)
-        trials = [(regions, regions)]
+        trials = []
         for wanted in np.unique(np.geomspace(count, max(len(linked) - 2, count), _TRIALS).round()):
             clusters = np.unique(fcluster(tree, wanted, "maxclust")[link], return_inverse=True)[1]
             trials.append((_merge(clusters, along, self._sizes, count), clusters))
+            if wanted <= _MAX_CLUSTERS_PER_REGION * count:
+                regions = _regions(*_pooled(clusters, centres, self._sizes), count)[clusters]
+                trials.append((regions, regions))
         even = self._sizes.sum() / count
         unevenness = [np.abs(np.bincount(folds, self._sizes, count) / even - 1).max() for folds, _ in trials]
         limit = max(_MAX_UNEVENNESS, min(unevenness))
         balanced = [trial for trial, own in zip(trials, unevenness) if own <= limit]
-        folds, clusters = min(balanced, key=lambda trial: self._mismatch(trial[0][self._groups]))
+        # The trials run from coarse to fine, and a finer one may split a cluster for next to nothing.
+        mismatches = np.array([self._mismatch(folds[self._groups]) for folds, _ in balanced])
+        folds, clusters = balanced[
+            np.argmax(mismatches <= mismatches.min() + _AS_GOOD * self.from_cells.mean())
+        ]
         return np.unique(folds, return_inverse=True)[1][self._row_groups], clusters[self._row_groups]
 
     def _mismatch(self, folds: np.ndarray) -> float:
@@ -70,6 +78,12 @@ class Distances:
         return stats.wasserstein_distance(np.concatenate(distances), self.from_cells)
 
 
+def _pooled(grouping: np.ndarray, places: np.ndarray, plots: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """Each group's centre, and its number of plots."""
+    sizes = np.bincount(grouping, plots)
+    return np.column_stack([np.bincount(grouping, axis * plots) / sizes for axis in places.T]), sizes
+
+
 def _along_main_axis(places: np.ndarray) -> np.ndarray:
     centred = places - places.mean(axis=0)
     return centred @ np.linalg.eigh(centred.T @ centred)[1][:, -1]
@@ -77,9 +91,8 @@ def _along_main_axis(places: np.ndarray) -> np.ndarray:
 
 def _merge(clusters: np.ndarray, along: np.ndarray, plots: np.ndarray, count: int) -> np.ndarray:
     """Large clusters get a fold each; the rest join the smallest fold in turn, along the plots' main axis."""
-    sizes = np.bincount(clusters, plots)
-    is_small = sizes < sizes.sum() / count
-    order = np.lexsort([np.bincount(clusters, along * plots) / sizes, is_small])
+    middles, sizes = _pooled(clusters, along[:, None], plots)
+    order = np.lexsort([middles[:, 0], sizes < sizes.sum() / count])
     folds, fold_sizes = np.empty(len(sizes), np.int64), [0.0] * count
     for cluster in order.tolist():
         fold = folds[cluster] = fold_sizes.index(min(fold_sizes))

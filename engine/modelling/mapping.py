@@ -7,6 +7,7 @@ from functools import cache, partial
 
 from ...common.errors import InputError
 from ...common.inputs import MapOptions, Sources
+from ...common.status import Status
 from ...common.style import LayerStyle
 from ...common.units import HECTARE
 from ..predictors.catalogue import Catalogue
@@ -59,7 +60,13 @@ def write_map(path: str, model: Model, scene: Scene, settings: MapOptions) -> La
             f"{applicable.mean:.1%} of the observed cells lie inside the area of applicability. The others' "
             "intervals are wider."
         )
-    return LayerStyle(quantity.label, quantity.unit_label, statistics[0].round_range, len(mapper.bands))
+    status = statistics[-1]
+    # Where clouds are the only blanks, they need no legend.
+    is_telling = (
+        scene.area.has_mask or status.low == Status.NON_FOREST or status.high == Status.UNLIKE_THE_PLOTS
+    )
+    status_band = len(mapper.bands) if is_telling else None
+    return LayerStyle(quantity.label, quantity.unit_label, statistics[0].round_range, status_band)
 
 
 def _open_work(path: str, sources: Sources, settings: MapOptions) -> Work:

@@ -48,8 +48,9 @@ def krige_residuals(
     gains = residuals**2 - (sample.observed - corrected) ** 2
     needed = max(_MIN_GAIN * np.mean(residuals**2), _MIN_EVIDENCE * gains.std() / np.sqrt(len(gains)))
     surface = Surface(sample.places, residuals, variogram)
-    # A sill above the residuals' variance is as often a misfit as a trend that goes on, so half of that counts.
-    near, far = np.concatenate(variances).mean(), min((residuals.var() + variogram.sill) / 2, variogram.sill)
+    near, far = np.concatenate(variances).mean(), variogram.sill
+    if variogram.range > lags.distance[-1]:  # the residuals have shown only a part of the sill
+        far = min(far, residuals.var())
     intervals = Intervals.fit(sample.observed, corrected)
     kriged = KrigedResiduals(sample.space, surface, intervals, (float(near), float(max(far, near))))
     return ResidualKriging(kriged, lags, bool(gains.mean() > needed))

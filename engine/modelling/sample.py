@@ -110,12 +110,7 @@ def gather(
     classes = find_classes(kept)
     space, places = _placed(footprints.centres[rows], footprints.crs)
     values = as_values(kept, classes)
-    visits = joined(
-        visits_by_id(table, rows, settings.fold_settings.plot_id_field, places),
-        visits_by_place(places) if space else np.arange(len(rows)),
-        visits_by_predictors(values),
-    )
-    _check_visits(visits, plots, settings.fold_settings.plot_id_field)
+    visits = _visits(plots, values, places if space else None, settings.fold_settings.plot_id_field)
     sample = Sample(
         quantity,
         recipes,
@@ -137,7 +132,12 @@ def gather(
     return _without_sparse_predictors(sample)
 
 
-def _check_visits(visits: np.ndarray, plots: Plots, id_field: str) -> None:
+def _visits(plots: Plots, values: np.ndarray, places: np.ndarray | None, id_field: str) -> np.ndarray:
+    visits = joined(visits_by_id(plots.table, plots.kept, id_field, places), visits_by_predictors(values))
+    if places is not None:
+        # Numbered by their places, so that the order of the rows does not change the folds.
+        order = np.argsort(sites(places), kind="stable")
+        visits[order] = joined(visits[order], visits_by_place(places)[order])
     count = len(np.unique(visits))
     if count < len(visits):
         feedback.info(
@@ -149,6 +149,7 @@ def _check_visits(visits: np.ndarray, plots: Plots, id_field: str) -> None:
             f"By “{id_field}”, “{plots.table.name}” has {count} plots, and a model needs {MIN_PLOTS} or more. "
             "Check that PLOT_ID_FIELD tells every plot apart."
         )
+    return visits
 
 
 def _placed(centres: np.ndarray, crs: str) -> tuple[Space | None, np.ndarray]:

@@ -97,7 +97,7 @@ class Scene:
         if not (support := self._model.applicability):
             return {}
         features = feature_names(self._model.recipes.predictors, self._model.classes)
-        values = {item.name: support.plot_values(features.index(item.name)) for item in self._measured}
+        values = {item.name: support.plot_values[features.index(item.name)] for item in self._measured}
         return {name: row for name, row in values.items() if np.ptp(row) > 0}
 
     @cached_property

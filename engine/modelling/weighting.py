@@ -16,7 +16,7 @@ from ..inventory.plots import design_weights
 from ..learners.folds import inner_folds
 from ..tables.table import Table
 from .applicability import Applicability, correlations
-from .encoding import as_features, as_values
+from .encoding import as_features, as_values, texture_features
 from .preparation import Preparation
 from .sample import Sample
 from .vegetation import has_no_vegetation
@@ -60,7 +60,7 @@ def _matching_the_map(sample: Sample) -> np.ndarray | None:
     # Correlations stand in for a learner's importance, so that all methods get the same weights.
     r = correlations(plots, stats.rankdata(sample.observed))
     support = Applicability.fit(plots, sample.observed, r**2, inner_folds(sample.visits, 0))
-    cells = cells[:, ~support.is_unlike(cells)]
+    cells = cells[:, ~support.is_unlike(cells, texture_features(ready.recipes.predictors, ready.classes))]
     if cells.shape[1] < _MIN_CELLS:
         return None
     plots, cells = support.scaling.apply(plots), support.scaling.apply(cells)

@@ -57,6 +57,10 @@ class Predictor:
         return [band for item in self.inputs for band in item.bands]
 
     @property
+    def is_texture(self) -> bool:
+        return self.kind == "texture" or any(item.is_texture for item in self.inputs)
+
+    @property
     def is_angle(self) -> bool:
         return not self.is_classes and bool(_ASPECT.fullmatch(self.name))
 

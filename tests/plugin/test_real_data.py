@@ -31,7 +31,8 @@ def test_mapstock_maps_bartlett(data):
         METHOD="random_forest",
     )
     biomass = first_band(result["OUTPUT"])
-    assert np.isfinite(biomass).sum() * 0.09 == pytest.approx(1133, rel=0.005)  # the boundary's hectares
+    shares = read_bands(result["OUTPUT"])["polygon_share"][np.isfinite(biomass)]
+    assert shares.sum() * 0.09 == pytest.approx(1133, rel=0.005)  # the boundary's hectares
     assert np.nanmean(biomass) == pytest.approx(
         pd.read_csv(data / "bartlett/plots.csv").agb02_t_ha.mean(), rel=0.05
     )
@@ -53,7 +54,7 @@ def test_mapstock_maps_juupajoki_from_plots_in_another_crs(data):
     dataset = gdal.Open(result["OUTPUT"])
     assert (dataset.RasterXSize, dataset.RasterYSize) == (720, 720)
     assert dataset.GetRasterBand(1).GetUnitType() == "m³/ha"
-    assert 100 < np.nanmean(dataset.ReadAsArray()) < 220
+    assert 100 < np.nanmean(first_band(result["OUTPUT"])) < 220
 
 
 def test_a_table_without_geometry_maps_romeo_malette(data):
@@ -88,3 +89,18 @@ def test_the_forest_is_as_accurate_as_the_reference(data, tmp_path, name, refere
     )
     print(name, result["RMSE"])
     assert result["RMSE"] == pytest.approx(reference, rel=0.03)
+
+
+def test_the_default_model_blanks_under_a_hundredth_of_real_forests_and_no_plot(data):
+    folder = data / "romeo-malette"
+    lidar = {"RASTERS": [folder / "lidar_metrics_20m.tif"]}
+    names = list(read_bands(*lidar["RASTERS"]))
+    trained = run("train", INPUT=folder / "plots.csv", TARGET="V_ha", PREDICTORS=names, REPORT=None)
+    landsat = {"RASTERS": [data / "bartlett/predictors_30m.tif"], "REPORT": None}
+    bartlett = run("mapstock", **bartlett_plots(data), TARGET="agb02_t_ha", **landsat)
+    for result in (run("predict", MODEL=trained["MODEL"], **lidar), bartlett):
+        status = read_bands(result["OUTPUT"])["status"]
+        print("unlike", (status == 3).sum() / np.isin(status, [1, 3]).sum())
+        assert (status == 3).sum() < 0.01 * (status == 1).sum()
+    # Romeo Malette has a real giant of 1,192 m³/ha, and Bartlett has 22 empty plots.
+    assert not any(frame_of(result["VALIDATED"]).outlier.any() for result in (trained, bartlett))

@@ -3,6 +3,7 @@
 import numpy as np
 import pandas as pd
 import pytest
+from qgis.core import QgsProcessingException
 from scipy.ndimage import gaussian_filter
 from support.files import NORTH, WEST, box, first_band, make_raster, table_of
 from support.processing import frame_of, make_layer, run
@@ -72,10 +73,11 @@ def test_stands_that_also_bound_the_map_keep_their_whole_totals(tmp_path, parame
     np.testing.assert_allclose(bounded.unobserved_pct, 0, atol=0.1)
 
 
-def test_the_carbon_of_a_change_keeps_its_losses(tmp_path):
+def test_a_change_is_not_converted_without_its_losses(tmp_path):
     change = [[-20.0, 40, 40, 0]]
     path = make_raster(tmp_path / "change.tif", change, ["agb_change_t_ha"])
-    np.testing.assert_allclose(first_band(run("biomasscarbon", INPUT=path, UNIT="t_ha")["OUTPUT"]), change)
+    with pytest.raises(QgsProcessingException, match=r"is a change.*convert each date's"):
+        run("biomasscarbon", INPUT=path, UNIT="t_ha")
 
 
 @pytest.mark.parametrize(("target", "factor"), [("stems_ha", 4), ("lorey_height_m", 0.1), ("qmd_cm", 0.15)])
