@@ -71,5 +71,5 @@ class Regressor(Arrays):
     kind: ClassVar[str]  # its name in a model file
 
     def predict(self, features: np.ndarray) -> np.ndarray:
-        """For features shaped (feature, case), all finite. Called from several threads."""
+        """For features shaped (feature, case). A case with NaN may get anything. Called from several threads."""
         raise NotImplementedError

@@ -21,6 +21,7 @@ from ..learners.kernels.scaling import Scaling, standard_scaling
 _WHISKER = 1.5  # interquartile ranges above the upper quartile, as in CAST
 # The rest are our own choices.
 _MAX_CENTRES = 3000  # each costs time at every cell
+_FIRST_CENTRES = 8  # of which one lies within the limit of nearly any forest
 _MIN_THRESHOLD = 0.01  # above the rounding of distances in float32
 # Unlike every plot is beyond both. On real and synthetic forests, 99% of the forest lay within 1.7 standard
 # deviations of a plot (2.0 with only 40 plots), and water, bare soil and clear-cuts beyond 2.9.
@@ -74,7 +75,9 @@ class Applicability(Centres):
 
     def is_unlike(self, features: np.ndarray, is_texture: np.ndarray) -> np.ndarray:
         """As in `likeness`, but quicker."""
-        is_far = distances_beyond(features, self.scaling, self.blocks, self.limit) > self.limit
+        is_far = (
+            distances_beyond(features, self.scaling, self.blocks, self.limit, _FIRST_CENTRES) > self.limit
+        )
         return self._second_look(features, is_texture, is_far)
 
     def _second_look(self, features: np.ndarray, is_texture: np.ndarray, is_far: np.ndarray) -> np.ndarray:

@@ -18,6 +18,8 @@ from .encoding import Classes, as_features
 from .intervals import Intervals, by_distance
 from .vegetation import has_no_vegetation
 
+_MOSTLY = 0.93
+
 
 @dataclass
 class Member:
@@ -52,9 +54,14 @@ class Model:
 
     def _where_complete(self, values: np.ndarray, compute: Callable[[np.ndarray], np.ndarray]) -> np.ndarray:
         is_complete = ~np.isnan(values).any(axis=0)
-        complete = values if is_complete.all() else values.compress(is_complete, axis=1)
+        if np.count_nonzero(is_complete) > _MOSTLY * len(is_complete):  # quicker than taking the others out
+            return np.where(
+                is_complete, compute(as_features(values, self.recipes.predictors, self.classes)), np.nan
+            )
         results = np.full(len(is_complete), np.nan)
-        results[is_complete] = compute(as_features(complete, self.recipes.predictors, self.classes))
+        results[is_complete] = compute(
+            as_features(values.compress(is_complete, axis=1), self.recipes.predictors, self.classes)
+        )
         return results
 
     def _clipped(self, estimates: np.ndarray) -> np.ndarray:

@@ -37,6 +37,8 @@ _config.CACHE_DIR = str(cache_folder(Path(_config.CACHE_DIR or ROOT / "engine/__
 
 # Division by zero gives inf or NaN, as in numpy, which also lets loops be vectorised.
 kernel: Any = numba.njit(cache=True, nogil=True, error_model="numpy")
+# Becomes part of its caller, whose constant arguments then shape its loops.
+inlined_kernel: Any = numba.njit(inline="always", error_model="numpy")
 # Also lets a multiplication and an addition be one instruction.
 fused_kernel: Any = numba.njit(cache=True, nogil=True, error_model="numpy", fastmath={"contract"})
 # Lets a sum be taken in any order.

@@ -6,30 +6,37 @@ is −|x − c|²/2. Blocks always have the same shape, so a case's result does 
 
 from __future__ import annotations
 
+import math
+
 import numpy as np
 
 from ...runtime.fast_maths import exp32
 from ...runtime.kernels import fused_kernel, kernel
 from .scaling import Scaling, scale_into
 
-_CASES, _CENTRES = 192, 48  # in a block
+# In a block. A sum needs every centre, and is quickest with many; a search gains by passing whole blocks over.
+_CASES, _SEARCHED_CENTRES, SUMMED_CENTRES = 192, 48, 256
+_ROWS_AT_ONCE = 4  # as BLAS takes them
 _INFINITELY_FAR = -1e30  # as −distance² / 2
 
 
-def in_blocks(centres: np.ndarray) -> np.ndarray:
+def in_blocks(centres: np.ndarray, max_size: int = _SEARCHED_CENTRES) -> np.ndarray:
     """From scaled centres, shaped (feature, centre), to the form that the functions below take."""
     count = centres.shape[1]
-    rows = np.zeros((count + -count % _CENTRES, len(centres) + 2), np.float32)
+    blocks = max(math.ceil(count / max_size), 1)
+    size = max(math.ceil(count / blocks / _ROWS_AT_ONCE), 1) * _ROWS_AT_ONCE
+    rows = np.zeros((blocks * size, len(centres) + 2), np.float32)
     rows[:, -2] = _INFINITELY_FAR
     rows[:count] = np.vstack([centres, -(centres**2).sum(axis=0) / 2, np.ones(count)]).T
-    return rows.reshape(-1, _CENTRES, len(centres) + 2)
+    return rows.reshape(blocks, size, len(centres) + 2)
 
 
 def radial_sums(
     features: np.ndarray, scaling: Scaling, blocks: np.ndarray, weights: np.ndarray, slopes: np.ndarray
 ) -> np.ndarray:
     """Σ weight · exp(−distance² / 2) + slopes · scaled features, for each case."""
-    padded = np.pad(weights, (0, -len(weights) % _CENTRES)).astype(np.float32).reshape(-1, _CENTRES)
+    padded = np.zeros(blocks.shape[:2], np.float32)
+    padded.flat[: len(weights)] = weights
     return _radial_sums(np.ascontiguousarray(features, np.float32), scaling.packed, blocks, padded, slopes)
 
 
@@ -41,10 +48,17 @@ def nearest(
     return which, np.sqrt(np.maximum(-2 * closeness, 0))
 
 
-def distances_beyond(features: np.ndarray, scaling: Scaling, blocks: np.ndarray, near: float) -> np.ndarray:
-    """Each case's distance to the nearest centre, or `near` if that is more: the search stops at one so near."""
+def distances_beyond(
+    features: np.ndarray, scaling: Scaling, blocks: np.ndarray, near: float, first: int = _SEARCHED_CENTRES
+) -> np.ndarray:
+    """Each case's distance to the nearest centre, or `near` if that is more.
+
+    The search ends if one of the `first` few centres is so near.
+    """
     features = np.ascontiguousarray(features, np.float32)
-    closeness = _closest(features, scaling.packed, blocks, np.float32(-(near**2) / 2))
+    closeness = _closest(
+        features, scaling.packed, blocks, np.float32(-(near**2) / 2), min(first, blocks.shape[1])
+    )
     far = np.flatnonzero(closeness < np.float32(-(near**2) / 2))
     distances = np.full(len(closeness), near)
     distances[far] = np.maximum(np.sqrt(-2 * closeness[far]), near)
@@ -66,14 +80,14 @@ def _radial_sums(
 ) -> np.ndarray:
     sums = np.zeros(features.shape[1])
     columns = np.zeros((len(features) + 2, _CASES), np.float32)
-    closeness, part = np.empty((_CENTRES, _CASES), np.float32), np.empty(_CASES, np.float32)
+    closeness, part = np.empty((blocks.shape[1], _CASES), np.float32), np.empty(_CASES, np.float32)
     for start in range(0, len(sums), _CASES):
         _load(features, start, scaling, columns)
         totals = sums[start : start + _CASES]
         for block in range(len(blocks)):
             np.dot(blocks[block], columns, closeness)
             part[:] = 0
-            for centre in range(_CENTRES):
+            for centre in range(len(closeness)):
                 weight, row = weights[block, centre], closeness[centre]
                 for case in range(len(row)):
                     part[case] += weight * exp32(row[case])
@@ -90,24 +104,26 @@ def _raise_to_closest(
     block: np.ndarray, columns: np.ndarray, closeness: np.ndarray, tops: np.ndarray
 ) -> None:
     np.dot(block, columns, closeness)
-    for centre in range(_CENTRES):
+    for centre in range(len(closeness)):
         row = closeness[centre]
         for case in range(len(row)):
             tops[case] = row[case] if row[case] > tops[case] else tops[case]
 
 
 @kernel
-def _closest(features: np.ndarray, scaling: np.ndarray, blocks: np.ndarray, enough: np.float32) -> np.ndarray:
-    """Most cases are settled by the first block. The others are gathered, and meet the rest together."""
+def _closest(
+    features: np.ndarray, scaling: np.ndarray, blocks: np.ndarray, enough: np.float32, first: int
+) -> np.ndarray:
+    """Most cases are settled by the first centres. The others are gathered, and meet the rest together."""
     best = np.empty(features.shape[1], np.float32)
     columns = np.zeros((len(features) + 2, _CASES), np.float32)
     gathered = np.zeros_like(columns)
-    closeness, tops = np.empty((_CENTRES, _CASES), np.float32), np.empty(_CASES, np.float32)
+    closeness, tops = np.empty((blocks.shape[1], _CASES), np.float32), np.empty(_CASES, np.float32)
     waiting, count = np.empty(_CASES, np.int64), 0
     for start in range(0, len(best), _CASES):
         _load(features, start, scaling, columns)
         tops[:] = _INFINITELY_FAR
-        _raise_to_closest(blocks[0], columns, closeness, tops)
+        _raise_to_closest(blocks[0, :first], columns, closeness[:first], tops)
         for case in range(min(_CASES, len(best) - start)):
             best[start + case] = tops[case]
         for case in range(start, min(start + _CASES, len(best))):
@@ -117,7 +133,7 @@ def _closest(features: np.ndarray, scaling: np.ndarray, blocks: np.ndarray, enou
                 waiting[count], count = case, count + 1
             if count == _CASES or (count and case == len(best) - 1):
                 tops[:] = _INFINITELY_FAR
-                for block in range(1, len(blocks)):
+                for block in range(first // blocks.shape[1], len(blocks)):
                     _raise_to_closest(blocks[block], gathered, closeness, tops)
                 for place in range(count):
                     best[waiting[place]] = max(best[waiting[place]], tops[place])
@@ -132,7 +148,7 @@ def _nearest(
     which = np.zeros((features.shape[1], count), np.int32)
     best = np.full((features.shape[1], count), _INFINITELY_FAR, np.float32)
     columns = np.zeros((len(features) + 2, _CASES), np.float32)
-    closeness = np.empty((_CENTRES, _CASES), np.float32)
+    closeness = np.empty((blocks.shape[1], _CASES), np.float32)
     tops = np.empty(_CASES, np.float32)
     for start in range(0, len(best), _CASES):
         _load(features, start, scaling, columns)
@@ -142,7 +158,7 @@ def _nearest(
             for case in range(start, min(start + _CASES, len(best))):
                 if tops[case - start] <= best[case, -1]:
                     continue
-                for centre in range(_CENTRES):
+                for centre in range(len(closeness)):
                     value, place = closeness[centre, case - start], count - 1
                     if value > best[case, place]:
                         while place and value > best[case, place - 1]:
@@ -151,5 +167,5 @@ def _nearest(
                                 which[case, place - 1],
                             )
                             place -= 1
-                        best[case, place], which[case, place] = value, block * _CENTRES + centre
+                        best[case, place], which[case, place] = value, block * len(closeness) + centre
     return which, best

@@ -8,7 +8,7 @@ from functools import cached_property
 import numpy as np
 
 from ..arrays import Arrays, Regressor, require, require_array
-from .distances import in_blocks, nearest, radial_sums
+from .distances import SUMMED_CENTRES, in_blocks, nearest, radial_sums
 from .scaling import Scaling
 
 _CHUNK = 1 << 14  # cases whose neighbours are held at once
@@ -39,6 +39,10 @@ class Radial(Centres, Regressor):
     intercept: np.ndarray
     is_square_root: np.ndarray = field(default_factory=lambda: np.array(False))  # of the estimate
     bias_correction: np.ndarray = field(default_factory=lambda: np.array(0.0))  # added after squaring
+
+    @cached_property
+    def blocks(self) -> np.ndarray:
+        return in_blocks(self.centres, SUMMED_CENTRES)
 
     def predict(self, features: np.ndarray) -> np.ndarray:
         sums = radial_sums(features, self.scaling, self.blocks, self.weights, self.slopes) + self.intercept

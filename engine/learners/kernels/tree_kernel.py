@@ -3,8 +3,8 @@
 Walking a tree costs several mispredicted branches per pixel. Here a *row* is a bit for each pixel of a
 block, and a node costs a few operations on rows, which the compiler turns into vector instructions:
 
-1. Each predictor is replaced by its rank among that predictor's thresholds. Two small tables of rows,
-   for the rank's high and low halves, then give "value > threshold" for any threshold.
+1. Each predictor is replaced by its rank among that predictor's thresholds. The ranks' bits are transposed into
+   rows, and make two small tables, for the high and low halves. These give "value > threshold" for any threshold.
 2. Leaves are numbered from the left. A node that divides leaves [a, b) at m has
    `from[m] = from[b] | (from[a] & goes_right)`, where `from[k]` marks pixels that end in leaf k or later.
 3. XOR-ing `from[m]` into row number `trailing_zeros(m)` spells each pixel's leaf in Gray code, down 16
@@ -17,17 +17,22 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ...runtime.kernels import kernel
+from ...runtime.kernels import inlined_kernel, kernel
 
 _LANES = 256  # uint16s in a row
 BLOCK = 16 * _LANES
 MAX_LEAVES = 1 << 16
-_ALL, _NONE, _FIRST_SLOT = 16, 17, 18  # the rows after the 16 of the Gray code
+_TOGETHER = 4  # trees whose values are added in one pass over the pixels
+_ALL, _NONE, _FIRST_SLOT = range(16 * _TOGETHER, 16 * _TOGETHER + 3)  # the rows after those trees' Gray codes
+# A predictor's range is cut into even buckets, so many that few hold a threshold.
+_BUCKETS_PER_CUT, _MAX_BUCKETS, _TAIL = 16, 1 << 16, 0.01
 
 
 class Program(NamedTuple):
-    cuts: np.ndarray  # each predictor's thresholds in order, padded to a power of two
-    # Per predictor: its index, first cut, rank bits, low bits, first high row, first low row.
+    cuts: np.ndarray  # each predictor's thresholds in order
+    buckets: np.ndarray  # for each predictor and bucket, the number of thresholds in those below it
+    scales: np.ndarray  # per predictor: where its buckets begin, how many make a unit, and the last one
+    # Per predictor: its index, first cut, first bucket, high bits, low bits, first high row, first low row.
     tables: np.ndarray
     nodes: np.ndarray  # per node, rows: high, low, from[a], from[b], from[m], Gray code
     node_starts: np.ndarray
@@ -41,26 +46,47 @@ def compile_trees(
 ) -> Program:
     """Trees are in preorder, with -1 as a leaf's feature. Go right if value > threshold."""
     leaves = (np.diff(starts) + 1) // 2
+    leaves = np.append(leaves, np.ones(-len(leaves) % _TOGETHER, np.int64))  # trees that add 0
     value_starts = np.concatenate([[0], np.cumsum(2 ** np.ceil(np.log2(leaves)).astype(np.int64))])
     nodes, values = _trace(feature, value, starts, value_starts)
     row = int(nodes[:, 4].max(initial=_FIRST_SLOT)) + 1
     split_feature, split_threshold = feature[feature >= 0], threshold[feature >= 0]
     order = np.argsort(split_feature, kind="stable")
     used, first = np.unique(split_feature[order], return_index=True)
-    cuts, tables, offset = [np.empty(0, np.float32)], [], 0
+    cuts, buckets, scales, tables = [np.empty(0, np.float32)], [np.empty(0, np.uint32)], [], []
     for index, members in zip(used.tolist(), np.split(order, first[1:])):
         distinct, below = np.unique(split_threshold[members], return_inverse=True)
-        rank_bits = len(distinct).bit_length()
-        low_bits = rank_bits // 2
-        low_row = row + (len(distinct) >> low_bits) + 2
+        low_bits = len(distinct).bit_length() // 2
+        high_bits = len(distinct).bit_length() - low_bits
+        low_row = row + (1 << high_bits) + 1
         nodes[members, 0] = row + ((below + 1) >> low_bits)
         nodes[members, 1] = low_row + (below + 1) % (1 << low_bits)
-        cuts += [distinct, np.full((1 << rank_bits) - len(distinct), np.inf, np.float32)]
-        tables.append((index, offset, rank_bits, low_bits, row, low_row))
-        row, offset = low_row + (1 << low_bits), offset + (1 << rank_bits)
-    node_starts = np.concatenate([[0], np.cumsum(leaves - 1)])
-    table_array = np.array(tables, np.int64).reshape(-1, 6)
-    return Program(np.concatenate(cuts), table_array, nodes, node_starts, values, value_starts, row)
+        tables.append((index, sum(map(len, cuts)), sum(map(len, buckets)), high_bits, low_bits, row, low_row))
+        scale, counts = _bucket_cuts(distinct)
+        cuts.append(distinct)
+        buckets.append(counts)
+        scales.append(scale)
+        row = low_row + (1 << low_bits)
+    return Program(
+        np.concatenate(cuts),
+        np.concatenate(buckets),
+        np.array(scales, np.float32).reshape(-1, 3),
+        np.array(tables, np.int64).reshape(-1, 7),
+        nodes,
+        np.concatenate([[0], np.cumsum(leaves - 1)]),
+        values,
+        value_starts,
+        row,
+    )
+
+
+def _bucket_cuts(cuts: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    count, tail = min(_BUCKETS_PER_CUT * len(cuts), _MAX_BUCKETS), int(_TAIL * len(cuts))
+    low, high = float(cuts[tail]), float(cuts[-1 - tail])
+    scale = np.array([low, min(count / ((high - low) or 1), 1e30), count - 1], np.float32)
+    own = np.empty(len(cuts), np.uint32)
+    _find_buckets(cuts, scale, own)
+    return scale, np.searchsorted(own, np.arange(count + 1)).astype(np.uint32)
 
 
 @kernel
@@ -95,6 +121,8 @@ def _trace(
 def run_trees(
     features: np.ndarray,
     cuts: np.ndarray,
+    buckets: np.ndarray,
+    scales: np.ndarray,
     tables: np.ndarray,
     nodes: np.ndarray,
     node_starts: np.ndarray,
@@ -103,65 +131,134 @@ def run_trees(
     rows: int,
 ) -> np.ndarray:
     """The sum of the trees' values, for float32 features shaped (predictor, pixel)."""
-    sums = np.zeros(features.shape[1])
-    memory = np.empty(rows * _LANES + 32, np.uint16)
+    sums, ranks = np.zeros(features.shape[1]), np.zeros(BLOCK, np.uint32)
+    memory = np.zeros(rows * _LANES + 32, np.uint16)
     skip = (-np.int64(memory.ctypes.data) % 64) // 2  # rows start on cache lines
     bits = memory[skip : skip + rows * _LANES]
+    bits[_ALL * _LANES : _NONE * _LANES] = 0xFFFF
     for start in range(0, len(sums), BLOCK):
         block = sums[start : start + BLOCK]
-        bits[:] = 0
-        bits[_ALL * _LANES : _NONE * _LANES] = 0xFFFF
-        for table in tables:
-            _fill_tables(bits, features[table[0], start : start + BLOCK], cuts[table[1] :], table)
-        for tree in range(len(node_starts) - 1):
-            _find_leaves(bits, nodes[node_starts[tree] : node_starts[tree + 1]])
-            leaf_values = values[value_starts[tree] :]
-            for pixel in range(len(block)):
-                block[pixel] += leaf_values[bits[pixel]]
+        for number in range(len(tables)):
+            index, first_cut, first_bucket, high_bits, low_bits, high_row, low_row = tables[number]
+            pixels = features[index, start : start + BLOCK]
+            _find_ranks(pixels, cuts[first_cut:], buckets[first_bucket:], scales[number], ranks)
+            _fill_table(bits, ranks, low_bits, high_bits, high_row)
+            _fill_table(bits, ranks, 0, low_bits, low_row)
+        for first in range(0, len(node_starts) - 1, _TOGETHER):
+            for place in range(_TOGETHER):
+                _find_leaves(bits, nodes[node_starts[first + place] : node_starts[first + place + 1]], place)
+            _add_values(bits, values, value_starts[first:], block)
     return sums
 
 
 @kernel
-def _fill_tables(bits: np.ndarray, pixels: np.ndarray, cuts: np.ndarray, table: np.ndarray) -> None:
-    """Row k of each table comes to mark the pixels whose half of the rank is k or more."""
-    _, _, rank_bits, low_bits, high_row, low_row = table
-    ranks = np.zeros(len(pixels), np.uint32)
-    for level in range(rank_bits - 1, -1, -1):
-        stride = np.uint32(1 << level)
-        probes = cuts[stride - 1 :]
-        for pixel in range(len(pixels)):
-            ranks[pixel] += stride * np.uint32(probes[ranks[pixel]] < pixels[pixel])
+def _find_buckets(pixels: np.ndarray, scale: np.ndarray, out: np.ndarray) -> None:
+    """It never falls as the value rises, whatever the rounding. NaN gets the first."""
+    low, per_unit, last = scale[0], scale[1], scale[2]
     for pixel in range(len(pixels)):
-        bit, lane, rank = np.uint16(1 << (pixel // _LANES)), pixel % _LANES, np.int64(ranks[pixel])
-        bits[np.uint64((high_row + (rank >> low_bits)) * _LANES + lane)] |= bit
-        bits[np.uint64((low_row + (rank & ((1 << low_bits) - 1))) * _LANES + lane)] |= bit
-    for first, end in ((high_row, low_row), (low_row, low_row + (1 << low_bits))):
-        for row in range(end - 2, first - 1, -1):
-            pair = bits[row * _LANES :]
-            for lane in range(_LANES):
-                pair[lane] |= pair[lane + _LANES]
+        place = (pixels[pixel] - low) * per_unit
+        place = place if place > 0 else np.float32(0)
+        out[pixel] = np.int32(place if place < last else last)
 
 
 @kernel
-def _find_leaves(bits: np.ndarray, nodes: np.ndarray) -> None:
-    """Leaves each pixel's Gray code in `bits[pixel]`."""
+def _find_ranks(
+    pixels: np.ndarray, cuts: np.ndarray, buckets: np.ndarray, scale: np.ndarray, ranks: np.ndarray
+) -> None:
+    """The number of thresholds below each pixel. Branch-free, for speed: few pixels share a bucket with one."""
+    ends, unsure = np.empty(BLOCK, np.uint32), np.empty(BLOCK + 1, np.uint32)
+    _find_buckets(pixels, scale, ends)
+    one, count = np.uint64(1), np.uint64(0)
+    for pixel in range(len(pixels)):
+        bucket = np.uint64(ends[pixel])
+        rank, end = buckets[bucket], buckets[bucket + one]
+        ranks[pixel], ends[pixel], unsure[count] = rank, end, pixel
+        count += np.uint64(rank < end)
+    while count:  # each round halves what is left of their buckets
+        left = np.uint64(0)
+        for place in range(count):
+            at = unsure[place]
+            rank, end = np.uint64(ranks[at]), np.uint64(ends[at])
+            middle = (rank + end) >> one
+            is_above = np.uint64(cuts[middle] < pixels[at])
+            rank, end = rank + is_above * (middle + one - rank), middle + is_above * (end - middle)
+            ranks[at], ends[at], unsure[left] = rank, end, at
+            left += np.uint64(rank < end)
+        count = left
+
+
+@kernel
+def _fill_table(bits: np.ndarray, ranks: np.ndarray, shift: int, count: int, first_row: int) -> None:
+    """Row k comes to mark the pixels in which `count` bits of the rank, from `shift` up, make k or more."""
+    for pixel in range(BLOCK):
+        bits[pixel] = ranks[pixel] >> np.uint32(shift)
+    _transpose(bits)
+    table = bits[first_row * _LANES :]
+    for lane in range(_LANES):
+        table[lane] = 0xFFFF
+    for bit in range(count):
+        has_bit = bits[bit * _LANES :]
+        for row in range(1 << bit):
+            without, with_bit = table[row * _LANES :], table[(row + (1 << bit)) * _LANES :]
+            for lane in range(_LANES):
+                rest = without[lane]
+                without[lane], with_bit[lane] = rest | has_bit[lane], rest & has_bit[lane]
+
+
+@kernel
+def _find_leaves(bits: np.ndarray, nodes: np.ndarray, place: int) -> None:
+    """Leaves each pixel's Gray code in `bits[place * BLOCK + pixel]`."""
+    codes = bits[place * BLOCK :]
     for lane in range(BLOCK):
-        bits[lane] = 0
-    width = np.uint64(_LANES)  # unsigned indices spare numba's check for negative ones
+        codes[lane] = 0
+    width, first = (
+        np.uint64(_LANES),
+        np.uint64(place * BLOCK),
+    )  # unsigned indices spare numba's check for negative ones
     for node in range(len(nodes)):
         high, low = np.uint64(nodes[node, 0]) * width, np.uint64(nodes[node, 1]) * width
         start, end = np.uint64(nodes[node, 2]) * width, np.uint64(nodes[node, 3]) * width
-        middle, code = np.uint64(nodes[node, 4]) * width, np.uint64(nodes[node, 5]) * width
+        middle, code = np.uint64(nodes[node, 4]) * width, first + np.uint64(nodes[node, 5]) * width
         for lane in range(width):
             goes_right = bits[high + width + lane] | (bits[high + lane] & bits[low + lane])
             beyond = bits[end + lane] | (bits[start + lane] & goes_right)
             bits[middle + lane] = beyond
             bits[code + lane] ^= beyond
-    for shift, mask in ((8, 0x00FF), (4, 0x0F0F), (2, 0x3333), (1, 0x5555)):
-        for first in range(0, 16, 2 * shift):
-            upper = bits[first * _LANES : (first + shift) * _LANES]
-            lower = bits[(first + shift) * _LANES : (first + 2 * shift) * _LANES]
-            for lane in range(len(upper)):
-                swap = np.uint16(((upper[lane] >> np.uint16(shift)) ^ lower[lane]) & mask)
-                lower[lane] ^= swap
-                upper[lane] ^= np.uint16(swap << np.uint16(shift))
+    _transpose(codes)
+
+
+@kernel
+def _transpose(bits: np.ndarray) -> None:
+    """From 16 rows to a number for each pixel, or back."""
+    _swap_twice(bits, 4 * _LANES, 4, 0x00FF, 0x0F0F)
+    for quarter in range(4):
+        _swap_twice(bits[quarter * 4 * _LANES :], _LANES, 1, 0x3333, 0x5555)
+
+
+@inlined_kernel
+def _swap_twice(bits: np.ndarray, gap: int, shift: int, wide_mask: int, narrow_mask: int) -> None:
+    """Two steps of the transposition in Warren's Hacker's Delight, on four runs of `gap` numbers."""
+    for lane in range(gap):
+        first, third = _swap(bits[lane], bits[lane + 2 * gap], 2 * shift, wide_mask)
+        second, fourth = _swap(bits[lane + gap], bits[lane + 3 * gap], 2 * shift, wide_mask)
+        bits[lane], bits[lane + gap] = _swap(first, second, shift, narrow_mask)
+        bits[lane + 2 * gap], bits[lane + 3 * gap] = _swap(third, fourth, shift, narrow_mask)
+
+
+@inlined_kernel
+def _swap(upper: np.uint16, lower: np.uint16, shift: int, mask: int) -> tuple[np.uint16, np.uint16]:
+    differing = np.uint16(((upper >> np.uint16(shift)) ^ lower) & np.uint16(mask))
+    return np.uint16(upper ^ np.uint16(differing << np.uint16(shift))), np.uint16(lower ^ differing)
+
+
+@kernel
+def _add_values(codes: np.ndarray, values: np.ndarray, starts: np.ndarray, sums: np.ndarray) -> None:
+    first, second, third, fourth = (
+        values[starts[0] :],
+        values[starts[1] :],
+        values[starts[2] :],
+        values[starts[3] :],
+    )
+    for pixel in range(len(sums)):
+        pair = first[codes[pixel]] + second[codes[BLOCK + pixel]]
+        sums[pixel] += pair + (third[codes[2 * BLOCK + pixel]] + fourth[codes[3 * BLOCK + pixel]])
