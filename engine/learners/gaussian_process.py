@@ -10,6 +10,7 @@ scikit-learn's holds a plots × plots × features gradient, which takes minutes 
 
 from __future__ import annotations
 
+from collections.abc import Callable
 from dataclasses import dataclass, replace
 from functools import cache, cached_property
 
@@ -27,7 +28,7 @@ MAX_INDUCING_POINTS = 1200  # more plots are all used, through this many of them
 _MAX_TUNING_PLOTS = 600
 _LOG_BOUNDS = (-7.0, 4.0)
 _OPTIMISER_OPTIONS = {"maxfun": 30, "ftol": 2e-4}
-_JITTER = 1e-3  # it also keeps α small enough for prediction in float32
+JITTER = 1e-3  # it also keeps α small enough for prediction in float32
 _MIN_EXPONENT = -60  # nothing smaller counts, and subnormal numbers are slow
 _BLOCK = 1000  # plots whose covariances with the inducing points are held at once
 _MIN_HALF = 24  # a smaller triangle is inverted whole
@@ -66,6 +67,12 @@ def _prior(features: int) -> tuple[np.ndarray, np.ndarray]:
 
 
 def fit(cases: Cases, settings: NoSettings) -> Radial:
+    return fit_process(cases, posterior_mean)
+
+
+def fit_process(
+    cases: Cases, mean: Callable[[Cases, Hyperparameters], tuple[np.ndarray, np.ndarray]]
+) -> Radial:
     """A target that is never negative is modelled as a square root, which evens out its errors."""
     is_square_root = cases.observed.min() >= 0
     target = np.sqrt(cases.observed) if is_square_root else cases.observed
@@ -80,7 +87,7 @@ def fit(cases: Cases, settings: NoSettings) -> Radial:
         weights=cases.weights**0.5,
     )
     theta = optimise(standard.at_most(_MAX_TUNING_PLOTS))
-    X, alpha = _posterior_mean(standard, theta)
+    X, alpha = mean(standard, theta)
     # The mean is Σ αi k(xi, x) (2.27). Each of the kernel's three terms gives one part of the regressor.
     process = Radial(
         scaling.times(theta.inverse_lengths),
@@ -111,7 +118,7 @@ def _linear(X1: np.ndarray, X2: np.ndarray, theta: Hyperparameters) -> np.ndarra
     return (X1.T * np.exp(theta.log_trend_variance)) @ X2
 
 
-def _covariance(X1: np.ndarray, X2: np.ndarray, theta: Hyperparameters) -> np.ndarray:
+def covariance(X1: np.ndarray, X2: np.ndarray, theta: Hyperparameters) -> np.ndarray:
     return _squared_exponential(X1, X2, theta) + _linear(X1, X2, theta) + 1
 
 
@@ -174,20 +181,20 @@ def _invert_lower_triangle(L: np.ndarray) -> np.ndarray:
     return inverse
 
 
-def _posterior_mean(cases: Cases, theta: Hyperparameters) -> tuple[np.ndarray, np.ndarray]:
+def posterior_mean(cases: Cases, theta: Hyperparameters) -> tuple[np.ndarray, np.ndarray]:
     """The points xi and the α of Σ αi k(xi, x)."""
     X, y = cases.features, cases.observed
     precisions = cases.weights / np.exp(theta.log_noise_variance)
     if len(cases) <= MAX_INDUCING_POINTS:  # algorithm 2.1
-        L = np.linalg.cholesky(_covariance(X, X, theta) + np.diag(1 / precisions))
+        L = np.linalg.cholesky(covariance(X, X, theta) + np.diag(1 / precisions))
         return X, cho_solve((L, True), y)
     # The subset of regressors (section 8.3.1): (Kmm + Kmn Λ Knm) α = Kmn Λ y, with the precisions in Λ.
     X_m = cases.at_most(MAX_INDUCING_POINTS).features
-    left = _covariance(X_m, X_m, theta) + _JITTER * np.eye(MAX_INDUCING_POINTS)
+    left = covariance(X_m, X_m, theta) + JITTER * np.eye(MAX_INDUCING_POINTS)
     right = np.zeros(MAX_INDUCING_POINTS)
     for block in np.array_split(np.arange(len(cases)), len(cases) // _BLOCK):
         roots = np.sqrt(precisions[block])
-        K_mn = _covariance(X_m, X[:, block], theta) * roots
+        K_mn = covariance(X_m, X[:, block], theta) * roots
         left += K_mn @ K_mn.T
         right += K_mn @ (y[block] * roots)
     return X_m, np.linalg.solve(left, right)

@@ -10,8 +10,8 @@ from .learner import Learner
 
 # The members of the method "auto", with the settings in which they differ from their defaults.
 ENSEMBLE: dict[str, dict[str, Any]] = {
-    "gaussian_process": {},
-    "extra_trees": {"trees": 150},
+    "sparse_gaussian_process": {},
+    "extra_trees": {"trees": 80},
     "log_linear": {},
 }
 

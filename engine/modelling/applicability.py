@@ -83,17 +83,21 @@ class Applicability(Centres):
     def _second_look(self, features: np.ndarray, is_texture: np.ndarray, is_far: np.ndarray) -> np.ndarray:
         """Lets off taller stands, one wild predictor, and texture, which is wild along any edge or cloud."""
         if is_far.any():
-            centres = np.hstack([self.centres, self.taller])
+            low, high, blocks = self._with_taller
             margins = np.where(is_texture, 0, _MAX_EXCESS * self.centres.std(axis=1))
             lenient = replace(
                 self.scaling,
-                minimum=self._unscaled(centres.min(axis=1) - margins),
-                maximum=self._unscaled(centres.max(axis=1) + margins),
+                minimum=self._unscaled(low - margins),
+                maximum=self._unscaled(high + margins),
             )
-            is_far[is_far] = (
-                distances_beyond(features[:, is_far], lenient, in_blocks(centres), self.limit) > self.limit
-            )
+            is_far[is_far] = distances_beyond(features[:, is_far], lenient, blocks, self.limit) > self.limit
         return is_far
+
+    @cached_property
+    def _with_taller(self) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+        """Each feature's lowest and highest, and the blocks."""
+        centres = np.hstack([self.centres, self.taller])
+        return centres.min(axis=1), centres.max(axis=1), in_blocks(centres)
 
     def _unscaled(self, scaled: np.ndarray) -> np.ndarray:
         """Features are on the last axis."""

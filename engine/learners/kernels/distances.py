@@ -37,14 +37,14 @@ def radial_sums(
     """Σ weight · exp(−distance² / 2) + slopes · scaled features, for each case."""
     padded = np.zeros(blocks.shape[:2], np.float32)
     padded.flat[: len(weights)] = weights
-    return _radial_sums(np.ascontiguousarray(features, np.float32), scaling.packed, blocks, padded, slopes)
+    return _radial_sums(np.ascontiguousarray(features, np.float32), _single(scaling), blocks, padded, slopes)
 
 
 def nearest(
     features: np.ndarray, scaling: Scaling, blocks: np.ndarray, count: int
 ) -> tuple[np.ndarray, np.ndarray]:
     """Each case's nearest centres and their distances, both shaped (case, count)."""
-    which, closeness = _nearest(np.ascontiguousarray(features, np.float32), scaling.packed, blocks, count)
+    which, closeness = _nearest(np.ascontiguousarray(features, np.float32), _single(scaling), blocks, count)
     return which, np.sqrt(np.maximum(-2 * closeness, 0))
 
 
@@ -57,7 +57,7 @@ def distances_beyond(
     """
     features = np.ascontiguousarray(features, np.float32)
     closeness = _closest(
-        features, scaling.packed, blocks, np.float32(-(near**2) / 2), min(first, blocks.shape[1])
+        features, _single(scaling), blocks, np.float32(-(near**2) / 2), min(first, blocks.shape[1])
     )
     far = np.flatnonzero(closeness < np.float32(-(near**2) / 2))
     distances = np.full(len(closeness), near)
@@ -65,13 +65,20 @@ def distances_beyond(
     return distances
 
 
+def _single(scaling: Scaling) -> np.ndarray:
+    """In the precision of the features themselves, which is twice as fast."""
+    return scaling.packed.astype(np.float32)
+
+
 @kernel
 def _load(features: np.ndarray, start: int, scaling: np.ndarray, columns: np.ndarray) -> None:
     scale_into(features, start, scaling, columns)
     columns[-2], columns[-1] = 1, 0
+    halves = columns[-1]
     for feature in range(len(features)):
-        for case in range(_CASES):
-            columns[-1, case] -= np.float32(0.5) * columns[feature, case] ** 2
+        row = columns[feature]
+        for case in range(len(row)):
+            halves[case] -= np.float32(0.5) * row[case] * row[case]
 
 
 @fused_kernel
@@ -94,8 +101,9 @@ def _radial_sums(
             for case in range(len(totals)):
                 totals[case] += part[case]
         for feature in range(len(slopes)):
+            slope, row = slopes[feature], columns[feature]
             for case in range(len(totals)):
-                totals[case] += slopes[feature] * columns[feature, case]
+                totals[case] += slope * row[case]
     return sums
 
 
