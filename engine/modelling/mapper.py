@@ -89,8 +89,10 @@ class Mapper:
         slots = self._stack.slots
         values = np.empty((len(slots), np.count_nonzero(wanted)), np.float32)
         for row, slot, plane in zip(values, slots, self._stack.planes(self._grid, window)):
-            cells = plane.ravel() if len(row) == plane.size else plane[wanted]
-            row[:] = self._class_positions(slot, cells) if slot.predictor.is_classes else cells
+            cells = plane if len(row) == plane.size else plane[wanted]
+            row.reshape(cells.shape)[:] = (
+                self._class_positions(slot, cells) if slot.predictor.is_classes else cells
+            )
         return values
 
     def _class_positions(self, slot: Slot, codes: np.ndarray) -> np.ndarray:

@@ -53,7 +53,7 @@ class Model:
     validation: dict[str, Any] = field(default_factory=dict)
 
     def _where_complete(self, values: np.ndarray, compute: Callable[[np.ndarray], np.ndarray]) -> np.ndarray:
-        is_complete = ~np.isnan(values).any(axis=0)
+        is_complete = ~np.isnan(values.max(axis=0))
         if np.count_nonzero(is_complete) > _MOSTLY * len(is_complete):  # quicker than taking the others out
             return np.where(
                 is_complete, compute(as_features(values, self.recipes.predictors, self.classes)), np.nan

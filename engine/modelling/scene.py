@@ -26,7 +26,7 @@ from .model import Model
 _MEASURED_KINDS = ("band", "series", "raster", COLUMN)
 _COMPUTED_KINDS = ("index", "component", "texture")
 # The rest are our own choices.
-_PROBES, _PLACES = 64, 100
+_PROBES = _PLACES = 64
 # In the predictor's standard deviations. A table's values were perhaps averaged over the plot, and a cell's not.
 _SAME_VALUE, _SAME_AS_PLOTS = 0.02, 0.25
 

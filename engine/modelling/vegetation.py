@@ -37,7 +37,7 @@ def has_no_vegetation(values: np.ndarray, predictors: Sequence[Predictor]) -> np
     telling = [row for name, row in rows.items() if name == COVER or name in _TOPS or name.startswith("h_p")]
     if COVER in rows:
         return values[rows[COVER]] == 0
-    return (values[telling] == 0).all(axis=0) & bool(telling)
+    return (values[telling] == 0).all(axis=0) if telling else np.zeros(values.shape[1], bool)
 
 
 def is_far_more_open(cover: np.ndarray, plots_cover: np.ndarray) -> np.ndarray:

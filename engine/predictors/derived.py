@@ -11,7 +11,7 @@ import numpy as np
 
 from ...common.errors import InputError, listing
 from ..imagery.image import Image
-from ..raster.grid import Window
+from ..raster.grid import Grid, Window
 from ..raster.reader import BandInfo, Raster
 from .conditions import Conditions
 from .kinds import Step, kind_of
@@ -108,7 +108,15 @@ class DerivedSource(GriddedSource):
         check_scale_as_trained(self._image, predictor, trained)
         return band
 
+    def planes(self, grid: Grid, window: Window) -> Sequence[np.ndarray]:
+        if offset := grid.offset_in(self.grid):
+            return self._compute(window.moved(*offset))
+        return super().planes(grid, window)
+
     def read(self, window: Window) -> np.ndarray:
+        return np.stack(self._compute(window))
+
+    def _compute(self, window: Window) -> list[np.ndarray]:
         frame = window.grown(self._halo)
         planes: dict[str, Sequence[np.ndarray]] = {
             _BANDS: list(self._raster.read(frame, list(self._bands.values())))
@@ -116,4 +124,4 @@ class DerivedSource(GriddedSource):
         for key, step in self._steps.items():
             planes[key] = step.compute(*(planes[name][index] for name, index in self._plans[key].inputs))
         _, rows, cols = window.within(frame)
-        return np.stack([planes[name][index][rows, cols] for name, index in self._results])
+        return [planes[name][index][rows, cols] for name, index in self._results]

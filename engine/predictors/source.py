@@ -48,6 +48,10 @@ class Source:
         """Float32, shaped (predictor, row, column). Called from several threads."""
         raise NotImplementedError
 
+    def planes(self, grid: Grid, window: Window) -> Sequence[np.ndarray]:
+        """The same, for one who does not need them in one array."""
+        return list(self.on_cells(grid, window))
+
     def at_plots(self, footprints: Footprints, grid: Grid) -> PlotValues:
         """`grid` is the map's."""
         raise NotImplementedError

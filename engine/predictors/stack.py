@@ -109,7 +109,7 @@ class PredictorStack:
 
     def planes(self, grid: Grid, window: Window) -> list[np.ndarray]:
         """Each predictor on the cells of a prepared window. Called from several threads."""
-        values = {source: source.on_cells(grid, window) for source in self.sources}
+        values = {source: source.planes(grid, window) for source in self.sources}
         return [values[source][index] for source, index in self.slots]
 
     def on_cells(self, grid: Grid, window: Window) -> np.ndarray:

@@ -50,6 +50,9 @@ class Window(NamedTuple):
         end = self.col + self.width, self.row + self.height
         return np.asarray(((cells >= self.origin) & (cells < end)).all(axis=1))
 
+    def moved(self, cols: int, rows: int) -> Window:
+        return self._replace(col=self.col + cols, row=self.row + rows)
+
     def grown(self, halo: int) -> Window:
         return Window(self.col - halo, self.row - halo, self.width + 2 * halo, self.height + 2 * halo)
 

@@ -29,8 +29,7 @@ def warp(
 ) -> np.ndarray:
     """`read` gives a band for each entry of `is_classes`, on a window of `source`."""
     if offset := target.offset_in(source):
-        first_col, first_row = offset
-        return read(window._replace(col=window.col + first_col, row=window.row + first_row))
+        return read(window.moved(*offset))
     values = np.full((len(is_classes), *window.shape), np.nan, np.float32)
     all_corners = interpolated(
         lambda cells: source.to_cells(geo.transform(target.to_world(cells), target.crs, source.crs)),
