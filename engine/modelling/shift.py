@@ -52,7 +52,7 @@ def likely_cause(plots: Columns, cells: Columns, predictors: Sequence[Predictor]
     now = np.array([np.median(cells[name]) for name in names])
     sizes = np.abs(now - then) / [plots[name].std() for name in names]
     examples = "; ".join(
-        f"{names[at]} is typically {now[at]:.3g}, against {then[at]:.3g} on the plots"
+        f"{names[at]} is typically {_rounded(now[at], 3)}, against {_rounded(then[at], 3)} on the plots"
         for at in np.argsort(-sizes)[:_SHOWN]
     )
     roles = {item.name: item.recipe.get("role", "") for item in predictors}
@@ -67,12 +67,12 @@ def _cause(then: np.ndarray, now: np.ndarray, roles: np.ndarray) -> str:
     is_one_offset = len(shifts) > 1 and shifts.std() < _EVEN_OFFSET * abs(shifts.mean())
     if is_one_offset:
         return (
-            f"The likely cause is an offset of about {np.median(shifts):+.2g} in every band, such as the 1000 that "
-            "Sentinel-2 has added since 2022. Check SCALE and OFFSET."
+            f"The likely cause is an offset of about {_rounded(np.median(shifts), 2)} in every band, such as the "
+            "1000 that Sentinel-2 has added since 2022. Check SCALE and OFFSET."
         )
     if is_one_factor and not 1 / _OTHER_SCALE < np.median(ratios) < _OTHER_SCALE:
         return (
-            f"The likely cause is another scale or unit: the values are about {np.median(ratios):.2g} times those of "
+            f"The likely cause is another scale or unit: the values are about {_rounded(np.median(ratios), 1)} times those of "
             "training. Check SCALE, and the rasters' units."
         )
     visible, infrared = (shifts[np.isin(roles, group)] for group in (_VISIBLE, _INFRARED))
@@ -85,3 +85,7 @@ def _cause(then: np.ndarray, now: np.ndarray, roles: np.ndarray) -> str:
         "The likely cause is another season, sensor or level of processing, or ground that is not forest. Give "
         "sources like those of training, and a forest mask."
     )
+
+
+def _rounded(value: float, digits: int) -> str:
+    return np.format_float_positional(value, digits, unique=False, fractional=False, trim="-")

@@ -50,3 +50,13 @@ def test_a_tree_with_over_32768_leaves_uses_every_bit():
 def test_broken_trees_never_reach_the_kernel(feature, starts):
     with pytest.raises(ValueError, match="tree"):
         Trees(np.array(feature, np.int32), np.zeros(len(feature)), np.array(starts, np.int64)).check(2)
+
+
+@given(seed=st.integers(0, 999), spread=st.sampled_from([1e-6, 1, 12]))
+def test_crowded_and_far_flung_thresholds_give_scikit_learns_values(seed, spread):
+    random = np.random.default_rng(seed)
+    known, cases = (random.lognormal(0, spread, (count, 2)).astype(np.float32) for count in (300, 5000))
+    forest = ExtraTreesRegressor(5, random_state=0).fit(known, random.random(300))
+    trees = Trees.from_sklearn(forest.estimators_, 1 / 5)
+    with_gaps = np.vstack([cases, known, [[np.nan, np.inf], [-np.inf, np.nan]]])
+    np.testing.assert_allclose(trees.predict(with_gaps.T)[:-2], forest.predict(with_gaps[:-2]), rtol=1e-12)

@@ -1,0 +1,55 @@
+from dataclasses import replace
+
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+from support.files import table_of
+from support.samples import settings_for
+
+from foreststock.common.inputs import Columns, TableInput
+from foreststock.engine.modelling.outliers import outliers_of
+from foreststock.engine.modelling.table_sample import read_sample
+
+SETTINGS = settings_for("auto")
+
+
+@pytest.fixture(scope="module")
+def plots(tmp_path_factory):
+    random = np.random.default_rng(0)
+    height, noise = np.linspace(8, 30, 120), random.random(120)
+    volume = 0.5 * height**2 * random.lognormal(0, 0.2, 120)
+    path = table_of(
+        tmp_path_factory.mktemp("plots") / "p.csv", height=height, noise=noise, volume_m3_ha=volume
+    )
+    return read_sample(Columns(TableInput(str(path)), ["height", "noise"]), SETTINGS)[0]
+
+
+def found(sample, observed, settings=SETTINGS):
+    return np.flatnonzero(outliers_of(replace(sample, observed=observed), settings)).tolist()
+
+
+@pytest.mark.parametrize(
+    "slips", [{60: 10}, {119: 10}, {40: 100}, {30: 10, 70: 10, 71: 10, 100: 10}, {110: 0.01}]
+)
+def test_slips_of_the_decimal_point_are_found(plots, slips):
+    observed = plots.observed.copy()
+    observed[list(slips)] *= list(slips.values())
+    assert found(plots, observed) == list(slips)
+    assert found(plots, observed, replace(SETTINGS, keep_outliers=True)) == []
+
+
+def test_a_giant_whose_predictors_bear_it_out_stays(plots):
+    values, observed = plots.values.copy(), plots.observed.copy()
+    values[0, -1], observed[-1] = 80, 3200
+    assert found(replace(plots, values=values), observed) == []
+
+
+def test_a_tenth_of_felled_plots_are_part_of_the_forest(plots):
+    assert found(plots, np.where(np.arange(120) % 10 == 9, 0, plots.observed)) == []
+
+
+@given(seed=st.integers(0, 999), shape=st.sampled_from([1, 2, 6]), power=st.sampled_from([0, 2]))
+def test_skewed_stock_has_no_outliers_whether_or_not_the_predictors_explain_it(plots, seed, shape, power):
+    observed = plots.values[0] ** power * np.random.default_rng(seed).gamma(shape, 1 / shape, 120)
+    assert found(plots, observed) == []
