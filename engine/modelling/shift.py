@@ -72,8 +72,8 @@ def _cause(then: np.ndarray, now: np.ndarray, roles: np.ndarray) -> str:
         )
     if is_one_factor and not 1 / _OTHER_SCALE < np.median(ratios) < _OTHER_SCALE:
         return (
-            f"The likely cause is another scale or unit: the values are about {_rounded(np.median(ratios), 1)} times those of "
-            "training. Check SCALE, and the rasters' units."
+            f"The likely cause is another scale or unit: the values are about {_rounded(np.median(ratios), 1)} times "
+            "those of training. Check SCALE, and the rasters' units."
         )
     visible, infrared = (shifts[np.isin(roles, group)] for group in (_VISIBLE, _INFRARED))
     if len(visible) and len(infrared) and abs(visible.mean()) > abs(infrared.mean()):
