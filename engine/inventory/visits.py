@@ -26,9 +26,9 @@ _POSITION_ERRORS = (3.0, 7.5, 15.0, 30.0)  # metres between two fixes of one plo
 # Of the pairs within twice that, chance puts half within it along a road, and a quarter on open ground.
 _CHANCE_SHARE, _MIN_NEAR_SHARE, _SIGNIFICANCE = 0.5, 0.7, 0.01
 _MAX_CHANCE_SHARE = 0.1  # of the pairs with equal predictors
-_MAX_MOVE = 2000.0  # metres: national inventories blur their coordinates by up to a mile
+_MAX_POSITION_ERROR = 100.0  # metres
 _ID_NAME = re.compile(
-    r"(?i)(?:(?:plo?t|stand|sample|point|site)[_ .]?(?:id|no|nr|num|number|name|code|key|cn)?|id|id[_ ]?plot|样地号?)"
+    r"(?i)(?:(?:plo?t|sample|point)[_ .]?(?:id|no|nr|num|number|name|code|key|cn)?|id|id[_ ]?plot|样地号?)"
 )
 
 
@@ -85,12 +85,20 @@ def visits_by_id(table: Table, rows: np.ndarray, field: str, places: np.ndarray 
     groupings = [np.arange(len(rows))]
     for name in filter(_ID_NAME.fullmatch, table.fields):
         groups = _by_label(table.labels(name)[rows])
-        # Plots may be numbered anew in each cluster or district.
         if np.bincount(groups).max() <= _MAX_VISITS and (
-            places is None or _extents(groups, places).max() <= _MAX_MOVE
+            places is None or _keep_their_places(groups, places)
         ):
             groupings.append(groups)
     return joined(*groupings)
+
+
+def _keep_their_places(groups: np.ndarray, places: np.ndarray) -> bool:
+    """Plots may be numbered anew in each cluster or district. A national inventory only blurs their places."""
+    is_repeated, first = np.bincount(groups)[groups] > 1, np.unique(groups, return_index=True)[1]
+    if not is_repeated.any() or len(first) < 2:
+        return False
+    spacing = np.median(cKDTree(places[first]).query(places[first], 2)[0][:, 1])
+    return bool(np.median(_extents(groups, places)[is_repeated]) <= max(_MAX_POSITION_ERROR, spacing))
 
 
 def _by_label(labels: np.ndarray) -> np.ndarray:

@@ -103,7 +103,7 @@ class Applicability(Centres):
         """Features are on the last axis."""
         return scaled / np.where(self.scaling.factor == 0, 1, self.scaling.factor) + self.scaling.centre
 
-    @cached_property
+    @property
     def plot_values(self) -> np.ndarray:
         """Shaped (feature, plot). They are all the mean for a feature that a model of format 1 gave no weight."""
         return self._unscaled(self.centres.T).T

@@ -39,6 +39,7 @@ def model_contents(model: Model) -> tuple[dict[str, Any], dict[str, np.ndarray]]
             for member in model.members
         ],
         "never_negative": model.never_negative,
+        "min_cover": model.min_cover,
         "kriging": None,
         "validation": model.validation,
     }
@@ -102,8 +103,11 @@ def model_from(description: dict[str, Any], arrays: dict[str, np.ndarray]) -> Mo
         str(attribute["method"]),
         members,
         bool(attribute["never_negative"]),
+        min_cover=float(attribute["min_cover"]),
         validation=dict(attribute["validation"]),
     )
+    require(0 <= model.validation.get("plot_area", 0) < 1e12, "its plots' area is impossible")
+    require(0 <= model.min_cover < math.inf, "its lowest cover is impossible")
     if from_folder("intervals", arrays):
         model.intervals = part(Intervals, "intervals")
     if from_folder("applicability", arrays):

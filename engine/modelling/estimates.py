@@ -7,11 +7,13 @@ from dataclasses import dataclass
 import numpy as np
 
 from ...common.status import Status
-from .encoding import as_features, feature_names, texture_features
+from .encoding import as_features, texture_features
+from .haze import is_hazy
 from .model import Model
-from .vegetation import COVER, is_far_more_open, lidar_rows
+from .vegetation import at_cover
 
 UNCERTAINTY_NAMES = ("lower", "upper", "applicable")
+_NEXT_TO_BARE = 0.05  # of the plots' lowest cover: whatever such a cell holds, it is little; our own choice
 
 
 @dataclass
@@ -35,19 +37,20 @@ def estimate(
     value = model.predict(values, places)
     is_known, is_bare = ~np.isnan(value), model.is_bare(values)
     status = np.where(is_known, np.uint8(Status.MAPPED), np.uint8(Status.UNOBSERVED))
+    closed, shares = at_cover(values, model.recipes.predictors, model.min_cover)
     bounds, applicable = [], []
     if has_uncertainty:
-        excess, is_unlike = _likeness(model, values)
-        excess[is_bare] = 0
-        ends = model.bounds(
-            value, variances, excess * model.applicability.widening if model.applicability else 0.0
-        )
+        excess, is_unlike = _likeness(model, closed)
+        margins = excess * model.applicability.widening if model.applicability else 0.0
+        # No plot tells how closely stock follows cover below theirs.
+        ends = model.bounds(value, variances, margins + value * (1 - shares))
         ends[:, is_bare & is_known] = 0
-        bounds, applicable = list(ends), [np.where(is_known & bool(model.applicability), excess == 0, np.nan)]
+        is_inside = ((excess == 0) & (shares == 1)) | is_bare
+        bounds, applicable = list(ends), [np.where(is_known & bool(model.applicability), is_inside, np.nan)]
     elif not extrapolate:
-        is_unlike = _is_unlike(model, values)
+        is_unlike = _is_unlike(model, closed)
     if not extrapolate:
-        blank = np.flatnonzero(is_unlike & is_known & ~is_bare)
+        blank = np.flatnonzero(is_unlike & is_known & ~is_bare & (shares > _NEXT_TO_BARE))
         status[blank] = Status.UNLIKE_THE_PLOTS
         for plane in (value, *bounds):
             plane[blank] = np.nan
@@ -58,28 +61,18 @@ def _is_unlike(model: Model, values: np.ndarray) -> np.ndarray:
     """Means nothing for a case that lacks a predictor."""
     if not model.applicability:
         return np.zeros(values.shape[1], bool)
-    return model.applicability.is_unlike(*_features(model, values)) | _is_far_more_open(model, values)
+    return model.applicability.is_unlike(*_features(model, values)) | is_hazy(model, values)
 
 
 def _likeness(model: Model, values: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     if not model.applicability:
         return np.zeros(values.shape[1]), np.zeros(values.shape[1], bool)
     excess, is_unlike = model.applicability.likeness(*_features(model, values))
-    is_open = _is_far_more_open(model, values)
-    excess[is_open] = np.maximum(excess[is_open], model.applicability.limit)
-    return excess, is_unlike | is_open
+    is_veiled = is_hazy(model, values)
+    excess[is_veiled] = np.maximum(excess[is_veiled], model.applicability.limit)
+    return excess, is_unlike | is_veiled
 
 
 def _features(model: Model, values: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     predictors = model.recipes.predictors
     return as_features(values, predictors, model.classes), texture_features(predictors, model.classes)
-
-
-def _is_far_more_open(model: Model, values: np.ndarray) -> np.ndarray:
-    predictors = model.recipes.predictors
-    row = lidar_rows(predictors).get(COVER)
-    if row is not None and model.applicability:
-        feature = feature_names(predictors, model.classes).index(COVER)
-        if model.applicability.scaling.factor[feature]:
-            return is_far_more_open(values[row], model.applicability.plot_values[feature])
-    return np.zeros(values.shape[1], bool)

@@ -18,6 +18,7 @@ def from_format_1(
     quantity = Quantity.of_field(target["name"], target["unit"], is_signed=not description["never_negative"])
     attribute = {
         "quantity": asdict(replace(quantity, per_stand=target["per_stand"])),
+        "min_cover": 0.0,
         **{key: description[key] for key in ("method", "members", "never_negative", "kriging", "validation")},
     }
     if description["kriging"]:

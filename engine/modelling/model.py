@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable
 from dataclasses import dataclass, field
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -14,9 +15,9 @@ from ..kriging.surface import Surface
 from ..learners.arrays import Regressor
 from ..predictors.recipe import Recipes
 from .applicability import Applicability
-from .encoding import Classes, as_features
+from .encoding import Classes, as_features, feature_names
 from .intervals import Intervals, by_distance
-from .vegetation import has_no_vegetation
+from .vegetation import at_cover, has_no_vegetation
 
 _MOSTLY = 0.93
 
@@ -50,7 +51,17 @@ class Model:
     intervals: Intervals | None = None
     kriged: KrigedResiduals | None = None
     applicability: Applicability | None = None
+    min_cover: float = 0.0  # the most open plot's, in LiDAR; below it, stock falls in step with cover
     validation: dict[str, Any] = field(default_factory=dict)
+
+    @cached_property
+    def plot_values(self) -> dict[str, np.ndarray]:
+        """The plots' numeric predictors by name. A model of format 1 lacks those that it found unimportant."""
+        if not self.applicability:
+            return {}
+        rows = zip(feature_names(self.recipes.predictors, self.classes), self.applicability.plot_values)
+        numeric = {item.name for item in self.recipes.predictors if not (item.is_classes or item.is_angle)}
+        return {name: row for name, row in rows if name in numeric and np.ptp(row) > 0}
 
     def _where_complete(self, values: np.ndarray, compute: Callable[[np.ndarray], np.ndarray]) -> np.ndarray:
         is_complete = ~np.isnan(values.max(axis=0))
@@ -75,19 +86,24 @@ class Model:
                 member.weight * self._clipped(member.regressor.predict(features)) for member in self.members
             )
 
-        estimates = self._where_complete(values, weighted_sum)
+        closed, shares = at_cover(values, self.recipes.predictors, self.min_cover)
+        estimates = self._where_complete(closed, weighted_sum)
         if self.kriged and places is not None:
             known = ~np.isnan(estimates)
             estimates[known] += self.kriged.surface.estimate(places[known])
+        estimates *= shares
         if (is_bare := self.is_bare(values)).any():
             estimates[is_bare & ~np.isnan(estimates)] = 0
         return self._clipped(estimates)
 
+    @property
+    def is_of_stock(self) -> bool:
+        """Of something that there is none of without trees, unlike a mean or a change."""
+        return self.never_negative and self.quantity.kind not in (MEAN, CHANGE)
+
     def is_bare(self, values: np.ndarray) -> np.ndarray:
-        """Where a scan shows that there is no stock. That says nothing of a mean or a change."""
-        if self.quantity.kind in (MEAN, CHANGE) or not self.never_negative:
-            return np.zeros(values.shape[1], bool)
-        return has_no_vegetation(values, self.recipes.predictors)
+        """Where a scan shows that there is no stock."""
+        return has_no_vegetation(values, self.recipes.predictors) & self.is_of_stock
 
     def bounds(
         self, estimates: np.ndarray, variances: np.ndarray | None = None, margins: np.ndarray | float = 0.0

@@ -20,6 +20,7 @@ from .preparation import Preparation
 from .residuals import ResidualKriging, krige_residuals
 from .sample import Sample
 from .tuning import Tuned, tune
+from .vegetation import lowest_cover
 
 
 @dataclass
@@ -62,6 +63,8 @@ def fit_pipeline(sample: Sample, settings: Training) -> Pipeline:
     model = Model(
         sample.quantity, kept.recipes, kept.classes, settings.method, members, sample.never_negative
     )
+    if model.is_of_stock:
+        model.min_cover = lowest_cover(kept.values, kept.recipes.predictors)
     model.intervals = Intervals.fit(sample.observed, out_of_fold)
     kriging = None
     if settings.kriging != "no":

@@ -12,7 +12,7 @@ from ...common.inputs import MapOptions
 from .. import geo
 from ..inventory.footprints import Footprints
 from ..predictors.area_sample import AreaSample
-from ..predictors.area_sampling import sample_area
+from ..predictors.area_sampling import MIN_PLACES, sample_area
 from ..predictors.catalogue import Catalogue
 from ..predictors.conditions import SAME_SIZE
 from ..predictors.recipe import COLUMN, Predictor
@@ -20,13 +20,16 @@ from ..predictors.stack import PredictorStack
 from ..raster.area import Area
 from ..raster.tiles import check_grid_size
 from . import shift
-from .encoding import feature_names
+from .encoding import as_values
 from .model import Model
 
-_MEASURED_KINDS = ("band", "series", "raster", COLUMN)
+_IMAGE_KINDS = ("band", "series")
+_MEASURED_KINDS = (*_IMAGE_KINDS, "raster", COLUMN)
 _COMPUTED_KINDS = ("index", "component", "texture")
 # The rest are our own choices.
-_PROBES = _PLACES = 64
+_PROBES, _MIN_PROBES, _PLACES = 64, 8, 64
+_MIN_BANDS = 3  # growth may take two directions
+_MAX_CHANGE = 0.05  # of the mean estimate
 # In the predictor's standard deviations. A table's values were perhaps averaged over the plot, and a cell's not.
 _SAME_VALUE, _SAME_AS_PLOTS = 0.02, 0.25
 
@@ -52,27 +55,20 @@ class Scene:
         check_grid_size(self.grid)
         self._trained_grid = reference.covering(self.grid.bounds, cell_size)
         self._measured = _measured(model.recipes.predictors)
+        known = model.plot_values
+        self._plots = {item.name: known[item.name] for item in self._measured if item.name in known}
 
     @cached_property
     def is_as_trained(self) -> bool | None:
         """Whether the sources give the values that they gave in training. None if the model records none."""
-        known, grid = self._model.recipes.area_sample, self._trained_grid
-        predictors = self._model.recipes.predictors
+        known, predictors = self._model.recipes.area_sample, self._model.recipes.predictors
         telling = [*self._measured, *(item for item in predictors if item.kind == "lidar")] or predictors
         names = [item.name for item in telling if known and item.name in known.columns]
         if not known or not names:
             return None
-        points = geo.transform(known.points, known.crs, grid.crs)
-        # The map's own ground if that will do, since other ground may have to be unpacked.
-        is_mapped = grid.window.holds(grid.to_cells(points))
-        chosen = np.flatnonzero(is_mapped if is_mapped.any() else np.isfinite(points).all(axis=1))[:_PROBES]
-        if not len(chosen):
-            return False
-        found = self.stack.only(names).columns_at(
-            Footprints.around(points[chosen], grid.crs, known.area), grid
-        )
+        then, now = self._revisit(known, names)
         differences = np.concatenate(
-            [_differences(known.columns[name], chosen, found[name]) for name in names]
+            [_differences(then[name], now[name], known.columns[name]) for name in names]
         )
         if not len(differences):
             return False
@@ -80,10 +76,56 @@ class Scene:
             np.median(differences) < _SAME_AS_PLOTS if known.is_plots else differences.max() < _SAME_VALUE
         )
 
+    def _revisit(self, known: AreaSample, names: Sequence[str]) -> tuple[shift.Columns, shift.Columns]:
+        """The predictors at some of the places of training: as they were then, and as they are here."""
+        grid = self._trained_grid
+        points = geo.transform(known.points, known.crs, grid.crs)
+        # The map's own ground if that will do, since other ground may have to be unpacked.
+        is_mapped = grid.window.holds(grid.to_cells(points))
+        is_enough = is_mapped.sum() >= _MIN_PROBES
+        chosen = np.flatnonzero(is_mapped if is_enough else self._is_in_sources(points))[:_PROBES]
+        then = {name: known.columns[name][chosen] for name in names}
+        if not len(chosen):
+            return then, then
+        return then, self.stack.only(names).columns_at(
+            Footprints.around(points[chosen], grid.crs, known.area), grid
+        )
+
+    def _is_in_sources(self, points: np.ndarray) -> np.ndarray:
+        whole = self.stack.grid_over(self._trained_grid, [], None)
+        return whole.window.holds(whole.to_cells(points))
+
     def check_not_shifted(self) -> None:
+        if self.is_as_trained:
+            return
         cells, area = self._cells, self.grid.window.size * self.grid.cell_size**2
-        if cells and shift.is_shifted(self._plots, cells.columns, area) and not self.is_as_trained:
+        if cells and shift.is_shifted(self._plots, cells.columns, area):
             raise self.unlike_error("These sources are unlike the plots' throughout.")
+        self._check_not_drifted()
+
+    def _check_not_drifted(self) -> None:
+        """On the ground of training, an image can be compared place by place, which shows far fainter faults."""
+        model, known = self._model, self._model.recipes.area_sample
+        is_imagery = [item.kind in _IMAGE_KINDS for item in self._measured if item.name in self._plots]
+        if (
+            not known
+            or known.is_plots
+            or sum(is_imagery) < _MIN_BANDS
+            or set(model.recipes.names) - set(known.columns)
+        ):
+            return
+        both = self._revisit(known, model.recipes.names)
+        before, after = (model.predict(as_values(columns, model.classes)) for columns in both)
+        is_paired = ~np.isnan(before + after)
+        if is_paired.sum() < MIN_PLACES:
+            return
+        then, now = ({name: columns[name][is_paired] for name in self._plots} for columns in both)
+        change = np.median((after - before)[is_paired]) / (np.abs(before[is_paired]).mean() or 1)
+        if abs(change) > _MAX_CHANGE and shift.has_drifted(self._plots, then, now, before[is_paired]):
+            raise InputError(
+                f"These sources are unlike the plots': the same ground typically reads {change:+.0%}, in a way that "
+                f"growth or felling does not explain. {shift.likely_cause(then, now, self._measured)} {_REMEDY}"
+            )
 
     def unlike_error(self, finding: str) -> InputError:
         cause = _OTHER_GROUND
@@ -92,17 +134,8 @@ class Scene:
         return InputError(f"{finding} {cause} {_REMEDY}")
 
     @cached_property
-    def _plots(self) -> dict[str, np.ndarray]:
-        """The measured predictors at the plots, as far as the model holds them."""
-        if not (support := self._model.applicability):
-            return {}
-        features = feature_names(self._model.recipes.predictors, self._model.classes)
-        values = {item.name: support.plot_values[features.index(item.name)] for item in self._measured}
-        return {name: row for name, row in values.items() if np.ptp(row) > 0}
-
-    @cached_property
     def _cells(self) -> AreaSample | None:
-        """The same on some of the map's cells."""
+        """The measured predictors on some of the map's cells."""
         if not self._plots:
             return None
         return sample_area(self.stack.only(list(self._plots)), self.catalogue, self.area, self.grid, _PLACES)
@@ -116,9 +149,9 @@ def _measured(predictors: Sequence[Predictor]) -> list[Predictor]:
     ]
 
 
-def _differences(known: np.ndarray, chosen: np.ndarray, found: np.ndarray) -> np.ndarray:
-    """Where both have a value."""
-    if known.dtype == object or found.dtype == object:
-        return (known[chosen] != found)[found != ""].astype(float)
-    differences = np.abs(known[chosen] - found) / (np.nanstd(known) or 1)
+def _differences(then: np.ndarray, now: np.ndarray, everywhere: np.ndarray) -> np.ndarray:
+    """Where both have a value, in standard deviations of the predictor everywhere."""
+    if then.dtype == object or now.dtype == object:
+        return (then != now)[now != ""].astype(float)
+    differences = np.abs(then - now) / (np.nanstd(everywhere) or 1)
     return differences[~np.isnan(differences)]

@@ -3,12 +3,14 @@
 import numpy as np
 import pytest
 from qgis.core import QgsProcessingException
+from scipy.ndimage import binary_erosion
 from support.files import first_band, read_bands, table_of
 from support.processing import frame_of, make_layer, run
 from support.quarter import PLACED, VOLUME, MatureForest, Quarter, total_of, wavy_plots
 
 from foreststock.common.status import Status
 from foreststock.engine.synthetic.cloud import write_scan
+from foreststock.engine.synthetic.forest import Forest
 
 HAZE = np.array([0.03, 0.02, 0.015, 0.01, 0.01, 0.01, 0.01, 0.01, 0, 0])[:, None, None]
 
@@ -62,6 +64,48 @@ def test_a_spoilt_image_is_mapped_on_request(quarter, spoilt):
     _, parameters = spoilt
     estimate = first_band(run("predict", **parameters, EXTRAPOLATE=True)["OUTPUT"])
     assert np.isfinite(estimate[(quarter.age > 0) & quarter.is_observed]).mean() > 0.99
+
+
+@pytest.mark.parametrize(
+    ("gain", "haze", "cause"), [(1.15, 0, "illumination"), (0.85, 0, "illumination"), (1, 0.25, "haze")]
+)
+def test_a_faint_fault_is_found_on_the_ground_of_training(quarter, made, gain, haze, cause):
+    image = quarter.raster("faint", gain * quarter.reflectance + haze * HAZE)
+    with pytest.raises(QgsProcessingException, match=f"unlike the plots.*{cause}"):
+        run("predict", MODEL=made["MODEL"], IMAGE=image, **quarter.mask)
+
+
+@pytest.mark.parametrize("factor", [0.6, 1.4])
+def test_a_forest_that_has_really_changed_is_mapped(quarter, made, factor):
+    class Changed(Forest):
+        def _visible_volume(self, window):
+            return factor * super()._visible_volume(window)
+
+    image = quarter.raster("changed", Changed(300).image(quarter.forest.grid.window))
+    later = first_band(run("predict", MODEL=made["MODEL"], IMAGE=image, **quarter.mask)["OUTPUT"])
+    assert np.nanmean(later) / np.nanmean(first_band(made["OUTPUT"])) == pytest.approx(factor, rel=0.15)
+
+
+def test_plots_far_larger_than_the_cells_lose_no_forest_and_a_lake_shows_in_true_colour(quarter):
+    water, image = quarter.lake()
+    is_forest = (water == 0) & (quarter.age > 0) & quarter.is_observed
+    plots = quarter.plots("large", quarter.draw(where=binary_erosion(is_forest, iterations=3), noise=0.1))
+    status = read_bands(run("mapstock", **plots, RADIUS=20, IMAGE=image, REPORT=None)["OUTPUT"])["status"]
+    assert (status[is_forest] == Status.MAPPED).mean() > 0.99
+    visible = quarter.raster("visible", list(read_bands(image).values())[:3], ["blue", "green", "red"])
+    status = read_bands(run("mapstock", **plots, IMAGE=visible, REPORT=None)["OUTPUT"])["status"]
+    assert (status[is_forest] == Status.MAPPED).mean() > 0.99 and (
+        status[water == 1] == Status.MAPPED
+    ).mean() < 0.01
+
+
+def test_a_thin_cloud_over_a_part_of_the_image_is_not_mapped_as_thinner_forest(quarter, made):
+    is_hazy = np.arange(300) < 90
+    image = quarter.raster("veiled", quarter.reflectance + HAZE * is_hazy)
+    status = read_bands(run("predict", MODEL=made["MODEL"], IMAGE=image, **quarter.mask)["OUTPUT"])["status"]
+    is_forest = (quarter.age > 0) & quarter.is_observed
+    assert (status[is_forest & is_hazy] == Status.UNLIKE_THE_PLOTS).mean() > 0.95
+    assert (status[is_forest & ~is_hazy] == Status.MAPPED).mean() > 0.99
 
 
 def test_a_lake_is_not_forest_and_adds_no_timber(quarter):

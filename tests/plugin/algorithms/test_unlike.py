@@ -104,11 +104,12 @@ def test_seed_trees_are_not_taken_for_the_stand_that_they_were_part_of(tmp_path)
     sources = [make_raster(tmp_path / "before.tif", list(metrics.values()), list(metrics))]
     trained = run("mapstock", **plots_on(tmp_path, 15 * HEIGHTS), RASTERS=sources, KRIGING="no")["MODEL"]
     after = np.array(list(metrics.values()))
-    after[2, :, :6], after[:, :, 6:12] = 4, 0
+    after[2, :, :3], after[2, :, 3:6], after[:, :, 6:12] = 4, 40, 0
     made = run("predict", MODEL=trained, RASTERS=[make_raster(tmp_path / "after.tif", after, list(metrics))])
     bands = read_bands(made["OUTPUT"])
-    assert (bands["status"][:, :6] == Status.UNLIKE_THE_PLOTS).all() and (bands[VOLUME][:, 6:12] == 0).all()
-    assert (bands["status"][:, 6:] == Status.MAPPED).all()
+    assert (bands["status"] == Status.MAPPED).all() and (bands[VOLUME][:, 6:12] == 0).all()
+    left = bands[VOLUME][:, :6] / (15 * HEIGHTS[:, :6])
+    assert [left[:, :3].mean(), left[:, 3:].mean()] == pytest.approx([4 / 80, 40 / 80], rel=0.25)
 
 
 def test_a_real_scenes_river_and_town_get_no_timber_and_its_forest_does(data, tmp_path):
