@@ -8,6 +8,7 @@ from __future__ import annotations
 
 import numpy as np
 
+from ..imagery.roles import role_in_name
 from .model import Model
 
 # All of these are our own choices.
@@ -21,9 +22,9 @@ _NOISE_EXPONENT = 0.25  # half that of independent cells, since neighbours are a
 
 def is_hazy(model: Model, values: np.ndarray) -> np.ndarray:
     bands = {
-        item.recipe.get("role"): (values[row], model.plot_values[item.name])
+        item.recipe.get("role") or role_in_name(item.name): (values[row], model.plot_values[item.name])
         for row, item in enumerate(model.recipes.predictors)
-        if item.kind == "band" and item.name in model.plot_values
+        if item.name in model.plot_values
     }
     if not {"blue", "green", "red"} <= set(bands):
         return np.zeros(values.shape[1], bool)

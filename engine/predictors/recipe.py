@@ -8,6 +8,7 @@ from dataclasses import dataclass, field, fields
 from functools import cached_property
 from typing import Any
 
+from ...common.choices import MEASURES
 from ...common.errors import InputError, listing
 from ..tables.table import find_name
 from .area_sample import AreaSample
@@ -15,6 +16,8 @@ from .conditions import Conditions, date_span
 
 MAX_PREDICTORS = 2000
 COLUMN = "column"  # the kind of a predictor that came in a table, and is found by its name in any source
+# A window's mean is no more wild than the band itself, and users' own predictors are often named so.
+_TEXTURE = re.compile(f".+_(?:{'|'.join(name for name in MEASURES if name != 'mean')})")
 _ASPECT = re.compile(r"(?i)(?:(?:dem|dtm|srtm|terrain)[_ ])?(?:aspect|坡向)(?:[_ ](?:[0-9]+m?|deg|degrees))*")
 
 
@@ -58,7 +61,8 @@ class Predictor:
 
     @property
     def is_texture(self) -> bool:
-        return self.kind == "texture" or any(item.is_texture for item in self.inputs)
+        """By the name that we give it, since it may have come through a raster or a table."""
+        return bool(_TEXTURE.fullmatch(self.name)) or any(item.is_texture for item in self.inputs)
 
     @property
     def is_angle(self) -> bool:

@@ -90,7 +90,9 @@ def test_real_maps_arrive_styled_in_the_desktop(home, real_jobs):
         "Not mapped": {"renderer": "paletted", "suffix": []},
         "plots: validated": {"renderer": "singleSymbol", "suffix": []},
     }
-    assert "volume (m³/ha)" in seen[1]["layers"] and list(seen[3]["layers"]) == ["V_ha (m³/ha)"]
+    assert "volume (m³/ha)" in seen[1]["layers"] and set(seen[3]["layers"]) - {"Not mapped"} == {
+        "V_ha (m³/ha)"
+    }
 
 
 def test_the_main_job_runs_in_batch_mode(home, forest, tmp_path):

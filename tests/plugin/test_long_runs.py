@@ -63,7 +63,7 @@ def test_a_stopped_map_resumes_only_if_nothing_changed(scene, tmp_path, monkeypa
         tile = next(tmp_path.rglob("*.npy"))
         tile.write_bytes(tile.read_bytes()[:-9])
     elif change == "image":
-        make_raster(image, [band * 0.9 for band in bands.values()], list(bands), origin=(5e5, 52e5))
+        make_raster(image, [band * 0.99 for band in bands.values()], list(bands), origin=(5e5, 52e5))
     elif change == "mask":
         map_options.map_area = MapArea(area=TableInput(files["stands"]))
     has_residuals = change != "model"

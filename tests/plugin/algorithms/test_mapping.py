@@ -199,7 +199,7 @@ def test_an_output_may_not_replace_an_input(model, heights, tmp_path):
 
 @pytest.mark.telling
 def test_a_failed_run_leaves_the_earlier_output_whole(model, tmp_path):
-    raster = Path(make_raster(tmp_path / "cut.tif", np.ones((2, 600, 600)), ["height", "noise"]))
+    raster = Path(make_raster(tmp_path / "cut.tif", np.full((2, 600, 600), 10.0), ["height", "noise"]))
     output = Path(
         run("predict", MODEL=model, RASTERS=[raster], OUTPUT=tmp_path / "地图 out/map.tif")["OUTPUT"]
     )

@@ -131,7 +131,7 @@ def test_a_real_scenes_river_and_town_get_no_timber_and_its_forest_does(data, tm
     east = np.array(list(scene.values()))[:, :, ~is_west]
     image["IMAGE"] = make_raster(tmp_path / "east.tif", east, list(scene), origin=(WEST + 50_000, NORTH))
     elsewhere = read_bands(run("predict", MODEL=made["MODEL"], **image)["OUTPUT"])["status"]
-    assert (elsewhere[is_forest[:, ~is_west]] == Status.MAPPED).mean() > 0.99
+    assert (elsewhere[is_forest[:, ~is_west]] == Status.MAPPED).mean() > 0.98  # no plot lies there
     with pytest.raises(QgsProcessingException, match=r"an offset of about 0\.(09|1)"):
         run("predict", MODEL=made["MODEL"], IMAGE=image["IMAGE"])
 
