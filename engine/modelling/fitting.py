@@ -96,7 +96,7 @@ def _summary(sample: Sample, validation: Validation) -> dict[str, Any]:
     return {
         "scheme": validation.plan.name,
         "weighted_by": validation.weights.source,
-        "plots": len(sample),
+        "plots": int((~validation.is_outlier).sum()),
         "plot_area": typical_area(sample.areas),
         "is_stands": sample.is_stands,
         **validation.scores(),
@@ -108,7 +108,7 @@ def _summary(sample: Sample, validation: Validation) -> dict[str, Any]:
 def _log_outcome(model: Model, sample: Sample) -> None:
     summary = model.validation
     text = (
-        f"{len(sample):,} {sample.noun}, {summary['scheme']}: "
+        f"{summary['plots']:,} {sample.noun}, {summary['scheme']}: "
         f"RMSE {summary['rmse']:.4g} {model.quantity.unit_label}, R² {summary['r2']:.2f}."
     )
     if summary["weighted_by"]:

@@ -19,7 +19,7 @@ from .encoding import Classes, as_features, feature_names
 from .intervals import Intervals, by_distance
 from .vegetation import at_cover, has_no_vegetation
 
-_MOSTLY = 0.93
+_MOSTLY = 0.93  # copying the complete cases costs about as much as predicting the other 7%
 
 
 @dataclass

@@ -95,8 +95,14 @@ class Scene:
         whole = self.stack.grid_over(self._trained_grid, [], None)
         return whole.window.holds(whole.to_cells(points))
 
+    @property
+    def _is_identical(self) -> bool:
+        """Being near a table's values does not rule out haze."""
+        known = self._model.recipes.area_sample
+        return bool(known and not known.is_plots and self.is_as_trained)
+
     def check_not_shifted(self) -> None:
-        if self.is_as_trained:
+        if not self._plots or self._is_identical:
             return
         cells, area = self._cells, self.grid.window.size * self.grid.cell_size**2
         if cells and shift.is_shifted(self._plots, cells.columns, area):
@@ -107,12 +113,9 @@ class Scene:
         """On the ground of training, an image can be compared place by place, which shows far fainter faults."""
         model, known = self._model, self._model.recipes.area_sample
         is_imagery = [item.kind in _IMAGE_KINDS for item in self._measured if item.name in self._plots]
-        if (
-            not known
-            or known.is_plots
-            or sum(is_imagery) < _MIN_BANDS
-            or set(model.recipes.names) - set(known.columns)
-        ):
+        if not known or known.is_plots or sum(is_imagery) < _MIN_BANDS:
+            return
+        if not set(model.recipes.names) <= set(known.columns):  # some came from the plots' own fields
             return
         both = self._revisit(known, model.recipes.names)
         before, after = (model.predict(as_values(columns, model.classes)) for columns in both)
@@ -129,7 +132,7 @@ class Scene:
 
     def unlike_error(self, finding: str) -> InputError:
         cause = _OTHER_GROUND
-        if self._cells and not self.is_as_trained:
+        if self._cells and not self._is_identical:
             cause = shift.likely_cause(self._plots, self._cells.columns, self._measured)
         return InputError(f"{finding} {cause} {_REMEDY}")
 

@@ -32,7 +32,8 @@ def write_model_report(
     if model.kriged:
         method += " with kriged residuals"
     report = Report(
-        f"Model of {model.quantity.label}", f"{method} on {len(sample):,} {noun}, validated with {plan.name}"
+        f"Model of {model.quantity.label}",
+        f"{method} on {scores['plots']:,} {noun}, validated with {plan.name}",
     )
     report.headlines(
         [

@@ -36,7 +36,7 @@ def write_totals_report(
         "mean": f"Mean ({target.mean_label})" if target.mean_label else "Mean",
     }
     if amount:
-        headlines.insert(0, ("Total, expanded over gaps", figure_text(whole.total_expanded), amount))
+        headlines.insert(0, ("Expanded total", figure_text(whole.total_expanded), amount))
         headings |= {"total_mapped": f"As mapped ({amount})", "total_expanded": f"Expanded ({amount})"}
     if whole.unlike_ha:
         headlines.append((Status.UNLIKE_THE_PLOTS.label, figure_text(whole.unlike_ha), "ha"))

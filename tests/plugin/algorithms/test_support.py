@@ -98,6 +98,18 @@ def test_plots_far_larger_than_the_cells_lose_no_forest_and_a_lake_shows_in_true
     assert is_mapped[is_forest].mean() > 0.99 and is_mapped[water == 1].mean() < 0.03
 
 
+def test_haze_stops_a_kriged_model_of_a_plain_table_too(quarter, plots):
+    table = run(
+        "extract", PLOTS=plots["PLOTS"], **PLACED, IMAGE=quarter.files["image"], PREDICTOR_SET="bands"
+    )
+    model = run("train", INPUT=table["OUTPUT"], TARGET=VOLUME, METHOD="linear", KRIGING="yes", REPORT=None)[
+        "MODEL"
+    ]
+    hazy = quarter.raster("slightly", quarter.reflectance + HAZE / 2)
+    with pytest.raises(QgsProcessingException, match="unlike the plots"):
+        run("predict", MODEL=model, RASTERS=[hazy])
+
+
 def test_a_thin_cloud_over_a_part_of_the_image_is_not_mapped_as_thinner_forest(quarter, made):
     is_hazy = np.arange(300) < 90
     image = quarter.raster("veiled", quarter.reflectance + HAZE * is_hazy)
