@@ -45,8 +45,9 @@ def test_a_giant_whose_predictors_bear_it_out_stays(plots):
     assert found(replace(plots, values=values), observed) == []
 
 
-def test_a_tenth_of_felled_plots_are_part_of_the_forest(plots):
-    assert found(plots, np.where(np.arange(120) % 10 == 9, 0, plots.observed)) == []
+def test_an_empty_plot_and_a_tenth_of_felled_ones_are_part_of_the_forest(plots):
+    assert found(plots, np.where(np.arange(120) == 110, 0, plots.observed)) == []
+    assert found(plots, np.where(np.arange(120) % 10 == 9, 2, plots.observed)) == []
 
 
 @given(seed=st.integers(0, 999), shape=st.sampled_from([1, 2, 6]), power=st.sampled_from([0, 2]))
