@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import contextlib
+from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
@@ -14,6 +16,9 @@ from ..geo import gdal, ogr, wkt_of
 from ..runtime import feedback
 from .header import table_below_header
 from .table import Table
+
+# GDAL 3.6 reads a GeoPackage through an SQL function of all its columns, and SQLite allows 127 arguments.
+_MAX_QUICK_COLUMNS = 120
 
 
 def _open_layer(source: TableInput) -> tuple[Any, Any]:
@@ -35,16 +40,22 @@ def _open_layer(source: TableInput) -> tuple[Any, Any]:
     return dataset, layer
 
 
+@contextlib.contextmanager
+def _gdal_options(options: dict[str, str]) -> Iterator[None]:
+    for option, value in options.items():
+        gdal.SetThreadLocalConfigOption(option, value)
+    try:
+        yield
+    finally:
+        for option in options:
+            gdal.SetThreadLocalConfigOption(option, None)
+
+
 def read_sheet(source: TableInput, name: str) -> Table:
     driver = Path(source.path).suffix[1:].upper()
     as_cells = {f"OGR_{driver}_HEADERS": "DISABLE", f"OGR_{driver}_FIELD_TYPES": "STRING"}
-    for option, value in as_cells.items():
-        gdal.SetThreadLocalConfigOption(option, value)
-    try:
+    with _gdal_options(as_cells):
         cells = read_layer(source, name).frame
-    finally:
-        for option in as_cells:
-            gdal.SetThreadLocalConfigOption(option, None)
     return table_below_header(cells.astype(object).where(cells.notna(), ""), name)
 
 
@@ -58,11 +69,13 @@ def read_layer(source: TableInput, name: str) -> Table:
     if has_geometry:
         columns.append(geometry_column)
     batches: dict[str, list[Any]] = {column: [] for column in columns}
+    options = {"OGR_GPKG_STREAM_BASE_IMPL": "YES"} if len(columns) > _MAX_QUICK_COLUMNS else {}
     try:
-        for batch in layer.GetArrowStreamAsNumPy(["INCLUDE_FID=NO"]):
-            for column, pieces in batches.items():
-                pieces.append(_copy_column(batch[column], is_binary=column == geometry_column))
-            feedback.check_cancelled()
+        with _gdal_options(options):
+            for batch in layer.GetArrowStreamAsNumPy(["INCLUDE_FID=NO"]):
+                for column, pieces in batches.items():
+                    pieces.append(_copy_column(batch[column], is_binary=column == geometry_column))
+                feedback.check_cancelled()
     except (RuntimeError, UnicodeError) as error:
         raise InputError(f"“{name}” is damaged or in an unknown encoding: {error}") from error
     joined = {column: pd.concat(pieces, ignore_index=True) for column, pieces in batches.items() if pieces}
