@@ -42,7 +42,8 @@ def outliers_of(sample: Sample, settings: Training) -> np.ndarray:
     is_high, is_low = _wild(observed, typical)
     is_high &= _is_rare(is_high, _MAX_HIGH_SHARE) & (observed > _MIN_RATIO * neighbours[:, -2])
     is_low &= _is_rare(is_low, _MAX_LOW_SHARE) & (_MIN_RATIO * observed < neighbours[:, 1])
-    is_suspect = is_high | (is_low & (observed > 0))  # an empty plot is a finding, and no slip
+    is_low &= observed > 0  # an empty plot is a finding, and no slip
+    is_suspect = is_high | is_low
     if is_suspect.any():
         trend = _trend(features, observed, ~is_suspect)
         is_suspect = (is_high & (observed > _MIN_RATIO * trend)) | (is_low & (_MIN_RATIO * observed < trend))

@@ -54,3 +54,9 @@ def test_an_empty_plot_and_a_tenth_of_felled_ones_are_part_of_the_forest(plots):
 def test_skewed_stock_has_no_outliers_whether_or_not_the_predictors_explain_it(plots, seed, shape, power):
     observed = plots.values[0] ** power * np.random.default_rng(seed).gamma(shape, 1 / shape, 120)
     assert found(plots, observed) == []
+
+
+def test_an_empty_plot_stays_beside_a_slip(plots):
+    observed = plots.observed.copy()
+    observed[[60, 110]] *= [10, 0]
+    assert found(plots, observed) == [60]
