@@ -5,7 +5,7 @@ from __future__ import annotations
 from functools import partial
 
 from ..common import choices, inputs
-from ..processing_provider.layers import CloudLayers
+from ..processing_provider.clouds import CloudLayers
 from ..processing_provider.parameters import Choice, Crs, Files, Group, Number, Parameter, Switch
 
 CLOUD_FILES = "LAZ (*.laz);;LAS (*.las)"

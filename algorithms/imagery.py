@@ -8,8 +8,8 @@ from __future__ import annotations
 from typing import Any
 
 from ..common import choices, inputs
-from ..processing_provider.layers import Raster
 from ..processing_provider.parameters import Choice, Group, Names, Number, Pairs, Switch, Text
+from ..processing_provider.rasters import Raster
 
 IMAGE = Raster("INPUT", "Image", "From Prepare imagery, or any stack of bands.", required=True)
 BANDS = Names("BANDS", "Bands", "By name, role or number; by default all.")

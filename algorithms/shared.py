@@ -4,7 +4,6 @@ from __future__ import annotations
 
 from ..common import inputs
 from ..common.choices import PREDICTOR_SETS, TERRAIN
-from ..processing_provider.layers import Encoding, Raster, Table
 from ..processing_provider.outputs import FileOut
 from ..processing_provider.parameters import (
     Box,
@@ -20,6 +19,8 @@ from ..processing_provider.parameters import (
     Switch,
     Text,
 )
+from ..processing_provider.rasters import Raster
+from ..processing_provider.tables import Encoding, Table
 from . import clouds, imagery
 
 MODEL_FILES = "Forest Stock models (*.fsmodel)"

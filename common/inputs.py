@@ -47,6 +47,7 @@ class RasterInput:
     crs: str = ""
     nodata_ranges: list[tuple[int, float, float]] = field(default_factory=list)  # band, lowest, highest
     nodata_ignored: list[int] = field(default_factory=list)  # bands whose own nodata value is switched off
+    open_options: list[str] = field(default_factory=list)  # GDAL's, as NAME=VALUE
 
 
 @dataclass
@@ -80,6 +81,7 @@ class Clouds:
     cloud_crs: str = ""
     z_unit: str = "auto"
     z_values: str = "auto"
+    classes: str = ""  # that count as vegetation; empty for the usual ones
     reclassify: bool = False
     remove_outliers: bool = False  # even where the files have their own ground
     densification: Densification = field(default_factory=Densification)

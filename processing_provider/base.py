@@ -25,6 +25,7 @@ from .call import Call, is_in_model, tr
 from .client import run_job
 from .outputs import Output
 from .parameters import Group, Parameter, check_all, flatten, read_all
+from .reloading import reload_layers_on
 from .styling import style_on_load
 
 ICON = str(RESOURCES / "icons" / "foreststock.svg")
@@ -150,6 +151,7 @@ class Algorithm(QgsProcessingAlgorithm):
     def postProcessAlgorithm(
         self, context: QgsProcessingContext, feedback: QgsProcessingFeedback
     ) -> dict[str, Any]:
+        reload_layers_on(self._outputs.values(), context)
         for name, style in self._styles.items():
             if name.upper() in self._outputs:
                 style_on_load(self._outputs[name.upper()], style, context)

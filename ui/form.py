@@ -24,8 +24,8 @@ from qgis.PyQt.QtWidgets import QComboBox, QFormLayout, QSizePolicy, QToolButton
 from qgis.PyQt.QtXml import QDomDocument
 
 from ..processing_provider.call import is_empty, tr
-from ..processing_provider.layers import Table
 from ..processing_provider.parameters import Choice, Switch
+from ..processing_provider.tables import Table
 from .fields import FIELDS
 from .problems import layer_of
 from .runner import new_context

@@ -2,9 +2,9 @@ from functools import partial
 
 from ...common import choices, inputs
 from ...processing_provider.base import Algorithm
-from ...processing_provider.layers import Table
 from ...processing_provider.outputs import TableOut
 from ...processing_provider.parameters import Choice, Field, Group, Names, Number, Pairs, Switch, Text
+from ...processing_provider.tables import Table
 from .. import shared
 
 _field = partial(Field, parent="INPUT")

@@ -1,8 +1,8 @@
 from ...common import choices, inputs
 from ...processing_provider.base import Algorithm
-from ...processing_provider.layers import RasterOrTable
 from ...processing_provider.outputs import OutputLikeInput
 from ...processing_provider.parameters import Choice, Group, Number, Text
+from ...processing_provider.tables import RasterOrTable
 from .. import shared
 
 

@@ -1,8 +1,8 @@
 from ...common.inputs import USUAL_CELL
 from ...processing_provider.base import Algorithm
-from ...processing_provider.layers import Raster
 from ...processing_provider.outputs import RasterOut
 from ...processing_provider.parameters import Box, Number
+from ...processing_provider.rasters import Raster
 from .. import clouds, shared
 
 

@@ -1,8 +1,8 @@
 from ...common import inputs
 from ...processing_provider.base import Algorithm
-from ...processing_provider.layers import Table
 from ...processing_provider.outputs import TableOut
 from ...processing_provider.parameters import Group, Number
+from ...processing_provider.tables import Table
 from .. import clouds
 
 

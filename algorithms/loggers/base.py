@@ -4,8 +4,8 @@ from __future__ import annotations
 
 from ...common import choices, inputs
 from ...processing_provider.base import Algorithm
-from ...processing_provider.layers import Table
 from ...processing_provider.parameters import Choice, Field, Group, Number, Parameter
+from ...processing_provider.tables import Table
 
 LSTM_LAYERS = Number("LSTM_LAYERS", "LSTM layers", "For ablations.", low=1, high=3, whole=True, advanced=True)
 

@@ -1,9 +1,10 @@
 from ...common import inputs
 from ...common.choices import VARIOGRAMS
 from ...processing_provider.base import Algorithm
-from ...processing_provider.layers import Raster, Table
 from ...processing_provider.outputs import RasterOut
 from ...processing_provider.parameters import Choice, Field, Group, Number, Switch
+from ...processing_provider.rasters import Raster
+from ...processing_provider.tables import Table
 from .. import shared
 
 

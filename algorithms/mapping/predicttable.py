@@ -1,7 +1,7 @@
 from ...processing_provider.base import Algorithm
-from ...processing_provider.layers import Table
 from ...processing_provider.outputs import TableOut
 from ...processing_provider.parameters import Field
+from ...processing_provider.tables import Table
 from .. import shared
 
 

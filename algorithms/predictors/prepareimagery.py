@@ -1,8 +1,8 @@
 from ...common import inputs
 from ...processing_provider.base import Algorithm
-from ...processing_provider.layers import Raster
 from ...processing_provider.outputs import RasterOut
 from ...processing_provider.parameters import Box, File, Files, Group, Number, Switch, Text
+from ...processing_provider.rasters import Raster
 from .. import imagery
 
 

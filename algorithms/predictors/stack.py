@@ -1,7 +1,7 @@
 from ...processing_provider.base import Algorithm
-from ...processing_provider.layers import Raster
 from ...processing_provider.outputs import RasterOut
 from ...processing_provider.parameters import Box, Names, Number
+from ...processing_provider.rasters import Raster
 
 
 class Stack(Algorithm):

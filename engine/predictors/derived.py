@@ -70,7 +70,7 @@ class DerivedSource(GriddedSource):
     ) -> None:
         """`names` says what the user calls the recipes' bands. `raster` is the image's, perhaps with larger pixels."""
         super().__init__(image.name, raster.grid, predictors)
-        self.conditions = Conditions.of_image(image)
+        self.conditions, self.rasters = Conditions.of_image(image), [raster]
         self._image, self._names, self._raster = image, names, raster
         self._bands: dict[int, BandInfo] = {}
         self._plans: dict[str, _Plan] = {}

@@ -12,6 +12,7 @@ from .. import geo
 from ..inventory.footprints import Footprints
 from ..raster.coverage import coverage
 from ..raster.grid import Grid, Window
+from ..raster.reader import Raster
 from ..raster.warp import MAX_VALUES, warp
 from ..runtime import feedback
 from ..tables.numbers import plain_text
@@ -43,6 +44,10 @@ class Source:
 
     def prepare(self, grid: Grid) -> None:
         """Slow work that `on_cells` needs done first."""
+
+    def occupied(self, grid: Grid) -> list[Window]:
+        """Windows, which may overlap, outside which it has no values."""
+        return [grid.window]
 
     def on_cells(self, grid: Grid, window: Window) -> np.ndarray:
         """Float32, shaped (predictor, row, column). Called from several threads."""
@@ -104,6 +109,8 @@ class Tally:
 
 class GriddedSource(Source):
     """Computes its predictors on a grid of its own, from where they are warped or averaged."""
+
+    rasters: Sequence[Raster] = ()  # that it reads: it has values only where one of them has
 
     def __init__(self, name: str, grid: Grid, predictors: Sequence[Predictor]) -> None:
         self.name, self.grid, self.predictors = name, grid, list(predictors)

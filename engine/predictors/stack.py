@@ -121,7 +121,13 @@ class PredictorStack:
     def work(self, grid: Grid) -> Work:
         """For the tile loop."""
         share = max(source.preparing_share for source in self.sources)
-        return Work(partial(self.on_cells, grid), partial(self.prepare, grid), share)
+        return Work(
+            partial(self.on_cells, grid), partial(self.prepare, grid), share, partial(self.occupied, grid)
+        )
+
+    def occupied(self, grid: Grid) -> list[Window]:
+        """Outside these windows no predictor has a value."""
+        return [window for source in self.sources for window in source.occupied(grid)]
 
     def at_plots(self, footprints: Footprints, grid: Grid) -> Iterator[tuple[Source, PlotValues]]:
         """Source by source, so that a plot that one does not cover can be named with it. `grid` is the map's."""

@@ -59,7 +59,7 @@ class GeoTiff:
 
     def create(self, grid: Grid, bands: Sequence[Band], metadata: dict[str, str], compress: bool) -> None:
         options = ["TILED=YES", f"BLOCKXSIZE={BLOCK}", f"BLOCKYSIZE={BLOCK}", "INTERLEAVE=BAND"]
-        options += ["BIGTIFF=IF_SAFER"]
+        options += ["BIGTIFF=IF_SAFER", "SPARSE_OK=TRUE"]
         if compress:
             options += ["COMPRESS=DEFLATE", "ZLEVEL=1", "PREDICTOR=3"]
         with self._explained():

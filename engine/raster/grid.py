@@ -3,8 +3,10 @@
 from __future__ import annotations
 
 import math
+from collections.abc import Iterable
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import product
 from typing import NamedTuple
 
 import numpy as np
@@ -72,6 +74,19 @@ class Window(NamedTuple):
             Window(col, row, width, height).overlap(self)
             for row in range(self.row, self.row + self.height, height)
             for col in range(self.col, self.col + self.width, width)
+        ]
+
+    def tiles_touching(self, parts: Iterable[Window], width: int, height: int) -> list[Window]:
+        """Those of `tiles` that hold a cell of any of the parts. The others cost nothing."""
+        places = set()
+        for part in parts:
+            col, row, across, down = part.overlap(self).moved(-self.col, -self.row)
+            if across and down:
+                rows = range(row // height, (row + down - 1) // height + 1)
+                places.update(product(rows, range(col // width, (col + across - 1) // width + 1)))
+        return [
+            Window(self.col + col * width, self.row + row * height, width, height).overlap(self)
+            for row, col in sorted(places)
         ]
 
 

@@ -66,7 +66,8 @@ def write_raster(
             work.prepare(grid.window)
     if fingerprint:
         supply = resume.resumable(supply, path, fingerprint)
-    windows = grid.window.tiles(*tile_shape(layers + len(bands)))
+    occupied = work.occupied() if work.occupied else [grid.window]
+    windows = grid.window.tiles_touching(occupied, *tile_shape(layers + len(bands)))
     with contextlib.closing(GeoTiff(path)) as file, feedback.step(start, 1):
         file.create(grid, bands, metadata or {}, compress)
         with contextlib.closing(supply(windows)) as tiles:

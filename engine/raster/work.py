@@ -33,6 +33,9 @@ class Work:
     # one tile at a time on a cluster.
     prepare: Callable[[Window], None] = lambda window: None
     preparing_share: float = 0.0  # of the progress bar
+    # Windows, which may overlap, outside which every band is blank. It is asked after `prepare` on this machine, and
+    # without it for a cluster.
+    occupied: Callable[[], list[Window]] | None = None
 
     def tile(self, window: Window) -> Tile:
         with feedback.collecting_warnings() as warnings:

@@ -25,7 +25,7 @@ Pairs = Sequence[tuple[BandInfo, Predictor]]
 class BandSource(GriddedSource):
     def __init__(self, raster: Raster, pairs: Pairs, conditions: Conditions) -> None:
         super().__init__(raster.name, raster.grid, [predictor for _, predictor in pairs])
-        self.conditions = conditions
+        self.conditions, self.rasters = conditions, [raster]
         self._raster, self._bands = raster, [band for band, _ in pairs]
 
     def read(self, window: Window) -> np.ndarray:

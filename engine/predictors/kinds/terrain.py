@@ -40,6 +40,7 @@ def terrain_predictors(names: Sequence[str]) -> list[Predictor]:
 class TerrainSource(GriddedSource):
     def __init__(self, dem: Dem, predictors: Sequence[Predictor]) -> None:
         super().__init__(dem.name, dem.grid, predictors)
+        self.rasters = [dem.raster]
         self._dem = dem
         self._names = [predictor.name for predictor in predictors]
         self.conditions = Conditions(dem.grid.cell_size)

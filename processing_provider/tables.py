@@ -1,0 +1,146 @@
+"""Table and vector parameters: they hand the engine what the user sees in QGIS."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+from qgis.core import (
+    QgsFeatureRequest,
+    QgsProcessing,
+    QgsProcessingFeatureSource,
+    QgsProcessingFeatureSourceDefinition,
+    QgsProcessingParameterDefinition,
+    QgsProcessingParameterFeatureSource,
+    QgsProcessingParameterMapLayer,
+    QgsProcessingUtils,
+    QgsRasterLayer,
+    QgsVectorFileWriter,
+    QgsVectorLayer,
+    QgsWkbTypes,
+)
+from qgis.PyQt.QtCore import QUrl, QUrlQuery
+
+from ..common.errors import Cancelled, InputError
+from ..common.inputs import SHEET_SUFFIXES, TEXT_SUFFIXES, TableInput
+from .call import Call
+from .layers import address_of, resolve
+from .parameters import Parameter, Text, wkt
+from .rasters import hand_over_raster
+
+
+class Encoding(Text):
+    def read(self, call: Call) -> None:
+        """It travels with each table, not as an argument of its own."""
+
+
+@dataclass
+class Table(Parameter):
+    polygons: bool = False
+
+    def create(self) -> QgsProcessingParameterDefinition:
+        kinds = QgsProcessing.SourceType
+        kind = kinds.TypeVectorPolygon if self.polygons else kinds.TypeVector
+        return QgsProcessingParameterFeatureSource(self.name, "", [kind])
+
+    def _layer(self, call: Call) -> Any:
+        suffixes = () if self._is_restricted(call) else TEXT_SUFFIXES + SHEET_SUFFIXES
+        return resolve(call.values[self.name], call, QgsProcessingUtils.LayerHint.Vector, suffixes)
+
+    def _is_restricted(self, call: Call) -> bool:
+        value = call.values[self.name]
+        return isinstance(value, QgsProcessingFeatureSourceDefinition) and bool(
+            value.selectedFeaturesOnly or value.featureLimit >= 0 or getattr(value, "filterExpression", "")
+        )
+
+    def accepts(self, call: Call) -> bool:
+        return isinstance(self._layer(call), (str, QgsVectorLayer))
+
+    def expected(self) -> str:
+        return f"A {'polygon layer' if self.polygons else 'layer or table'}, or a file that exists."
+
+    def read(self, call: Call) -> TableInput:
+        layer = self._layer(call)
+        encoding = str(call.values.get("ENCODING") or "").strip()
+        if isinstance(layer, str):
+            call.sources.append({"path": layer})
+            return TableInput(layer, encoding=encoding)
+        address = address_of(layer)
+        call.sources.append(address)
+        table = None if self._is_restricted(call) else _as_saved(layer, address)
+        if table:
+            table.encoding = encoding or table.encoding
+            return table
+        source = call.convert("Source", self.name)
+        table = TableInput(call.scratch_file("layer.gpkg"), layer.name(), origin=address.get("path") or "")
+        table.crs = wkt(source.sourceCrs())
+        call.exports.append(partial(_export_features, source, table, call.context.transformContext()))
+        return table
+
+
+class RasterOrTable(Table):
+    def create(self) -> QgsProcessingParameterDefinition:
+        kinds = QgsProcessing.SourceType
+        return QgsProcessingParameterMapLayer(self.name, types=[kinds.TypeRaster, kinds.TypeVector])
+
+    def _raster(self, call: Call) -> Any:
+        if super().accepts(call):
+            return None
+        layer = resolve(call.values[self.name], call, QgsProcessingUtils.LayerHint.Raster)
+        return layer if isinstance(layer, (str, QgsRasterLayer)) else None
+
+    def accepts(self, call: Call) -> bool:
+        return super().accepts(call) or self._raster(call) is not None
+
+    def read(self, call: Call) -> Any:
+        raster = self._raster(call)
+        return super().read(call) if raster is None else hand_over_raster(raster, call)
+
+
+def _as_saved(layer: QgsVectorLayer, address: dict[str, Any]) -> TableInput | None:
+    """The layer's own file, if it is a CSV or spreadsheet that QGIS shows as it was saved."""
+    path = address.get("path") or ""
+    changed = layer.isModified() or layer.subsetString() or layer.fields() != layer.dataProvider().fields()
+    if changed or not path.lower().endswith(TEXT_SUFFIXES + SHEET_SUFFIXES) or not Path(path).is_file():
+        return None
+    table = TableInput(path, layer.name(), address.get("layerName") or "", wkt(layer.crs()))
+    if layer.providerType() == "ogr":
+        return None if layer.isSpatial() else table
+    decoded = QUrl.ComponentFormattingOption.FullyDecoded
+    options = dict(QUrlQuery(QUrl.fromEncoded(layer.source().encode())).queryItems(decoded))
+    parsed_by_hand = (
+        options.get("type", "csv") != "csv"
+        or options.get("useHeader", "").lower() == "no"
+        or options.get("xyDms", "").lower() == "yes"
+        or options.get("skipLines", "0") != "0"
+        or (layer.isSpatial() and "xField" not in options)
+    )
+    if parsed_by_hand:
+        return None
+    table.x_field, table.y_field = options.get("xField", ""), options.get("yField", "")
+    table.encoding = options.get("encoding", "").replace("System", "")
+    return table
+
+
+def _export_features(source: Any, table: TableInput, transforms: Any, feedback: Any) -> None:
+    options = QgsVectorFileWriter.SaveVectorOptions()
+    options.driverName = "GPKG"
+    options.fileEncoding = "UTF-8"
+    # Names of our own, so that the user's `fid` or `geom` stays an ordinary field.
+    options.layerOptions = ["FID=exported_row", "GEOMETRY_NAME=exported_shape", "SPATIAL_INDEX=NO"]
+    kind = QgsWkbTypes.Type.Unknown
+    if source.wkbType() == QgsWkbTypes.Type.NoGeometry:
+        kind = source.wkbType()
+    writer = QgsVectorFileWriter.create(
+        table.path, source.fields(), kind, source.sourceCrs(), transforms, options
+    )
+    # The engine repairs invalid polygons.
+    unchecked = QgsProcessingFeatureSource.Flag.FlagSkipGeometryValidityChecks
+    for feature in source.getFeatures(QgsFeatureRequest(), unchecked):
+        if feedback.isCanceled():
+            raise Cancelled
+        if writer.hasError() or not writer.addFeature(feature):
+            raise InputError(f"QGIS could not read “{table.name}”: {writer.errorMessage()}")
+    del writer  # closes the file
