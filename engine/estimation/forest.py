@@ -15,8 +15,10 @@ from ..raster.cover import Cover, cell_means, repeated, scaled, unpacked_layout
 from ..raster.coverage import coverage
 from ..raster.grid import Grid, Window
 from ..raster.lattice import interpolated
-from ..raster.outlines import ground_bands, read_outlines, was_masked
+from ..raster.outlines import absent_status, ground_bands, read_outlines, was_masked
 from ..raster.reader import BandInfo, Raster
+from ..raster.sparse import in_all
+from ..raster.stored import occupied_of
 from ..runtime import feedback
 
 # The columns of sums: hectares in all, of forest, of forest with a value, and of forest that is unlike the plots;
@@ -60,7 +62,9 @@ class ForestMap:
         self.has_mask = bool(cover or (status and was_masked(status)))
         self.mask: Region | None = None
         self.limits: list[Region] = []
-        if outlines := status and read_outlines(raster, status):
+        self._absent: Status | None = None  # what a sparse map's absent cells are
+        if status and (outlines := read_outlines(raster, status)):
+            self._absent = absent_status(raster, status)
             self.mask = Region(outlines.forest) if outlines.forest else None
             self.limits = [Region(polygons) for polygons in (outlines.area, outlines.extent) if polygons]
             self._bands.pop(POLYGON_SHARE_BAND, None)
@@ -70,11 +74,21 @@ class ForestMap:
                 "that their border crosses, a stand is taken to lie inside them as far as it can."
             )
 
+    def occupied(self) -> list[Window]:
+        """Outside these windows there is no forest, unless stands say so."""
+        sets = [self.cover.occupied(self.grid)] if self.cover else []
+        if self._absent != Status.UNOBSERVED and STATUS_BAND in self._bands:
+            sets.append(occupied_of(self.raster))
+        return in_all(self.grid.window, *sets)
+
     def cells(self, window: Window, is_stand: bool) -> Cells:
         """Where no mask says, ground in a stand is forest and other is not."""
         values, *planes = self.raster.read(window, [self.band, *self._bands.values()])
         own = dict(zip(self._bands, planes))
         status = own.get(STATUS_BAND, np.full(window.shape, Status.MAPPED))
+        if self._absent is not None:
+            on_map = status[window.overlap(self.grid.window).within(window)[1:]]
+            on_map[np.isnan(on_map)] = self._absent
         forest, density, parts = self._forest(window, own, status)
         forest = np.nan_to_num(forest, nan=is_stand)
         forest[(status == Status.NON_FOREST) | (np.isnan(status) & (not is_stand))] = 0

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections import defaultdict
 from collections.abc import Sequence
+from functools import reduce
 from typing import Any
 
 import numpy as np
@@ -13,7 +14,8 @@ from ..geo import shapes
 from ..geo.region import Region
 from ..raster.coverage import coverage
 from ..raster.grid import Grid, Window
-from ..raster.polygons import Polygons
+from ..raster.polygons import part_boxes
+from ..raster.sparse import corner_cells, tiles_by_place
 from ..runtime import feedback
 from ..runtime.threads import in_threads
 from .forest import FOREST, GROUND, SUMS, ForestMap, hectares
@@ -26,36 +28,37 @@ Pieces = list[tuple[int, Any]]  # polygons that do not overlap, each with the nu
 
 def sums_of_forest(forest: ForestMap) -> np.ndarray:
     """Over all the forest that the map was made for, shaped (1, sum)."""
-    return _sums(forest, [_frame(forest.grid, forest.grid.window)], forest.grid.window, is_stand=False)
+    grid = forest.grid
+    frame = _frame(grid, grid.window)
+    pieces = [(0, frame)]
+    for region in [forest.mask, *forest.limits]:
+        pieces = _clipped(pieces, region)
+    polygons = [piece for _, piece in pieces]
+    sums = _add_up(forest, polygons, grid.window, forest.occupied(), is_stand=False).sum(
+        axis=0, keepdims=True
+    )
+    sums[0, GROUND] = _ground_hectares(frame, grid.crs)
+    return sums
 
 
 def sums_of_stands(forest: ForestMap, stands: Sequence[Any]) -> np.ndarray:
     """Shaped (stand, sum). What the map does not reach is unobserved forest, unless a mask says otherwise."""
-    grid = forest.grid
-    reach = grid.window
-    if forest.cover:
-        reach = grid.window_over(geo.bounds_of(np.array([grid.bounds, *map(shapes.envelope, stands)])))
-    return _sums(forest, stands, reach, is_stand=True)
-
-
-def _sums(forest: ForestMap, zones: Sequence[Any], reach: Window, is_stand: bool) -> np.ndarray:
-    ground = list(enumerate(zones))
+    ground = list(enumerate(stands))
     mapped = masked = _clipped(ground, forest.mask)
     for region in forest.limits:
         mapped = _clipped(mapped, region)
     distinct = {id(piece): piece for _, piece in [*ground, *masked, *mapped]}
-    found = dict(zip(distinct, _add_up(forest, list(distinct.values()), reach, is_stand)))
+    found = dict(zip(distinct, _add_up_stands(forest, list(distinct.values()))))
 
-    def by_zone(pieces: Pieces) -> np.ndarray:
-        sums = np.zeros((len(zones), len(SUMS)))
-        for zone, piece in pieces:
-            sums[zone] += found[id(piece)]
+    def by_stand(pieces: Pieces) -> np.ndarray:
+        sums = np.zeros((len(stands), len(SUMS)))
+        for stand, piece in pieces:
+            sums[stand] += found[id(piece)]
         return sums
 
-    sums = by_zone(mapped)
-    sums[:, GROUND] = by_zone(ground)[:, GROUND]
-    if is_stand:
-        sums[:, FOREST] = by_zone(masked)[:, FOREST]
+    sums = by_stand(mapped)
+    sums[:, GROUND] = by_stand(ground)[:, GROUND]
+    sums[:, FOREST] = by_stand(masked)[:, FOREST]
     return sums
 
 
@@ -69,40 +72,46 @@ def _clipped(pieces: Pieces, region: Region | None) -> Pieces:
     return clipped
 
 
-def _add_up(forest: ForestMap, polygons: Sequence[Any], reach: Window, is_stand: bool) -> np.ndarray:
-    """Shaped (polygon, sum). Beyond the cells of `reach`, all is unobserved forest."""
-    grid = forest.grid
-    paths = [grid.to_cells(shapes.outline(polygon)) for polygon in polygons]
-    windows = [Window.around(geo.bounds_of(path)) for path in paths]
-    near = defaultdict(list)
-    for index, window in enumerate(windows):
-        for tile in _tiles_under(window.overlap(reach)):
-            near[tile.overlap(reach)].append(index)
-
-    def add_tile(tile: Window) -> list[tuple[int, np.ndarray]]:
-        cells = forest.cells(tile, is_stand)
-        return [(index, cells.sums(paths[index], windows[index].overlap(tile))) for index in near[tile]]
-
-    totals = np.zeros((len(polygons), len(SUMS)))
-    for sums in in_threads(add_tile, sorted(near, key=lambda tile: (tile.row, tile.col))):
-        for index, values in sums:
-            totals[index] += values
-    frame = _frame(grid, reach)
-    for index, window in enumerate(windows):
-        if is_stand and window.size and window.overlap(reach) != window:
-            totals[index, [GROUND, FOREST]] += _ground_hectares(polygons[index].Difference(frame), grid.crs)
+def _add_up_stands(forest: ForestMap, polygons: Sequence[Any]) -> np.ndarray:
+    grid, reach = forest.grid, forest.grid.window
+    boxes = np.array([shapes.envelope(polygon) for polygon in polygons])
+    if forest.cover:
+        reach = grid.window_over(geo.bounds_of(np.vstack([grid.bounds, boxes])))
+    totals = _add_up(forest, polygons, reach, [reach], is_stand=True)
+    corners, frame = corner_cells(grid, boxes) - reach.origin, _frame(grid, reach)
+    for index in np.flatnonzero(((corners < 0) | (corners > reach[2:])).any(axis=(1, 2))):
+        totals[index, [GROUND, FOREST]] += _ground_hectares(polygons[index].Difference(frame), grid.crs)
     return totals
 
 
-def _tiles_under(window: Window) -> list[Window]:
-    if not window.size:
-        return []
-    width, height = _TILE
-    return [
-        Window(col, row, width, height)
-        for row in range(window.row // height * height, window.row + window.height, height)
-        for col in range(window.col // width * width, window.col + window.width, width)
-    ]
+def _add_up(
+    forest: ForestMap, polygons: Sequence[Any], reach: Window, occupied: list[Window], is_stand: bool
+) -> np.ndarray:
+    """Shaped (polygon, sum), over the occupied cells of `reach`."""
+    grid = forest.grid
+    paths = [grid.to_cells(shapes.outline(polygon)) for polygon in polygons]
+    tiles = tiles_by_place(reach, occupied, *_TILE)
+    near = defaultdict(list)
+    for index, polygon in enumerate(polygons):
+        boxes = part_boxes(polygon)
+        parts = (
+            [grid.window_over(box) for box in boxes]
+            if len(boxes) > 1
+            else [Window.around(geo.bounds_of(paths[index]))]
+        )
+        for place, window in tiles_by_place(reach, parts, *_TILE).items():
+            if place in tiles and (window := window.overlap(tiles[place])).size:
+                near[place].append((index, window))
+
+    def add_tile(members: list[tuple[int, Window]]) -> list[tuple[int, np.ndarray]]:
+        cells = forest.cells(reduce(Window.joined, [window for _, window in members]), is_stand)
+        return [(index, cells.sums(paths[index], window)) for index, window in members]
+
+    totals = np.zeros((len(polygons), len(SUMS)))
+    for sums in in_threads(add_tile, [near[place] for place in sorted(near)]):
+        for index, values in sums:
+            totals[index] += values
+    return totals
 
 
 def _frame(grid: Grid, window: Window) -> Any:
@@ -119,18 +128,3 @@ def _ground_hectares(polygon: Any, crs: str) -> float:
         crs, (west, (east - west) / _PATCHES, 0, north, 0, (south - north) / _PATCHES), _PATCHES, _PATCHES
     )
     return float((coverage(grid.to_cells(path), *grid.window) * hectares(grid, grid.window)).sum())
-
-
-def without_overlaps(polygons: Polygons) -> dict[int, Any]:
-    """What is left of the polygons that overlap others. Shared ground goes to the smallest, or else the first."""
-    geometries = polygons.geometries
-    areas = [geometry.GetArea() for geometry in geometries]
-    remains: dict[int, Any] = {}
-    for row, geometry in enumerate(geometries):
-        for other in polygons.near(shapes.envelope(geometry)):
-            if (areas[other], other) < (areas[row], row) and shapes.shared_area(
-                geometry, geometries[other]
-            ) > 1e-9 * areas[row]:
-                remains[row] = remains.get(row, geometry).Difference(geometries[other])
-        feedback.progress(row / len(geometries))
-    return remains

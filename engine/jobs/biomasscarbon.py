@@ -14,7 +14,9 @@ from ..inventory.target import read_target
 from ..raster.grid import Window
 from ..raster.outlines import copied_band, ground_bands
 from ..raster.reader import Raster
+from ..raster.stored import occupied_of
 from ..raster.tiles import write_raster
+from ..raster.work import Work
 from ..runtime import staging
 from ..runtime.job import job
 from ..tables.points import read_located
@@ -51,7 +53,8 @@ def _convert_raster(source: RasterInput, name: str, unit: str, factors: Factors,
 
     written = [quantity.as_band() for quantity in conversion.results]
     written += [copied_band(raster, one) for one in ground]
-    biomass = write_raster(output, raster.grid, written, compute, metadata={"UNIT": "t_ha"})[0]
+    work = Work(compute, occupied=lambda: occupied_of(raster))
+    biomass = write_raster(output, raster.grid, written, work, metadata={"UNIT": "t_ha"})[0]
     if not biomass.count:
         raise InputError(f"“{raster.name}” has no values in band “{band.name}”.")
     return LayerStyle("Above-ground biomass (t/ha)", "t/ha", biomass.round_range)

@@ -1,5 +1,6 @@
 from __future__ import annotations
 
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -20,6 +21,7 @@ from ..raster.geotiff import Band
 from ..raster.grid import Grid, Window
 from ..raster.reader import Raster
 from ..raster.tiles import write_raster
+from ..raster.work import Work
 from ..runtime import feedback, staging
 from ..runtime.job import job
 
@@ -82,7 +84,9 @@ def krige(
     bands = [target.as_band()]
     if variance:
         bands.append(Band("variance"))
-    estimate = write_raster(output, grid, bands, compute, layers=_LAYERS)[0]
+    estimate = write_raster(
+        output, grid, bands, Work(compute, occupied=partial(area.occupied, grid)), layers=_LAYERS
+    )[0]
     if not estimate.count:
         raise InputError("No cell lies in the area and the mask. Check them.")
     if report:

@@ -12,13 +12,14 @@ from ..modelling.mapping import write_map
 from ..modelling.presets import with_preset
 from ..modelling.sample import gather
 from ..modelling.scene import Scene
+from ..predictors.area_sampling import mappable
 from ..predictors.candidates import candidates_of
 from ..predictors.catalogue import Catalogue
 from ..predictors.extraction import extract_at, ground_to_map, with_area_sample
 from ..predictors.recipe import pick
 from ..raster.cluster import connected
 from ..raster.geotiff import check_raster_path
-from ..raster.tiles import check_grid_size
+from ..raster.layout import check_grid_size
 from ..report.inputs import describe_area, describe_plots
 from ..runtime import feedback, staging
 from ..runtime.job import job
@@ -63,7 +64,7 @@ def mapstock(
     with feedback.step(0, 0.05, "Extracting predictors"):
         extraction = extract_at(plots, catalogue, chosen, candidates, plots_input.min_observed)
     area, grid = ground_to_map(extraction, catalogue, map_area)
-    check_grid_size(grid)
+    check_grid_size(grid, mappable(extraction.stack, area, grid))
     with feedback.step(0.05, 0.1, "Sampling the area"):
         recipes = with_area_sample(extraction, catalogue, plots, area, grid)
     sample = gather(plots, quantity, observed, recipes, extraction.columns, training)

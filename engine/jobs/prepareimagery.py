@@ -18,8 +18,10 @@ from ..raster.dem import Dem
 from ..raster.geotiff import Band
 from ..raster.grid import Window
 from ..raster.reader import Raster
+from ..raster.sparse import cells_in, windows_over
 from ..raster.statistics import Statistics
 from ..raster.tiles import write_raster
+from ..raster.work import Work
 from ..runtime import feedback, staging
 from ..runtime.job import job
 from ..runtime.kernels import kernel
@@ -42,11 +44,11 @@ def prepareimagery(scene_settings: SceneSettings, output: str) -> dict[str, Any]
         if dem:
             scene.correct_for_terrain(dem)
     crs = scenes[0].crs
-    covered = geo.bounds_of(
-        np.array([geo.transform_bounds(scene.bounds, scene.crs, crs) for scene in scenes])
-    )
+    boxes = np.array([geo.transform_bounds(scene.bounds, scene.crs, crs) for scene in scenes])
+    covered = geo.bounds_of(boxes)
     bounds = common_bounds([*extent_limit(scene_settings.extent, crs), ("The scenes", covered, crs)], crs)
     grid = scenes[0].grid.covering(bounds, scene_settings.resolution)
+    occupied = windows_over(grid, boxes, margin=1)
 
     def compute(window: Window) -> np.ndarray:
         values = [scene.on_cells(grid, window) for scene in scenes]
@@ -63,13 +65,18 @@ def prepareimagery(scene_settings: SceneSettings, output: str) -> dict[str, Any]
         metadata["SENSOR"] = products[0].sensor
     bands = [Band(role, REFLECTANCE) for role in roles]
     statistics = write_raster(
-        output, grid, bands, compute, layers=len(roles) * len(scenes), metadata=metadata
+        output,
+        grid,
+        bands,
+        Work(compute, occupied=lambda: occupied),
+        layers=len(roles) * len(scenes),
+        metadata=metadata,
     )
     if not statistics[0].count:
         raise InputError(
             "Every pixel is cloud, shadow, snow or fill. Choose other scenes, or switch MASK_CLOUDS off."
         )
-    feedback.info(f"{statistics[0].count / grid.window.size:.0%} of the output is clear.")
+    feedback.info(f"{statistics[0].count / cells_in(grid.window, occupied):.0%} of the output is clear.")
     title = (
         products[0].name if len(scenes) == 1 else f"Median of {len(scenes)} scenes, {dates[0]} to {dates[-1]}"
     )

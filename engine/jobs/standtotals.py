@@ -13,7 +13,8 @@ from ..estimation.design import SamplePlots, check_design
 from ..estimation.estimator import Correction
 from ..estimation.figures import Figures, estimable_hectares, figures_of
 from ..estimation.forest import GROUND, OBSERVED, UNLIKE, ForestMap
-from ..estimation.zones import sums_of_forest, sums_of_stands, without_overlaps
+from ..estimation.overlaps import without_overlaps
+from ..estimation.zones import sums_of_forest, sums_of_stands
 from ..inventory.quantity import MEAN, OTHER, Quantity, quantity_of_map
 from ..raster.area import common_bounds
 from ..raster.cover import Cover

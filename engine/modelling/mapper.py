@@ -38,7 +38,10 @@ class Mapper:
         self.layers = scene.stack.layers + (_KRIGING_LAYERS if model.kriged else 0)
 
     def work(self) -> Work:
-        return replace(self._stack.work(self._grid), compute=self._compute)
+        return replace(self._stack.work(self._grid), compute=self._compute, occupied=self._occupied)
+
+    def _occupied(self) -> list[Window]:
+        return self._area.to_map(self._grid, self._stack.wholly_occupied(self._grid))
 
     def _compute(self, window: Window) -> np.ndarray:
         ground = self._area.ground(self._grid, window)

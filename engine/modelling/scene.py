@@ -12,13 +12,14 @@ from ...common.inputs import MapOptions
 from .. import geo
 from ..inventory.footprints import Footprints
 from ..predictors.area_sample import AreaSample
-from ..predictors.area_sampling import MIN_PLACES, sample_area
+from ..predictors.area_sampling import MIN_PLACES, mappable, sample_area
 from ..predictors.catalogue import Catalogue
 from ..predictors.conditions import SAME_SIZE
 from ..predictors.recipe import COLUMN, Predictor
 from ..predictors.stack import PredictorStack
 from ..raster.area import Area
-from ..raster.tiles import check_grid_size
+from ..raster.layout import check_grid_size
+from ..raster.sparse import cells_in
 from . import shift
 from .encoding import as_values
 from .model import Model
@@ -52,7 +53,8 @@ class Scene:
             cell_size = None
         self.area = Area(settings.map_area, reference.crs)
         self.grid = self.stack.grid_over(reference, self.area.limits, settings.resolution or cell_size)
-        check_grid_size(self.grid)
+        self._occupied = mappable(self.stack, self.area, self.grid)
+        check_grid_size(self.grid, self._occupied)
         self._trained_grid = reference.covering(self.grid.bounds, cell_size)
         self._measured = _measured(model.recipes.predictors)
         known = model.plot_values
@@ -104,7 +106,7 @@ class Scene:
     def check_not_shifted(self) -> None:
         if not self._plots or self._is_identical:
             return
-        cells, area = self._cells, self.grid.window.size * self.grid.cell_size**2
+        cells, area = self._cells, cells_in(self.grid.window, self._occupied) * self.grid.cell_size**2
         if cells and shift.is_shifted(self._plots, cells.columns, area):
             raise self.unlike_error("These sources are unlike the plots' throughout.")
         self._check_not_drifted()

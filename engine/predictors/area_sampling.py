@@ -9,7 +9,8 @@ import numpy as np
 from .. import geo
 from ..inventory.footprints import Footprints
 from ..raster.area import Area
-from ..raster.grid import Grid
+from ..raster.grid import Grid, Window
+from ..raster.sparse import cells_in, in_all, is_sparse, occupied_tiles, windows_over
 from .area_sample import AreaSample, as_stored, gaps_in
 from .catalogue import Catalogue
 from .stack import PredictorStack
@@ -39,11 +40,24 @@ def sample_area(
     return AreaSample(geo.wkt_of(geo.spatial_reference(grid.crs)), points[is_known], size, known)
 
 
+def mappable(stack: PredictorStack, area: Area, grid: Grid) -> list[Window]:
+    """Outside these windows no cell is both wanted and observed."""
+    return in_all(grid.window, area.occupied(grid), stack.wholly_occupied(grid))
+
+
+def _coarse_cells(area: Area, grid: Grid, occupied: list[Window]) -> tuple[Grid, np.ndarray]:
+    """A coarse grid, and the columns and rows where it has forest."""
+    step = math.ceil(math.sqrt(cells_in(grid.window, occupied) / _COARSE_CELLS))
+    coarse = grid.covering(grid.bounds, grid.cell_size * step)
+    parts = [coarse.window]
+    if is_sparse(grid.window, occupied):
+        parts = occupied_tiles(coarse.window, windows_over(coarse, list(map(grid.bounds_of, occupied))))
+    cells = [np.argwhere(area.ground(coarse, part).is_wanted)[:, ::-1] + part.origin for part in parts]
+    return coarse, np.concatenate([np.empty((0, 2), np.int64), *cells])
+
+
 def _places(stack: PredictorStack, catalogue: Catalogue, area: Area, grid: Grid, count: int) -> np.ndarray:
-    coarse = grid.covering(
-        grid.bounds, grid.cell_size * math.ceil(math.sqrt(grid.window.size / _COARSE_CELLS))
-    )
-    cells = np.argwhere(area.ground(coarse, coarse.window).is_wanted)[:, ::-1]
+    coarse, cells = _coarse_cells(area, grid, mappable(stack, area, grid))
     found, drawn, rng = np.empty((0, 2)), 0, np.random.default_rng(0)
     water = Water.of(catalogue)
     for factor in _OVERSAMPLING:

@@ -13,6 +13,8 @@ from ..inventory.footprints import Footprints
 from ..raster.coverage import coverage
 from ..raster.grid import Grid, Window
 from ..raster.reader import Raster
+from ..raster.sparse import resampled
+from ..raster.stored import occupied_of
 from ..raster.warp import MAX_VALUES, warp
 from ..runtime import feedback
 from ..tables.numbers import plain_text
@@ -120,6 +122,12 @@ class GriddedSource(Source):
     def read(self, window: Window) -> np.ndarray:
         """Any window of its own grid, with NaN beyond the edge."""
         raise NotImplementedError
+
+    def occupied(self, grid: Grid) -> list[Window]:
+        own = [
+            part for raster in self.rasters for part in resampled(occupied_of(raster), raster.grid, self.grid)
+        ]
+        return resampled(own, self.grid, grid) if self.rasters else [grid.window]
 
     def on_cells(self, grid: Grid, window: Window) -> np.ndarray:
         if grid is self.grid:

@@ -16,6 +16,7 @@ from ..inventory.footprints import Footprints
 from ..raster.area import common_bounds
 from ..raster.grid import Grid, Window
 from ..raster.sampling import sample_cells
+from ..raster.sparse import in_all
 from ..raster.work import Work
 from ..runtime import feedback
 from .catalogue import Catalogue
@@ -127,7 +128,11 @@ class PredictorStack:
 
     def occupied(self, grid: Grid) -> list[Window]:
         """Outside these windows no predictor has a value."""
-        return [window for source in self.sources for window in source.occupied(grid)]
+        return list({window for source in self.sources for window in source.occupied(grid)})
+
+    def wholly_occupied(self, grid: Grid) -> list[Window]:
+        """Outside these, some predictor lacks a value."""
+        return in_all(grid.window, *(source.occupied(grid) for source in self.sources))
 
     def at_plots(self, footprints: Footprints, grid: Grid) -> Iterator[tuple[Source, PlotValues]]:
         """Source by source, so that a plot that one does not cover can be named with it. `grid` is the map's."""
@@ -151,7 +156,13 @@ class PredictorStack:
     def sample(self, grid: Grid) -> np.ndarray:
         """Cells from all over the grid, shaped (predictor, cell)."""
         self.prepare(grid, grid.window)
-        return sample_cells(partial(self.on_cells, grid), grid.window, len(self.slots), self.sources[0].name)
+        return sample_cells(
+            partial(self.on_cells, grid),
+            grid.window,
+            len(self.slots),
+            self.sources[0].name,
+            self.occupied(grid),
+        )
 
 
 def _giver(request: Request, predictor: Predictor) -> Kind | None:

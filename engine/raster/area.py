@@ -18,6 +18,7 @@ from .geotiff import Band
 from .grid import Grid, Window
 from .outlines import Outlines, status_band
 from .polygons import Polygons
+from .sparse import in_all
 
 
 def common_bounds(named: Sequence[tuple[str, geo.Bounds, str]], crs: str) -> geo.Bounds:
@@ -97,6 +98,39 @@ class Area:
                 shares += [forest, packed_layout(detail, parts)]
         return Ground(inside > 0, np.where(within > 0, forest, 0), shares)
 
+    def occupied(self, grid: Grid) -> list[Window]:
+        """Outside these windows no cell is wanted."""
+        parts = [self._outline, self._forest, self._cover]
+        return in_all(grid.window, *(part.occupied(grid) for part in parts if part))
+
+    def to_map(self, grid: Grid, observed: list[Window]) -> list[Window]:
+        """The cells that a map must hold, if its sources have values only in `observed`.
+
+        Totals can tell what the others are from the outlines and from `_absent_status`.
+        """
+        if not self._outlines().fit:
+            return [grid.window]
+        sets = [polygons.occupied(grid) for polygons in (self._outline, self._forest) if polygons]
+        if not self._cover:
+            sets.append(observed)
+        elif self._cover.has_classes or self._absent_status(grid) is not None:
+            sets.append(self._cover.occupied(grid))
+        return in_all(grid.window, *sets)
+
+    def _absent_status(self, grid: Grid) -> Status | None:
+        """Of the cells within the outlines that a sparse map leaves out."""
+        if not self._cover:
+            return Status.UNOBSERVED
+        is_alone = not (self._outline or self._forest)
+        return Status.NON_FOREST if is_alone and self._cover.speaks_for_all(grid) else None
+
+    def _outlines(self) -> Outlines:
+        return Outlines(
+            forest=self._forest.geometries if self._forest else [],
+            area=self._outline.geometries if self._outline else [],
+            extent=[shapes.rectangle(bounds) for bounds in self._extents if np.isfinite(bounds).all()],
+        )
+
     def is_forest_at(self, points: np.ndarray, crs: str) -> np.ndarray:
         """Whether points, in the area's own CRS, lie inside it and in forest."""
         is_forest = self._cover.is_forest_at(points, crs) if self._cover else np.ones(len(points), bool)
@@ -109,12 +143,8 @@ class Area:
         names = [POLYGON_SHARE_BAND] if self._cuts_cells(grid) else []
         if self._cover and self._cover.subdivisions(grid) > 1:
             names += [FOREST_SHARE_BAND, FOREST_LAYOUT_BAND]
-        outlines = Outlines(
-            forest=self._forest.geometries if self._forest else [],
-            area=self._outline.geometries if self._outline else [],
-            extent=[shapes.rectangle(bounds) for bounds in self._extents if np.isfinite(bounds).all()],
-        )
-        return [*map(Band, names), status_band(self.has_mask, outlines, grid)]
+        status = status_band(self.has_mask, self._outlines(), self._absent_status(grid), grid)
+        return [*map(Band, names), status]
 
     def planes(self, ground: Ground, status: np.ndarray) -> list[np.ndarray]:
         """Those bands' values, given the `Status` of each wanted cell. Ground that nothing vouches for has none."""

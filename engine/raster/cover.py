@@ -12,6 +12,8 @@ from ...common.inputs import MapArea
 from .. import geo
 from .grid import Grid, Window
 from .reader import Raster
+from .sparse import resampled
+from .stored import occupied_of
 from .warp import warp
 
 MAX_PARTS = 4  # along a cell's side: a float32 holds a bit for each of 4 × 4 parts, but not of 5 × 5
@@ -39,6 +41,20 @@ class Cover:
 
     def is_forest_at(self, points: np.ndarray, crs: str) -> np.ndarray:
         return self._is_forest(self._raster.at_points(points, crs))
+
+    def occupied(self, grid: Grid) -> list[Window]:
+        """Outside these windows there is no forest."""
+        return resampled(occupied_of(self._raster), self.grid, grid)
+
+    def speaks_for_all(self, grid: Grid) -> bool:
+        """Whether it says of every cell if it is forest: a plain mask's nodata is other land."""
+        if self._classes or not geo.same_crs(grid.crs, self.grid.crs) or self.grid.axes[0, 1]:
+            return False
+        return grid.window_over(self.grid.bounds).overlap(grid.window) == grid.window
+
+    @property
+    def has_classes(self) -> bool:
+        return bool(self._classes)
 
     def subdivisions(self, grid: Grid) -> int:
         """The fewest parts along a cell's side with which each part lies in one pixel; or else the most."""

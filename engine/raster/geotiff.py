@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import contextlib
-import shutil
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -15,9 +14,10 @@ from ...common.errors import InputError
 from ..geo import gdal, spatial_reference
 from ..runtime import staging
 from .grid import Grid, Window
+from .layout import Layout
 from .statistics import Statistics
 
-BLOCK = 256  # cells along the side of the file's blocks
+COMPRESSION = ["COMPRESS=DEFLATE", "ZLEVEL=1", "PREDICTOR=3"]
 PRIVATE_DOMAIN = "FORESTSTOCK"  # QGIS's layer properties do not list a band's other domains
 
 
@@ -35,16 +35,6 @@ def check_raster_path(path: str) -> None:
         raise InputError(f"Rasters are written as GeoTIFF. End the name “{path}” with .tif.")
 
 
-def check_disk_space(path: str, grid: Grid, bands: int) -> None:
-    """For an uncompressed file."""
-    size = np.dtype(np.float32).itemsize * grid.window.size * bands
-    if size > shutil.disk_usage(staging.stage(path).parent).free:
-        raise InputError(
-            f"“{path}” would take {size / 1e9:,.1f} GB for {grid.width:,} × {grid.height:,} cells, which is more "
-            "than its disk has free. Choose another disk, a coarser cell size or a smaller area."
-        )
-
-
 class GeoTiff:
     def __init__(self, path: str) -> None:
         self._path = path
@@ -57,11 +47,13 @@ class GeoTiff:
         except RuntimeError as error:
             raise InputError(f"Could not write “{self._path}” ({error}). Is the disk full?") from error
 
-    def create(self, grid: Grid, bands: Sequence[Band], metadata: dict[str, str], compress: bool) -> None:
-        options = ["TILED=YES", f"BLOCKXSIZE={BLOCK}", f"BLOCKYSIZE={BLOCK}", "INTERLEAVE=BAND"]
-        options += ["BIGTIFF=IF_SAFER", "SPARSE_OK=TRUE"]
-        if compress:
-            options += ["COMPRESS=DEFLATE", "ZLEVEL=1", "PREDICTOR=3"]
+    def create(self, grid: Grid, bands: Sequence[Band], metadata: dict[str, str], layout: Layout) -> None:
+        options = ["TILED=YES", f"BLOCKXSIZE={layout.block}", f"BLOCKYSIZE={layout.block}", "INTERLEAVE=BAND"]
+        options += [f"BIGTIFF={'YES' if layout.is_big else 'IF_NEEDED'}"]
+        if layout.is_compressed:
+            options += COMPRESSION
+        if layout.is_sparse:
+            options += ["SPARSE_OK=TRUE"]
         with self._explained():
             self._dataset = gdal.GetDriverByName("GTiff").Create(
                 str(staging.stage(self._path)), grid.width, grid.height, len(bands), gdal.GDT_Float32, options
@@ -95,6 +87,11 @@ class GeoTiff:
                         band.low, band.high, band.mean, band.deviation
                     )
             self._dataset.FlushCache()
+            # Closing writes too, and the bindings raise nothing for it.
+            gdal.ErrorReset()
+            self._dataset = None
+            if gdal.GetLastErrorType() >= gdal.CE_Failure:
+                raise RuntimeError(gdal.GetLastErrorMsg())
 
     def close(self) -> None:
         self._dataset = None

@@ -3,10 +3,8 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Iterable
 from dataclasses import dataclass
 from functools import cached_property
-from itertools import product
 from typing import NamedTuple
 
 import numpy as np
@@ -64,6 +62,13 @@ class Window(NamedTuple):
         bottom = min(self.row + self.height, other.row + other.height)
         return Window(col, row, max(right - col, 0), max(bottom - row, 0))
 
+    def joined(self, other: Window) -> Window:
+        """The box around both."""
+        col, row = min(self.col, other.col), min(self.row, other.row)
+        right = max(self.col + self.width, other.col + other.width)
+        bottom = max(self.row + self.height, other.row + other.height)
+        return Window(col, row, right - col, bottom - row)
+
     def within(self, outer: Window) -> tuple[slice, slice, slice]:
         """This window's part of an array of bands that covers `outer`."""
         row, col = self.row - outer.row, self.col - outer.col
@@ -74,19 +79,6 @@ class Window(NamedTuple):
             Window(col, row, width, height).overlap(self)
             for row in range(self.row, self.row + self.height, height)
             for col in range(self.col, self.col + self.width, width)
-        ]
-
-    def tiles_touching(self, parts: Iterable[Window], width: int, height: int) -> list[Window]:
-        """Those of `tiles` that hold a cell of any of the parts. The others cost nothing."""
-        places = set()
-        for part in parts:
-            col, row, across, down = part.overlap(self).moved(-self.col, -self.row)
-            if across and down:
-                rows = range(row // height, (row + down - 1) // height + 1)
-                places.update(product(rows, range(col // width, (col + across - 1) // width + 1)))
-        return [
-            Window(self.col + col * width, self.row + row * height, width, height).overlap(self)
-            for row, col in sorted(places)
         ]
 
 

@@ -8,13 +8,13 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from ...common.status import GROUND_BANDS, STATUS_BAND
+from ...common.status import GROUND_BANDS, STATUS_BAND, Status
 from ..geo import ogr, shapes
 from .geotiff import Band
 from .grid import Grid
 from .reader import BandInfo, Raster
 
-_MASKED, _CELLS = "FS_MASKED", "CELLS"
+_MASKED, _CELLS, _ABSENT = "FS_MASKED", "CELLS", "ABSENT"
 # Our own limits.
 _MAX_BYTES = 128 * 2**20  # of WKB for one layer: 8 million vertices
 _MAX_COORDINATE = 1e10
@@ -27,13 +27,21 @@ class Outlines(NamedTuple):
     area: list[Any]
     extent: list[Any]
 
+    @property
+    def fit(self) -> bool:
+        """Whether a map can hold them."""
+        return all(sum(polygon.WkbSize() for polygon in polygons) <= _MAX_BYTES for polygons in self)
 
-def status_band(has_mask: bool, outlines: Outlines, grid: Grid) -> Band:
-    layers = {name.upper(): _as_wkb(polygons) for name, polygons in outlines._asdict().items()}
+
+def status_band(has_mask: bool, outlines: Outlines, absent: Status | None, grid: Grid) -> Band:
+    """`absent` is the status of cells within the outlines that have none."""
     private = {}
-    if any(outlines) and max(map(len, layers.values())) <= _MAX_BYTES:
-        private = {name: base64.b64encode(zlib.compress(wkb, 1)).decode() for name, wkb in layers.items()}
+    if outlines.fit:
+        for name, polygons in outlines._asdict().items():
+            private[name.upper()] = base64.b64encode(zlib.compress(_as_wkb(polygons), 1)).decode()
         private[_CELLS] = " ".join(str(float(number)) for number in grid.transform)
+        if absent is not None:
+            private[_ABSENT] = absent.name
     return Band(STATUS_BAND, metadata={_MASKED: "YES" if has_mask else "NO"}, private=private)
 
 
@@ -65,6 +73,11 @@ def read_outlines(raster: Raster, status: BandInfo) -> Outlines | None:
         return None
 
 
+def absent_status(raster: Raster, status: BandInfo) -> Status | None:
+    """It holds only along with the outlines."""
+    return Status.__members__.get(raster.private_metadata(status).get(_ABSENT, ""))
+
+
 def _as_wkb(polygons: list[Any]) -> bytes:
     collection = ogr.Geometry(ogr.wkbGeometryCollection)
     for polygon in polygons:
@@ -74,7 +87,7 @@ def _as_wkb(polygons: list[Any]) -> bytes:
 
 def _polygons_in(text: str) -> list[Any]:
     unpacker = zlib.decompressobj()
-    wkb = unpacker.decompress(base64.b64decode(text), _MAX_BYTES + 1)
+    wkb = unpacker.decompress(base64.b64decode(text), 2 * _MAX_BYTES)  # with room for the headers
     collection = ogr.CreateGeometryFromWkb(wkb) if unpacker.eof else None
     if collection is None or collection.GetGeometryType() != ogr.wkbGeometryCollection:
         raise ValueError("the outlines are no collection")

@@ -13,6 +13,7 @@ from ..geo import gdal, memory_dataset, ogr, shapes
 from ..tables.table import Table
 from .coverage import coverage
 from .grid import Grid, Window
+from .sparse import can_be_sparse, windows_over
 
 _ON_CORNER = 1e-6  # of a cell; our own choice
 
@@ -22,6 +23,12 @@ def label_raster(grid: Grid) -> Any:
     raster = gdal.GetDriverByName("MEM").Create("", grid.width, grid.height, 1, gdal.GDT_Int32)
     raster.SetGeoTransform(grid.transform)
     return raster
+
+
+def part_boxes(polygon: Any) -> list[geo.Bounds]:
+    """The parts of one polygon may lie far apart."""
+    is_single = ogr.GT_Flatten(polygon.GetGeometryType()) == ogr.wkbPolygon
+    return [shapes.envelope(part) for part in ([polygon] if is_single else polygon)]
 
 
 class Polygons:
@@ -38,18 +45,18 @@ class Polygons:
         ]
         for shape in self.geometries:
             shape.FlattenTo2D()
-        self._boxes = np.array([shapes.envelope(shape) for shape in self.geometries]).T.copy()
+        self.boxes = np.array([shapes.envelope(shape) for shape in self.geometries], order="F")
         self._paths: list[np.ndarray] = []
         self._lock = threading.Lock()
 
     @property
     def bounds(self) -> geo.Bounds:
-        return geo.bounds_of(self._boxes.T)
+        return geo.bounds_of(self.boxes)
 
     def near(self, bounds: geo.Bounds) -> list[int]:
         """The rows whose bounding boxes touch the bounds."""
         west, south, east, north = bounds
-        wests, souths, easts, norths = self._boxes
+        wests, souths, easts, norths = self.boxes.T
         touching = (wests <= east) & (easts >= west) & (souths <= north) & (norths >= south)
         return np.flatnonzero(touching).tolist()
 
@@ -64,6 +71,12 @@ class Polygons:
             if not self._paths:
                 self._paths = [shapes.outline(shape) for shape in self.geometries]
             return self._paths
+
+    def occupied(self, grid: Grid) -> list[Window]:
+        if not can_be_sparse(grid.window):
+            return [grid.window]
+        with self._lock:
+            return windows_over(grid, [box for shape in self.geometries for box in part_boxes(shape)])
 
     def shares(self, grid: Grid, window: Window) -> np.ndarray:
         """How much of each cell the polygons cover. It is too high where they overlap in a part of a cell."""

@@ -4,34 +4,19 @@ from __future__ import annotations
 
 import contextlib
 from collections.abc import Callable, Generator, Sequence
+from pathlib import Path
 
-from ...common.errors import InputError
 from ..runtime import feedback, staging
 from ..runtime.threads import in_threads
 from . import resume
 from .cluster import Cluster
-from .geotiff import BLOCK, Band, GeoTiff, check_disk_space, check_raster_path
+from .geotiff import Band, GeoTiff, check_raster_path
 from .grid import Grid, Window
+from .layout import Layout, check_disk_space, check_grid_size
 from .statistics import Statistics
 from .work import Compute, Supply, Tile, Work
 
-MAX_CELLS = 10**10
 _MAX_WARNINGS = 20  # from the tiles of one raster
-_TILE_VALUES = 96  # blocks' worth of values in one tile: 25 MB
-_MAX_BLOCKS_ACROSS = 4
-
-
-def tile_shape(layers: int) -> tuple[int, int]:
-    """Width and height of tiles for work that holds so many values per cell."""
-    return BLOCK * min(max(_TILE_VALUES // layers, 1), _MAX_BLOCKS_ACROSS), BLOCK
-
-
-def check_grid_size(grid: Grid) -> None:
-    if grid.window.size > MAX_CELLS:
-        raise InputError(
-            f"The output would be {grid.width:,} × {grid.height:,} cells; the limit is {MAX_CELLS:,}. "
-            "Choose a coarser cell size or a smaller area."
-        )
 
 
 @staging.transaction()
@@ -53,8 +38,6 @@ def write_raster(
     """
     check_raster_path(path)
     check_grid_size(grid)
-    if not compress:
-        check_disk_space(path, grid, len(bands))
     if not isinstance(work, Work):
         work = Work(work)
     supply: Supply
@@ -67,11 +50,14 @@ def write_raster(
     if fingerprint:
         supply = resume.resumable(supply, path, fingerprint)
     occupied = work.occupied() if work.occupied else [grid.window]
-    windows = grid.window.tiles_touching(occupied, *tile_shape(layers + len(bands)))
+    layout = Layout.of(grid, occupied, len(bands), layers + len(bands), compress)
+    check_disk_space(path, grid, layout)
+    if layout.is_sparse:
+        feedback.info(f"“{Path(path).name}” is mostly empty ground, so it is written as a sparse GeoTIFF.")
     with contextlib.closing(GeoTiff(path)) as file, feedback.step(start, 1):
-        file.create(grid, bands, metadata or {}, compress)
-        with contextlib.closing(supply(windows)) as tiles:
-            statistics = _write_tiles(file, tiles, windows, len(bands))
+        file.create(grid, bands, metadata or {}, layout)
+        with contextlib.closing(supply(layout.tiles)) as tiles:
+            statistics = _write_tiles(file, tiles, layout.tiles, len(bands))
         file.finish(statistics)
     if fingerprint:
         resume.forget(path)

@@ -42,6 +42,9 @@ class FieldSource(Source):
             else:
                 self._values[index, :-1] = without_nodata(table.numbers(name))
 
+    def occupied(self, grid: Grid) -> list[Window]:
+        return self._polygons.occupied(grid)
+
     def on_cells(self, grid: Grid, window: Window) -> np.ndarray:
         return self._values[:, self._polygons.burn(grid, window)]
 

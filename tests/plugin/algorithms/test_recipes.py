@@ -12,7 +12,7 @@ from support.processing import frame_of, make_layer, run
 
 from foreststock.common.inputs import MapOptions, RasterInput, Sources
 from foreststock.engine.jobs.predict import predict
-from foreststock.engine.raster import tiles
+from foreststock.engine.raster import layout
 
 QUICK = {"TARGET": "volume_m3_ha", "METHOD": "random_forest", "TREES": 30, "RADIUS": 11.28}
 
@@ -60,7 +60,7 @@ def test_on_the_fly_equals_writing_the_rasters_first(forest, mapped):
 
 @pytest.mark.parametrize("shape", [(37, 53), (300, 7)])
 def test_the_map_does_not_depend_on_the_tile_size(forest, mapped, tmp_path, monkeypatch, shape):
-    monkeypatch.setattr(tiles, "tile_shape", lambda layers: shape)
+    monkeypatch.setattr(layout, "tile_shape", lambda layers: shape)
     predict(
         mapped["MODEL"],
         Sources(RasterInput(forest["image"]), RasterInput(forest["dem"])),
