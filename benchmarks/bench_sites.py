@@ -55,7 +55,13 @@ def jobs(sites):
     training = {**sites.plots, **sources, "TARGET": "volume_m3_ha", "REPORT": None}
     masked = {"MASK_POLYGONS": sites.outlines()}
     made = run("mapstock", **training, **masked)
-    points = {**sites.plots, "INPUT": sites.plots["PLOTS"], "FIELD": "volume_m3_ha", "REPORT": None, "RESOLUTION": 10}
+    points = {
+        **sites.plots,
+        "INPUT": sites.plots["PLOTS"],
+        "FIELD": "volume_m3_ha",
+        "REPORT": None,
+        "RESOLUTION": 10,
+    }
     return {
         "mapstock": training,
         "mapstock, with a mask": {**training, **masked},

@@ -23,6 +23,7 @@ from qgis.core import (
 )
 
 from ..common.errors import InputError
+from ..common.formats import DRAWING_DRIVERS, check_raster_path
 from ..common.inputs import TableOutput
 from .call import Call, is_empty, is_in_model, is_temporary
 from .parameters import Parameter
@@ -40,6 +41,10 @@ class Output(Parameter):
         return definition
 
     def check(self, call: Call) -> None:
+        value = call.values.get(self.name)
+        # The batch dialog gives this for an empty cell.
+        if isinstance(value, QgsProcessingOutputLayerDefinition) and is_empty(call.plain(value.sink)):
+            call.values[self.name] = None
         is_left_out = self.name not in call.values
         is_wanted = self.required or (is_left_out and not self.on_request)
         if is_wanted and is_empty(call.values.get(self.name)):
@@ -57,7 +62,9 @@ class RasterOut(Output):
         return QgsProcessingParameterRasterDestination(self.name)
 
     def read(self, call: Call) -> str:
-        return self.deliver_path(call, call.convert("OutputLayer", self.name))
+        path = call.convert("OutputLayer", self.name)
+        check_raster_path(path)
+        return self.deliver_path(call, path)
 
 
 @dataclass
@@ -122,6 +129,10 @@ def _table_file(path: str) -> TableOutput:
     driver = QgsVectorFileWriter.driverForExtension(Path(path).suffix)
     if not driver:
         raise InputError(f"QGIS knows no table format for “{path}”. End the name with .gpkg or .csv.")
+    if driver in DRAWING_DRIVERS:
+        raise InputError(
+            f"The format of “{path}” cannot hold a table's fields. End the name with .gpkg or .csv."
+        )
     return TableOutput(path, driver)
 
 
@@ -140,7 +151,10 @@ class OutputLikeInput(FileOut):
             details = QgsProcessingContext.LayerDetails(self.label, call.context.project(), self.name)
             call.context.addLayerToLoadOnCompletion(path, details)
         self.deliver_path(call, path)
-        return _table_file(path) if is_table else path
+        if is_table:
+            return _table_file(path)
+        check_raster_path(path)
+        return path
 
 
 def _check_not_an_input(destination: str, call: Call) -> None:

@@ -18,7 +18,6 @@ from ..predictors.catalogue import Catalogue
 from ..predictors.extraction import extract_at, ground_to_map, with_area_sample
 from ..predictors.recipe import pick
 from ..raster.cluster import connected
-from ..raster.geotiff import check_raster_path
 from ..raster.layout import check_grid_size
 from ..report.inputs import describe_area, describe_plots
 from ..runtime import feedback, staging
@@ -39,7 +38,6 @@ def mapstock(
     predictors: Sequence[str] = (),
 ) -> dict[str, Any]:
     """Goes from plots and sources to a validated model and its map."""
-    check_raster_path(output)
     staging.claim(output)
     claim_deliverables(deliverables)
     training, map_area = with_preset(training), map_options.map_area

@@ -36,9 +36,9 @@ def write_map(path: str, model: Model, scene: Scene, settings: MapOptions) -> La
             "a single cell's are larger."
         )
     packed = cache(partial(model_bytes, model))
-    for_workers = staging.stage(path).with_name("model.fsmodel")
     cluster = None
     if settings.scheduler:
+        for_workers = staging.scratch_beside(path) / "model.fsmodel"
         for_workers.write_bytes(packed())
         cluster = Cluster(settings.scheduler, partial(_open_work, str(for_workers), sources, settings))
     with feedback.step(0, 1, "Mapping"):
@@ -53,7 +53,6 @@ def write_map(path: str, model: Model, scene: Scene, settings: MapOptions) -> La
             cluster=cluster,
             fingerprint=lambda: fingerprint(packed(), sources, replace(settings, scheduler="")),
         )
-    for_workers.unlink(missing_ok=True)
     _check_outcome(scene, statistics[0].count, _unlike_cells(statistics[0], statistics[-1]))
     if settings.uncertainty and (applicable := statistics[len(UNCERTAINTY_NAMES)]).count:
         feedback.info(

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import contextlib
 import hashlib
 import json
 import uuid
@@ -10,6 +11,7 @@ from typing import Any
 
 from ...common.inputs import Clouds, RasterInput, TableInput
 from ...common.packages import plugin_version
+from ..geo import gdal
 from ..raster.reader import Raster
 from ..tables.reading import read_table
 
@@ -24,6 +26,18 @@ def _stamp(path: Any) -> Any:
     )
 
 
+def _files(dataset: Any) -> list[str]:
+    """At any depth: GDAL lists a VRT's sources, but not theirs."""
+    files, waiting = set(), list(dataset.GetFileList() or [""])
+    while waiting:
+        if (file := waiting.pop()) not in files:
+            files.add(file)
+            if dataset.GetDriver().ShortName == "VRT":
+                with contextlib.suppress(RuntimeError):  # a sidecar is no raster
+                    waiting += gdal.Open(file).GetFileList() or [""]
+    return sorted(files)
+
+
 def _plain(value: Any) -> Any:
     if isinstance(value, bytes):
         return hashlib.sha256(value).hexdigest()
@@ -34,9 +48,7 @@ def _plain(value: Any) -> Any:
         # QGIS rewrites the statistics in .aux.xml, which can also hold nodata, scale and CRS; so those go by value.
         raster = Raster(value)
         bands = [[band.name, band.scale, band.offset, band.blanks.tolist()] for band in raster.bands]
-        stamps = [
-            _stamp(file) for file in raster.dataset.GetFileList() or [""] if not file.endswith(".aux.xml")
-        ]
+        stamps = [_stamp(file) for file in _files(raster.dataset) if not file.endswith(".aux.xml")]
         return [vars(value), stamps, bands, raster.grid.crs, raster.grid.transform, raster.metadata]
     if isinstance(value, Clouds) and (value.point_clouds or value.point_cloud_layers):
         from ..lidar.files import open_files

@@ -3,14 +3,18 @@
 from __future__ import annotations
 
 import contextlib
+import shutil
 import uuid
 from collections import deque
-from collections.abc import Callable, Generator, Iterator
-from dataclasses import dataclass
+from collections.abc import Generator, Iterator
+from dataclasses import dataclass, fields, is_dataclass, replace
+from functools import partial
 from importlib.util import find_spec
+from pathlib import Path
 from typing import Any
 
 from ...common.errors import InputError
+from ...common.inputs import TableInput
 from ...common.packages import HOW_TO_INSTALL, plugin_version
 from ..runtime import feedback
 from . import cluster_worker
@@ -42,23 +46,54 @@ def connected(address: str) -> Iterator[Any]:
 class Cluster:
     address: str
     # Opens the inputs on a worker. It is sent there, so it is a module's function with plain arguments.
-    open_work: Callable[[], Work]
+    open_work: partial[Work]
 
-    def tiles(self, windows: list[Window]) -> Generator[Tile, None, None]:
-        run = cluster_worker.Run(uuid.uuid4().hex, plugin_version(), self.open_work)
+    def tiles(self, shared: Path, windows: list[Window]) -> Generator[Tile, None, None]:
+        """`shared` is an empty folder that the workers can see."""
+        arguments = [_with_shared_copies(argument, shared) for argument in self.open_work.args]
+        open_work = partial(self.open_work.func, *arguments, **self.open_work.keywords)
+        run = cluster_worker.Run(uuid.uuid4().hex, plugin_version(), str(Path.cwd()), open_work)
         waiting, pending = deque(windows), deque[Any]()
         with connected(self.address) as client:
             try:
                 while waiting or pending:
-                    room = _TILES_PER_WORKER * len(client.nthreads()) + 1 - len(pending)
+                    room = _TILES_PER_WORKER * _workers(client) + 1 - len(pending)
                     for _ in range(min(room, len(waiting))):
                         pending.append(
                             client.submit(cluster_worker.compute, run, waiting.popleft(), pure=False)
                         )
                     yield _awaited(client, pending.popleft())
+            except Exception as error:
+                if client.status == "running" and not isinstance(error, OSError):
+                    raise
+                raise InputError(
+                    f"The scheduler at “{self.address}” has stopped. Start it, and run again."
+                ) from error
             finally:
                 with contextlib.suppress(OSError):  # a scheduler that is gone has stopped its workers' tasks
+                    _check_connected(client)
                     client.run(cluster_worker.end, run.id, on_error="ignore")
+
+
+def _check_connected(client: Any) -> None:
+    """Otherwise each request would wait for Dask's own long timeout."""
+    if client.status != "running":
+        raise ConnectionError
+
+
+def _workers(client: Any) -> int:
+    _check_connected(client)
+    return len(client.nthreads())
+
+
+def _with_shared_copies(value: Any, shared: Path) -> Any:
+    """QGIS hands layers over as GeoPackages in this machine's temporary folder."""
+    if isinstance(value, TableInput) and value.path.endswith(".gpkg"):
+        return replace(value, path=str(shutil.copyfile(value.path, shared / f"{uuid.uuid4().hex}.gpkg")))
+    if is_dataclass(value) and not isinstance(value, type):
+        copies = {item.name: _with_shared_copies(getattr(value, item.name), shared) for item in fields(value)}
+        return replace(value, **copies)
+    return value
 
 
 def _awaited(client: Any, future: Any) -> Tile:
@@ -71,8 +106,9 @@ def _awaited(client: Any, future: Any) -> Tile:
         try:
             return future.result(timeout=_POLL)
         except NotYet:
-            without_workers = 0 if client.nthreads() else without_workers + _POLL
+            without_workers = 0 if _workers(client) else without_workers + _POLL
         except Exception as error:
+            _check_connected(client)
             raise InputError(
                 f"A worker failed: {error!r}\nEvery worker needs this version of Forest Stock, and the inputs and "
                 "the output's folder at the same paths as here."

@@ -2,10 +2,12 @@
 
 from __future__ import annotations
 
+import os
 import threading
 from collections.abc import Callable
 from contextlib import ExitStack
 from dataclasses import dataclass
+from pathlib import Path
 
 from ...common.errors import InputError
 from ...common.packages import plugin_version
@@ -19,6 +21,7 @@ from .work import Tile, Work
 class Run:
     id: str
     version: str
+    folder: str  # that relative paths start from
     open_work: Callable[[], Work]
 
 
@@ -37,6 +40,7 @@ def compute(run: Run, window: Window) -> Tile:
             with feedback.collecting_warnings() as warnings:
                 if run.id not in _opened:
                     _close()
+                    _work_in(run.folder)
                     _opened[run.id] = run.open_work()
                 _opened[run.id].prepare(window)
             tile = _opened[run.id].tile(window)
@@ -50,6 +54,13 @@ def end(run_id: str) -> None:
     """Cancels a tile that is under way. It does not wait, since Dask calls it in the worker's event loop."""
     _listener(run_id).cancelled = True
     _close_if_ended()
+
+
+def _work_in(folder: str) -> None:
+    """Until the run ends. Absolute paths need no such folder."""
+    if Path(folder).is_dir():
+        _resources.callback(os.chdir, Path.cwd())
+        os.chdir(folder)
 
 
 def _listener(run_id: str) -> feedback.Listener:

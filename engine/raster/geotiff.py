@@ -5,12 +5,11 @@ from __future__ import annotations
 import contextlib
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
-from pathlib import Path
 from typing import Any
 
 import numpy as np
 
-from ...common.errors import InputError
+from ...common.formats import check_raster_path  # noqa: F401
 from ..geo import gdal, spatial_reference
 from ..runtime import staging
 from .grid import Grid, Window
@@ -30,11 +29,6 @@ class Band:
     private: dict[str, str] = field(default_factory=dict)  # metadata that is not for people to read
 
 
-def check_raster_path(path: str) -> None:
-    if Path(path).suffix.lower() not in (".tif", ".tiff"):
-        raise InputError(f"Rasters are written as GeoTIFF. End the name “{path}” with .tif.")
-
-
 class GeoTiff:
     def __init__(self, path: str) -> None:
         self._path = path
@@ -45,7 +39,7 @@ class GeoTiff:
         try:
             yield
         except RuntimeError as error:
-            raise InputError(f"Could not write “{self._path}” ({error}). Is the disk full?") from error
+            raise staging.not_written(self._path, error) from error
 
     def create(self, grid: Grid, bands: Sequence[Band], metadata: dict[str, str], layout: Layout) -> None:
         options = ["TILED=YES", f"BLOCKXSIZE={layout.block}", f"BLOCKYSIZE={layout.block}", "INTERLEAVE=BAND"]

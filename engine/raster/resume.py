@@ -10,17 +10,18 @@ from collections.abc import Callable, Generator
 from functools import cache
 from pathlib import Path
 
-import numpy as np
-
+from ..geo import gdal
 from ..runtime import feedback
+from .geotiff import COMPRESSION
 from .grid import Window
 from .work import Supply, Tile
 
 LONG_SECONDS = 3.0  # what is done sooner is not worth keeping
+_MAX_NAME = 80  # characters, so that the folder's name fits wherever the output's does
 
 
 def _home(output: str) -> Path:
-    return Path(output).resolve().with_name(f".{Path(output).name}.unfinished")
+    return Path(output).resolve().with_name(f".{Path(output).name[-_MAX_NAME:]}.unfinished")
 
 
 def forget(output: str) -> None:
@@ -35,7 +36,7 @@ def resumable(supply: Supply, output: str, fingerprint: Callable[[], str]) -> Su
         return _home(output) / fingerprint()
 
     def file_of(window: Window) -> Path:
-        return folder() / "{}_{}_{}_{}.npy".format(*window)
+        return folder() / "{}_{}_{}_{}.tif".format(*window)
 
     def finished(windows: list[Window]) -> set[Window]:
         if not _home(output).exists():
@@ -65,22 +66,31 @@ def resumable(supply: Supply, output: str, fingerprint: Callable[[], str]) -> Su
 
 
 def _save(file: Path, tile: Tile) -> None:
-    """The warnings go first, so that whole values vouch for both."""
-    with contextlib.suppress(OSError):  # the map itself will say if the disk is full
+    """Compressed as the map is. The warnings go first, so that whole values vouch for both."""
+    bands, height, width = tile.values.shape
+    with contextlib.suppress(OSError, RuntimeError):  # the map itself will say if the disk is full
         file.parent.mkdir(parents=True, exist_ok=True)
         if tile.warnings:
             file.with_suffix(".json").write_text(json.dumps(tile.warnings))
-        np.save(file, tile.values, allow_pickle=False)
+        partial = file.with_suffix(".part")  # GDAL reads a block that was never written as zeros
+        options = [*COMPRESSION, "INTERLEAVE=BAND", f"BLOCKYSIZE={height}"]
+        dataset = gdal.GetDriverByName("GTiff").Create(
+            str(partial), width, height, bands, gdal.GDT_Float32, options
+        )
+        dataset.WriteArray(tile.values)
+        dataset.FlushCache()
+        del dataset  # closes it
+        partial.replace(file)
 
 
 def _load(file: Path) -> Tile:
-    warned = file.with_suffix(".json")
-    return Tile(np.load(file, allow_pickle=False), json.loads(warned.read_bytes()) if warned.exists() else [])
+    warned, dataset = file.with_suffix(".json"), gdal.Open(str(file))
+    values = dataset.ReadAsArray().reshape(dataset.RasterCount, dataset.RasterYSize, -1)
+    return Tile(values, json.loads(warned.read_bytes()) if warned.exists() else [])
 
 
 def _is_whole(file: Path) -> bool:
-    """Mapping a file into memory fails if it was cut short."""
     try:
-        return np.load(file, mmap_mode="r", allow_pickle=False).size > 0
-    except (OSError, ValueError, EOFError):
+        return file.exists() and _load(file).values.size > 0
+    except (OSError, ValueError, RuntimeError):
         return False

@@ -4,13 +4,14 @@ from __future__ import annotations
 
 import contextlib
 from collections.abc import Callable, Generator, Sequence
+from functools import partial
 from pathlib import Path
 
 from ..runtime import feedback, staging
 from ..runtime.threads import in_threads
 from . import resume
 from .cluster import Cluster
-from .geotiff import Band, GeoTiff, check_raster_path
+from .geotiff import Band, GeoTiff
 from .grid import Grid, Window
 from .layout import Layout, check_disk_space, check_grid_size
 from .statistics import Statistics
@@ -36,13 +37,12 @@ def write_raster(
 
     `layers` is how many values per cell the work reads. With a `fingerprint` of its inputs, a stopped run resumes.
     """
-    check_raster_path(path)
     check_grid_size(grid)
     if not isinstance(work, Work):
         work = Work(work)
     supply: Supply
     if cluster:
-        supply, start = cluster.tiles, 0.0
+        supply, start = partial(cluster.tiles, staging.scratch_beside(path)), 0.0
     else:
         supply, start = _in_threads(work), work.preparing_share
         with feedback.step(0, start):

@@ -6,6 +6,7 @@ import base64
 import datetime
 import io
 import math
+import re
 import warnings
 from collections.abc import Iterable, Sequence
 from functools import cache
@@ -19,6 +20,9 @@ from ...common import RESOURCES
 from ...common.packages import installed_version, plugin_version
 from ..geo import gdal
 from ..runtime import feedback, staging
+
+# One of these characters in a label would make the whole figure unreadable (XML 1.0, section 2.2).
+_NOT_XML = re.compile(rb"[\x00-\x08\x0b\x0c\x0e-\x1f]|\xef\xbf[\xbe\xbf]")
 
 
 def figure_text(value: float, digits: int = 3) -> str:
@@ -92,4 +96,4 @@ def _data_uri(figure: Figure) -> str:
     with matplotlib.rc_context({"svg.fonttype": "none", "svg.hashsalt": ""}), warnings.catch_warnings():
         warnings.filterwarnings("ignore", "Glyph .* missing|Matplotlib currently does not support")
         figure.savefig(image, format="svg", dpi=150, metadata={"Date": None, "Creator": None})
-    return "data:image/svg+xml;base64," + base64.b64encode(image.getvalue()).decode()
+    return "data:image/svg+xml;base64," + base64.b64encode(_NOT_XML.sub(b" ", image.getvalue())).decode()

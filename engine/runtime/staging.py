@@ -6,37 +6,55 @@ Each is written in a hidden folder beside its destination, so that the last step
 from __future__ import annotations
 
 import os
-import secrets
-import shutil
 import stat
-from collections.abc import Iterable, Iterator
-from contextlib import contextmanager
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import ExitStack, contextmanager
 from contextvars import ContextVar
+from itertools import count
 from pathlib import Path
 
 from ...common.errors import InputError
 from . import feedback
+from .hidden import hidden_folder
+from .sidecars import sidecars
 
-# These describe an earlier file, and would be taken to describe the new one.
-_STALE_SIDECARS = (".aux.xml", ".ovr", ".msk", "-wal", "-shm")
 _WRITE_BITS = stat.S_IWUSR | stat.S_IWGRP | stat.S_IWOTH
 
 
 class _Transaction:
-    def __init__(self) -> None:
-        self.folders: dict[Path, Path] = {}  # the hidden folder of each destination
+    def __init__(self, cleanup: ExitStack) -> None:
+        self.folders: dict[Path, Path] = {}  # where each destination is written meanwhile
         self.inputs: list[Path] = []
+        self.updates: list[Callable[[], None]] = []
+        self._cleanup = cleanup
+        self._hidden: dict[Path, Path] = {}  # by the folder that holds it
+        self._numbers = count()
+
+    def new_folder(self, parent: Path) -> Path:
+        if parent not in self._hidden:
+            self._hidden[parent] = self._cleanup.enter_context(hidden_folder(parent))
+        folder = self._hidden[parent] / str(next(self._numbers))
+        folder.mkdir()
+        return folder
 
     def commit(self) -> None:
         feedback.check_cancelled()
-        for destination in self.folders:
-            _check_replaceable(destination)
-        for destination, folder in self.folders.items():
-            for file in list(folder.iterdir()):
-                target = destination.with_name(file.name)
-                for suffix in _STALE_SIDECARS:
-                    Path(f"{target}{suffix}").unlink(missing_ok=True)
-                file.replace(target)
+        # An output may be several files, as a shapefile is.
+        moves = {
+            destination.with_name(file.name): file
+            for destination, folder in self.folders.items()
+            for file in folder.iterdir()
+        }
+        stale = [file for target in moves for file in sidecars(target) if file not in moves]
+        _check_apart([*moves, *stale], self.inputs)
+        for target in moves:
+            _check_replaceable(target)
+        for update in self.updates:
+            update()
+        for file in stale:
+            file.unlink(missing_ok=True)
+        for target, file in moves.items():
+            file.replace(target)
 
 
 _current: ContextVar[_Transaction | None] = ContextVar("transaction", default=None)
@@ -48,16 +66,11 @@ def transaction() -> Iterator[None]:
     if _current.get():
         yield
         return
-    pending = _Transaction()
-    token = _current.set(pending)
-    try:
-        with feedback.listening():
-            yield
-            pending.commit()
-    finally:
-        _current.reset(token)
-        for folder in pending.folders.values():
-            shutil.rmtree(folder, ignore_errors=True)
+    with ExitStack() as cleanup, feedback.listening():
+        pending = _Transaction(cleanup)
+        cleanup.callback(_current.reset, _current.set(pending))
+        yield
+        pending.commit()
 
 
 def claim(*paths: str | None) -> None:
@@ -67,18 +80,16 @@ def claim(*paths: str | None) -> None:
         destination = Path(path).resolve()
         if str(destination).casefold() in (str(other).casefold() for other in pending.folders):
             raise InputError(f"Two outputs are both to be written to “{path}”. Give each its own name.")
-        _check_apart([destination], pending.inputs)
-        _check_replaceable(destination)
-        # Not `mkdtemp`: on Windows its owner-only rights would stay with the outputs, and shut colleagues out.
-        folder = destination.with_name(f".foreststock-{secrets.token_hex(4)}")
         try:
-            folder.mkdir(parents=True)
+            folder = pending.new_folder(destination.parent)
         except OSError as error:
             raise InputError(
                 f"Cannot write in the folder “{destination.parent}” ({error.strerror}). Choose another."
             ) from error
+        _check_name(folder / destination.name)
+        _check_apart([destination], pending.inputs)
+        _check_replaceable(destination)
         pending.folders[destination] = folder
-        feedback.send("scratch", str(folder))
 
 
 def stage(path: str) -> Path:
@@ -89,6 +100,16 @@ def stage(path: str) -> Path:
     return _pending().folders[destination] / destination.name
 
 
+def scratch_beside(path: str) -> Path:
+    """An empty folder on the output's disk, which goes when the job ends."""
+    return _pending().new_folder(Path(path).resolve().parent)
+
+
+def on_success(update: Callable[[], None]) -> None:
+    """For an output that changes a file in place. If that fails, no other output appears."""
+    _pending().updates.append(update)
+
+
 def protect(*paths: str) -> None:
     """Declares files as inputs, which no output may replace."""
     if pending := _current.get():
@@ -97,11 +118,26 @@ def protect(*paths: str) -> None:
         pending.inputs += files
 
 
+def not_written(path: str, error: Exception) -> InputError:
+    cause = str(error).strip().rpartition("May be caused by: ")[2]  # GDAL's first complaint comes last
+    return InputError(f"Could not write “{path}” ({cause}). Is the disk full?")
+
+
 def _pending() -> _Transaction:
     pending = _current.get()
     if pending is None:
         raise RuntimeError("Outputs are written inside staging.transaction()")
     return pending
+
+
+def _check_name(staged: Path) -> None:
+    try:
+        staged.touch()
+        staged.unlink()
+    except OSError as error:
+        raise InputError(
+            f"The disk does not take a file called “{staged.name}” ({error.strerror}). Choose another name."
+        ) from error
 
 
 def _check_apart(outputs: Iterable[Path], inputs: list[Path]) -> None:

@@ -60,10 +60,14 @@ def _common_type(geometries: list[Any]) -> int:
     return types.pop() if len(types) == 1 else ogr.wkbUnknown
 
 
+def has_times_of_day(column: pd.Series) -> bool:
+    return column.dtype.kind == "M" and bool((column.dropna() != column.dropna().dt.normalize()).any())
+
+
 def _as_field(name: str, column: pd.Series) -> tuple[Any, pd.Series]:
     """The field's definition, and its values as a GeoPackage stores them."""
     if column.dtype.kind == "M":
-        if (column.dropna() == column.dropna().dt.normalize()).all():
+        if not has_times_of_day(column):
             return ogr.FieldDefn(name, ogr.OFTDate), column.dt.strftime("%Y-%m-%d")
         to_milliseconds = column.dt.strftime("%Y-%m-%dT%H:%M:%S.%f").str[:-3]
         return ogr.FieldDefn(name, ogr.OFTDateTime), to_milliseconds

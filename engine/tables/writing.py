@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import uuid
 from collections import Counter
 from collections.abc import Sequence
 from pathlib import Path
@@ -10,14 +11,16 @@ from typing import Any
 import pandas as pd
 
 from ...common.errors import InputError, listing
+from ...common.formats import SHEET_DRIVERS, layer_name
 from ...common.inputs import TableOutput
 from ..geo import gdal
 from ..runtime import staging
 from . import numbers
-from .geopackage import MAX_FIELDS, write_geopackage
+from .geopackage import MAX_FIELDS, has_times_of_day, write_geopackage
 from .table import Table
 
 _SHAPEFILE = "ESRI Shapefile"
+_ODS_FORMULA = "of:="  # GDAL writes a text that starts so as a formula
 _MAX_SHAPEFILE_NAME = 10  # bytes, a limit of the dBASE format
 
 
@@ -49,19 +52,21 @@ def check_writable(output: TableOutput, fields: Sequence[str]) -> None:
 def write_table(table: Table, output: TableOutput) -> None:
     frame = table.typed().frame
     check_writable(output, list(frame))
-    if output.driver == "CSV":
-        escaped = frame.apply(
-            lambda column: column if column.dtype.kind in "iubfM" else column.map(_escape_formula)
-        )
-        # The byte-order mark tells Excel that the file is UTF-8.
-        escaped.rename(columns=_escape_formula).to_csv(
-            staging.stage(output.path), index=False, encoding="utf-8-sig"
-        )
-        return
     try:
-        _write_layer(table, frame, output)
-    except RuntimeError as error:
-        raise InputError(f"Could not write “{output.path}”: {error}") from error
+        if output.driver == "CSV":
+            _write_csv(frame, staging.stage(output.path))
+        else:
+            _write_layer(table, frame, output)
+    except (RuntimeError, OSError) as error:
+        raise staging.not_written(output.path, error) from error
+
+
+def _write_csv(frame: pd.DataFrame, path: Path) -> None:
+    escaped = frame.apply(
+        lambda column: column if column.dtype.kind in "iubfM" else column.map(_escape_formula)
+    )
+    # The byte-order mark tells Excel that the file is UTF-8.
+    escaped.rename(columns=_escape_formula).to_csv(path, index=False, encoding="utf-8-sig")
 
 
 def _escape_formula(cell: Any) -> Any:
@@ -71,13 +76,51 @@ def _escape_formula(cell: Any) -> Any:
 
 
 def _write_layer(table: Table, frame: pd.DataFrame, output: TableOutput) -> None:
-    path, name = staging.stage(output.path), Path(output.path).stem
-    geometries = [] if output.driver in ("XLSX", "ODS") else table.geometries()
+    path, name = staging.stage(output.path), layer_name(output.path, output.driver)
+    geometries = [] if output.driver in SHEET_DRIVERS else table.geometries()
+    package = staging.scratch_beside(output.path) / "table.gpkg"
     if output.driver == "GPKG":
-        write_geopackage(path, name, frame, geometries, table.crs)
+        write_geopackage(package, name, frame, geometries, table.crs)
+        package.replace(path)  # under a long name, SQLite could make no journal
         return
-    package = path.with_name(f"{path.name}.gpkg")
-    write_geopackage(package, name, frame, geometries, table.crs)
-    options = ["ENCODING=UTF-8"] if output.driver == _SHAPEFILE else []
-    gdal.VectorTranslate(str(path), str(package), format=output.driver, layerCreationOptions=options)
-    package.unlink()
+    write_geopackage(package, "table", _for_format(frame, output.driver), geometries, table.crs)
+    options: dict[str, Any] = {"format": output.driver, "layerName": name}
+    if output.driver == _SHAPEFILE:
+        options["layerCreationOptions"] = ["ENCODING=UTF-8"]
+        if not any(geometries):  # else there would be only a .dbf
+            options["geometryType"] = "POINT"
+    elif output.driver == "FlatGeobuf":  # its index sorts the rows, and takes none without a shape
+        options["layerCreationOptions"] = ["SPATIAL_INDEX=NO"]
+    _convert(package, path, options)
+
+
+def _for_format(frame: pd.DataFrame, driver: str) -> pd.DataFrame:
+    def as_text(cell: Any) -> Any:
+        return f"'{cell}" if isinstance(cell, str) and cell.startswith(_ODS_FORMULA) else cell
+
+    if driver == "ODS":
+        return frame.apply(lambda column: column if column.dtype.kind in "iubfM" else column.map(as_text))
+    if driver == _SHAPEFILE:  # dBASE has dates, but no times of day
+        return frame.apply(lambda column: column.astype("string") if has_times_of_day(column) else column)
+    return frame
+
+
+def _convert(package: Path, path: Path, options: dict[str, Any]) -> None:
+    """By way of memory, since several of GDAL's drivers say nothing when the disk is full."""
+    folder = f"/vsimem/{uuid.uuid4().hex}"
+    written = f"{path.stem}{path.suffix.lower()}"  # GDAL would write .shp for .SHP
+    gdal.Mkdir(folder, 0o755)
+    try:
+        gdal.VectorTranslate(f"{folder}/{written}", str(package), **options)
+        for name in gdal.ReadDirRecursive(folder):
+            file = path if name == written else path.parent / name
+            if name.endswith("/"):  # a file geodatabase is a folder
+                file.mkdir()
+            else:
+                file.write_bytes(gdal.VSIGetMemFileBuffer_unsafe(f"{folder}/{name}"))
+    except RuntimeError as error:
+        raise InputError(
+            f"GDAL cannot write this table as “{path.name}” ({error}). Use .gpkg or .csv."
+        ) from error
+    finally:
+        gdal.RmdirRecursive(folder)

@@ -1,14 +1,17 @@
 """Resuming, and a real Dask scheduler with two workers on loopback."""
 
+import contextlib
 import json
 import time
+from pathlib import Path
 
 import numpy as np
 import psutil
 import pytest
+from osgeo import gdal
 from qgis.core import QgsProcessingException
 from qgis.PyQt.QtCore import Qt
-from support.files import make_raster, point, read_bands
+from support.files import box, first_band, make_raster, point, read_bands
 from support.processing import Log, make_layer, run
 
 from foreststock.common import ROOT
@@ -60,7 +63,7 @@ def test_a_stopped_map_resumes_only_if_nothing_changed(scene, tmp_path, monkeypa
         attempt("map.tif", 60)
     assert not (tmp_path / "map.tif").exists()
     if change == "torn tile":
-        tile = next(tmp_path.rglob("*.npy"))
+        tile = next(tmp_path.glob(".*/*/*.tif"))
         tile.write_bytes(tile.read_bytes()[:-9])
     elif change == "image":
         make_raster(image, [band * 0.99 for band in bands.values()], list(bands), origin=(5e5, 52e5))
@@ -73,9 +76,9 @@ def test_a_stopped_map_resumes_only_if_nothing_changed(scene, tmp_path, monkeypa
     assert not list(tmp_path.glob(".*"))
 
 
-@pytest.fixture(scope="module")
-def cluster(tmp_path_factory):
-    folder = tmp_path_factory.mktemp("dask")
+@contextlib.contextmanager
+def dask(folder, workers):
+    """The address, and the processes of the scheduler and its workers."""
 
     def start(kind, *options, **pipes):
         words = ["-m", f"distributed.cli.dask_{kind}", "--host", "127.0.0.1", "--no-dashboard", *options]
@@ -84,20 +87,26 @@ def cluster(tmp_path_factory):
 
     (folder / "site").mkdir()
     (folder / "site/foreststock").symlink_to(ROOT)
-    logs, processes = [folder / f"{number}.log" for number in range(3)], []
+    logs, processes = [folder / f"{number}.log" for number in range(1 + workers)], []
     try:
-        for log, kind in zip(logs, ["scheduler", "worker", "worker"]):
+        for log, kind in zip(logs, ["scheduler", *["worker"] * workers]):
             options = ["--port", "0"] if kind == "scheduler" else ["--nthreads", "1", "--no-nanny"]
             with log.open("w") as file:
                 processes.append(start(kind, *options, stderr=file))
         while not all("Registered to" in log.read_text() for log in logs[1:]):
             assert all(process.poll() is None for process in processes), [log.read_text() for log in logs]
             time.sleep(0.1)
-        yield json.loads((folder / "at.json").read_text())["address"], processes[1:]
+        yield json.loads((folder / "at.json").read_text())["address"], processes
     finally:
         for process in processes:
             process.kill()
             process.wait()
+
+
+@pytest.fixture(scope="module")
+def cluster(tmp_path_factory):
+    with dask(tmp_path_factory.mktemp("dask"), 2) as (address, (_, *workers)):
+        yield address, workers
 
 
 @pytest.mark.not_in_wine
@@ -161,3 +170,64 @@ def test_a_warning_comes_back_from_a_cluster_whose_workers_then_close_the_inputs
     assert log.text.count("No plot had class 7 of “soil”") == 1
     living = [psutil.Process(worker.pid) for worker in workers if worker.poll() is None]
     assert living and raster not in [file.path for worker in living for file in worker.open_files()]
+
+
+def test_resuming_sees_a_change_beneath_several_vrts(unseen_class, tmp_path, monkeypatch):
+    monkeypatch.setattr(resume, "LONG_SECONDS", 0)
+    path = file = make_raster(tmp_path / "soil.tif", np.ones((1000, 20), np.uint8))
+    for depth in range(3):
+        outer = str(tmp_path / f"{depth}.vrt")
+        gdal.BuildVRT(outer, [path])
+        path = outer
+    options = MapOptions(band_map={"soil": "2_1"})
+    job = unseen_class[0], Sources(class_rasters=[RasterInput(path)]), options, str(tmp_path / "map.tif")
+    for is_changed in (False, True):
+        with feedback.listening(Stopper(50)), pytest.raises(Cancelled):
+            predict(*job)
+        if is_changed:
+            make_raster(file, np.full((1000, 20), 2, np.uint8))
+        with feedback.listening(listener := Stopper(101)):
+            predict(*job)
+        assert ("Resuming" in listener.text) != is_changed
+        assert np.ptp(first_band(tmp_path / "map.tif")) == 0
+
+
+def test_kept_tiles_take_less_room_than_the_map(scene, tmp_path, monkeypatch):
+    monkeypatch.setattr(resume, "LONG_SECONDS", 0)
+    files, _, made = scene
+    sources = Sources(RasterInput(files["image"]), RasterInput(files["dem"]))
+    options = MapOptions(MapArea(mask_polygons=TableInput(files["stands"])))
+    with feedback.listening(Stopper(95)), pytest.raises(Cancelled):
+        predict(made["MODEL"], sources, options, str(tmp_path / "map.tif"))
+    kept = sum(file.stat().st_size for file in tmp_path.glob(".*/*/*"))
+    assert 0.5 < kept / Path(made["OUTPUT"]).stat().st_size <= 1
+
+
+@pytest.mark.not_in_wine
+def test_workers_find_relative_paths_and_get_a_copy_of_the_mask(unseen_class, cluster, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    gdal.Translate("soil.tif", unseen_class[1])
+    given = {"MODEL": unseen_class[0], "CLASS_RASTERS": ["soil.tif"]}
+    given["MASK_POLYGONS"] = make_layer([box(0, 0, 95, 9000)], number=[1])
+    log, copies = Log(), set()
+    log.progressChanged.connect(
+        lambda _: copies.update(tmp_path.glob(".*/*/*.gpkg")), Qt.ConnectionType.DirectConnection
+    )
+    run("predict", **given, OUTPUT=tmp_path / "here.tif")
+    run("predict", log, **given, SCHEDULER=cluster[0], OUTPUT=tmp_path / "there.tif")
+    np.testing.assert_equal(read_bands("here.tif"), read_bands("there.tif"))
+    assert len(copies) == 1 and not list(tmp_path.glob(".*"))
+
+
+@pytest.mark.not_in_wine
+def test_a_scheduler_that_stops_is_named(scene, tmp_path):
+    files, _, made = scene
+    with dask(tmp_path, 1) as (address, (scheduler, _)):
+        log = Log()
+        log.progressChanged.connect(
+            lambda percent: percent > 10 and scheduler.kill(), Qt.ConnectionType.DirectConnection
+        )
+        with pytest.raises(QgsProcessingException, match=r"^The scheduler at .* has stopped"):
+            run(
+                "predict", log, MODEL=made["MODEL"], IMAGE=files["image"], DEM=files["dem"], SCHEDULER=address
+            )

@@ -23,7 +23,7 @@ def test_a_tile_is_prepared_and_brings_the_warnings_of_its_threads():
         return np.ones((1, *window.shape))
 
     work = Work(compute, lambda window: feedback.warn(f"prepared {window.size}"))
-    tile = cluster_worker.compute(cluster_worker.Run("warns", plugin_version(), lambda: work), WINDOW)
+    tile = cluster_worker.compute(cluster_worker.Run("warns", plugin_version(), ".", lambda: work), WINDOW)
     assert tile.warnings == ["from a thread", "prepared 4"] and tile.statistics[0].total == 4
 
 
@@ -41,7 +41,7 @@ def test_the_end_of_a_run_cancels_its_tile_and_closes_what_it_opened():
         close_with_job(partial(events.append, "closed"))
         return Work(lambda window: list(in_threads(wait_for_cancel, [1])))
 
-    run = cluster_worker.Run("ends", plugin_version(), open_work)
+    run = cluster_worker.Run("ends", plugin_version(), ".", open_work)
     for _ in ("under way", "late"):
         with pytest.raises(Cancelled):
             cluster_worker.compute(run, WINDOW)
