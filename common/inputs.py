@@ -36,7 +36,9 @@ class TableInput:
 class TableOutput:
     path: str
     driver: str = "GPKG"
-    layer: str = ""  # the layer's name, where the format has one and the user chose it
+    # Where the table is to be one layer among others, `path` is only a copy, and these are the GeoPackage and the name.
+    package: str = ""
+    layer: str = ""
 
 
 @dataclass

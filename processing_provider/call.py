@@ -43,6 +43,9 @@ class Call:
         self.exports: list[Callable[[Any], None]] = []  # run before the job
         self.deliveries: dict[str, Callable[[], str]] = {}  # run after it; each gives an output's value
         self.sources: list[dict[str, Any]] = []  # the decoded address of each vector input
+        self.tables: list[
+            tuple[str, str]
+        ] = []  # the store and table of each output; no table for a whole file
         self._scratch: str | None = None
 
     def plain(self, value: Any) -> Any:

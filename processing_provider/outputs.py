@@ -23,9 +23,10 @@ from qgis.core import (
 )
 
 from ..common.errors import InputError
-from ..common.formats import DRAWING_DRIVERS, check_raster_path
+from ..common.formats import DRAWING_DRIVERS, check_raster_path, layer_name
 from ..common.inputs import TableOutput
 from .call import Call, is_empty, is_in_model, is_temporary
+from .geopackages import check_can_take, has_other_layers, layer_address, named_layer
 from .parameters import Parameter
 
 
@@ -55,6 +56,25 @@ class Output(Parameter):
         """Makes the path this output's value."""
         call.deliveries[self.name] = lambda: path
         return path
+
+    def deliver_table(self, call: Call, path: str) -> TableOutput:
+        driver = _table_driver(path)
+        is_input = any(_is_same_file(path, source.get("path")) for source in call.sources)
+        if is_input or not has_other_layers(path):  # the engine refuses to replace an input
+            _claim_table(call, path, "")
+            return TableOutput(self.deliver_path(call, path), driver)
+        name, loading = layer_name(path, driver), call.context.layersToLoadOnCompletion()
+        if path in loading:
+            loading[layer_address(path, name)] = loading.pop(path)
+            call.context.setLayersToLoadOnCompletion(loading)
+        return self.deliver_layer(call, path, name)
+
+    def deliver_layer(self, call: Call, package: str, name: str) -> TableOutput:
+        _claim_table(call, package, name)
+        _check_not_an_input(call, package, name)
+        check_can_take(package, name)
+        self.deliver_path(call, layer_address(package, name))
+        return TableOutput(call.scratch_file(Path(package).name), package=package, layer=name)
 
 
 class RasterOut(Output):
@@ -91,12 +111,22 @@ class TableOut(Output):
         value = call.values[self.name]
         if isinstance(value, QgsProcessingOutputLayerDefinition):
             value = call.plain(value.sink)
+        if named := named_layer(value):
+            definition = call.values[self.name]
+            if project := getattr(definition, "destinationProject", None):
+                details = QgsProcessingContext.LayerDetails(
+                    definition.destinationName or named[1], project, self.name
+                )
+                call.context.addLayerToLoadOnCompletion(layer_address(*named), details)
+            return self.deliver_layer(call, *named)
         if value == QgsProcessing.TEMPORARY_OUTPUT or _has_provider_prefix(value):
-            copy = call.scratch_file("table.gpkg")
-            _check_not_an_input(value, call)
+            copy, target = call.scratch_file("table.gpkg"), QgsDataSourceUri(value.partition(":")[2])
+            if target.table():
+                _claim_table(call, target.database(), f"{target.schema()}.{target.table()}".lstrip("."))
+                _check_not_an_input(call, target.database(), target.table())
             call.deliveries[self.name] = partial(self._fill_sink, copy, call)
             return TableOutput(copy)
-        return _table_file(self.deliver_path(call, call.convert("OutputLayer", self.name)))
+        return self.deliver_table(call, call.convert("OutputLayer", self.name))
 
     def _fill_sink(self, copy: str, call: Call) -> str:
         layer = QgsVectorLayer(copy, "", "ogr")
@@ -115,7 +145,8 @@ class TableOut(Output):
             feature.deleteAttribute(0)
             if not sink.addFeature(feature, QgsFeatureSink.Flag.FastInsert):
                 raise InputError(f"Could not write to {destination}: {sink.lastError()}")
-        sink.flushBuffer()
+        if not sink.flushBuffer():
+            raise InputError(f"Could not write to {destination}: {sink.lastError()}")
         return destination
 
 
@@ -125,7 +156,7 @@ def _has_provider_prefix(destination: str) -> bool:
     return bool(colon) and len(prefix) > 1 and prefix.isalpha()
 
 
-def _table_file(path: str) -> TableOutput:
+def _table_driver(path: str) -> str:
     driver = QgsVectorFileWriter.driverForExtension(Path(path).suffix)
     if not driver:
         raise InputError(f"QGIS knows no table format for “{path}”. End the name with .gpkg or .csv.")
@@ -133,7 +164,7 @@ def _table_file(path: str) -> TableOutput:
         raise InputError(
             f"The format of “{path}” cannot hold a table's fields. End the name with .gpkg or .csv."
         )
-    return TableOutput(path, driver)
+    return driver
 
 
 @dataclass
@@ -150,22 +181,28 @@ class OutputLikeInput(FileOut):
         if call.context.project() and not is_in_model(call.context):
             details = QgsProcessingContext.LayerDetails(self.label, call.context.project(), self.name)
             call.context.addLayerToLoadOnCompletion(path, details)
-        self.deliver_path(call, path)
         if is_table:
-            return _table_file(path)
+            return self.deliver_table(call, path)
         check_raster_path(path)
-        return path
+        return self.deliver_path(call, path)
 
 
-def _check_not_an_input(destination: str, call: Call) -> None:
-    target = QgsDataSourceUri(destination.partition(":")[2])
-    if not target.table():
-        return
+def _is_same_file(path: str, other: str | None) -> bool:
+    return bool(other) and Path(path).resolve() == Path(other or "").resolve()
+
+
+def _claim_table(call: Call, store: str, table: str) -> None:
+    for other_store, other_table in call.tables:
+        is_same_table = not (table and other_table) or table.casefold() == other_table.casefold()
+        if is_same_table and _is_same_file(store, other_store):
+            place = f"“{table}” in “{store}”" if table and other_table else f"“{store}”"
+            raise InputError(f"Two outputs are both to be written to {place}. Give each its own name.")
+    call.tables.append((store, table))
+
+
+def _check_not_an_input(call: Call, store: str, table: str) -> None:
     for source in call.sources:
-        if source.get("path"):
-            same_store = Path(source["path"]).resolve() == Path(target.database()).resolve()
-        else:
-            same_store = source.get("dbname") == target.database()
-        table = source.get("layerName") or source.get("table") or target.table()
-        if same_store and table.casefold() == target.table().casefold():
-            raise InputError(f"The output table “{target.table()}” is also an input. Choose another name.")
+        is_same_store = _is_same_file(store, source.get("path")) or source.get("dbname") == store
+        own_table = source.get("layerName") or source.get("table") or table
+        if is_same_store and own_table.casefold() == table.casefold():
+            raise InputError(f"The output table “{table}” is also an input. Choose another name.")

@@ -5,8 +5,6 @@ Each is written in a hidden folder beside its destination, so that the last step
 
 from __future__ import annotations
 
-import os
-import stat
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import ExitStack, contextmanager
 from contextvars import ContextVar
@@ -14,11 +12,10 @@ from itertools import count
 from pathlib import Path
 
 from ...common.errors import InputError
+from ...common.formats import is_writable
 from . import feedback
 from .hidden import hidden_folder
 from .sidecars import sidecars
-
-_WRITE_BITS = stat.S_IWUSR | stat.S_IWGRP | stat.S_IWOTH
 
 
 class _Transaction:
@@ -149,9 +146,7 @@ def _check_apart(outputs: Iterable[Path], inputs: list[Path]) -> None:
 def _check_replaceable(destination: Path) -> None:
     if not destination.exists():
         return
-    # `os.access` alone lets the superuser replace a file that is marked read-only.
-    is_writable = os.access(destination, os.W_OK) and destination.stat().st_mode & _WRITE_BITS
-    if not (destination.is_file() and is_writable):
+    if not is_writable(destination):
         raise InputError(
             f"“{destination}” is read-only or is not a file. Choose another name for the output."
         )

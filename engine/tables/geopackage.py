@@ -13,12 +13,15 @@ from typing import Any
 
 import pandas as pd
 
-from ..geo import ogr, spatial_reference
-from ..runtime import feedback
+from ..geo import gdal, ogr, spatial_reference
+from ..runtime import feedback, staging
 from .table import free_name
 
 # SQLite allows 2,000 columns (SQLITE_MAX_COLUMN), of which the row number and the geometry take two.
 MAX_FIELDS = 1998
+_VERSION = (
+    "VERSION=1.2"  # QGIS may have an older GDAL than the worker, and warns of versions that it does not know
+)
 _BATCH_ROWS = 50_000
 _FIELD_TYPES = {"i": ogr.OFTInteger64, "u": ogr.OFTInteger64, "b": ogr.OFTInteger, "f": ogr.OFTReal}
 # The start of a geometry in the OGC's GeoPackage standard: "GP", version 0, and flags for little-endian with no envelope.
@@ -29,8 +32,7 @@ def write_geopackage(path: Path, name: str, frame: pd.DataFrame, geometries: lis
     """Raises RuntimeError if it fails, as OGR does."""
     geometry_type, geometry_column = _common_type(geometries), free_name("geom", frame)
     has_geometry = geometry_type != ogr.wkbNone
-    # QGIS may have an older GDAL than the worker, and warns of versions that it does not know.
-    dataset = ogr.GetDriverByName("GPKG").CreateDataSource(str(path), ["VERSION=1.2"])
+    dataset = ogr.GetDriverByName("GPKG").CreateDataSource(str(path), [_VERSION])
     reference = spatial_reference(crs) if crs and has_geometry else None
     # The index comes last: its triggers call functions that only OGR's connection has.
     options = [f"FID={free_name('fid', frame)}", f"GEOMETRY_NAME={geometry_column}", "SPATIAL_INDEX=NO"]
@@ -49,6 +51,22 @@ def write_geopackage(path: Path, name: str, frame: pd.DataFrame, geometries: lis
         raise RuntimeError(str(error)) from error
     if has_geometry:
         _add_spatial_index(path, name, geometry_column)
+
+
+def add_layer(source: Path, package: str, name: str) -> None:
+    """Copies the source's layer into a GeoPackage that may hold others, and be open elsewhere.
+
+    One transaction drops any layer of that name and writes the new one, so a failure leaves the old one.
+    """
+    options = ["-f", "GPKG", "-overwrite", "-nln", name, "-ds_transaction", "-gt", "unlimited"]
+    if not Path(package).exists():
+        options += ["-dsco", _VERSION]
+    try:
+        Path(package).parent.mkdir(parents=True, exist_ok=True)
+        if gdal.VectorTranslate(package, str(source), options=options) is None:
+            raise RuntimeError(gdal.GetLastErrorMsg())
+    except (RuntimeError, OSError) as error:
+        raise staging.not_written(package, error) from error
 
 
 def _common_type(geometries: list[Any]) -> int:

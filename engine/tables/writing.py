@@ -5,6 +5,7 @@ from __future__ import annotations
 import uuid
 from collections import Counter
 from collections.abc import Sequence
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -16,7 +17,7 @@ from ...common.inputs import TableOutput
 from ..geo import gdal
 from ..runtime import staging
 from . import numbers
-from .geopackage import MAX_FIELDS, has_times_of_day, write_geopackage
+from .geopackage import MAX_FIELDS, add_layer, has_times_of_day, write_geopackage
 from .table import Table
 
 _SHAPEFILE = "ESRI Shapefile"
@@ -82,6 +83,8 @@ def _write_layer(table: Table, frame: pd.DataFrame, output: TableOutput) -> None
     if output.driver == "GPKG":
         write_geopackage(package, name, frame, geometries, table.crs)
         package.replace(path)  # under a long name, SQLite could make no journal
+        if output.package:
+            staging.on_success(partial(add_layer, path, output.package, output.layer))
         return
     write_geopackage(package, "table", _for_format(frame, output.driver), geometries, table.crs)
     options: dict[str, Any] = {"format": output.driver, "layerName": name}
