@@ -4,14 +4,15 @@ from __future__ import annotations
 
 import os
 import re
+import sqlite3
+from contextlib import closing
 from pathlib import Path
 
-from qgis.core import QgsDataSourceUri, QgsProviderConnectionException, QgsProviderRegistry
+from qgis.core import QgsDataSourceUri
 
 from ..common.errors import InputError
 from ..common.formats import allowed_layer_name, is_writable, layer_name
 
-_SQLITE_MARK = b"SQLite format 3"  # starts every database
 _BOOKKEEPING = re.compile("gpkg_|rtree_|sqlite_")  # the tables that even a single layer has
 
 
@@ -31,7 +32,7 @@ def layer_address(path: str, name: str) -> str:
 
 def has_other_layers(path: str) -> bool:
     """Than the one that we would write. Rasters, styles and projects count too."""
-    if not (path.lower().endswith(".gpkg") and _is_database(path)):
+    if not path.lower().endswith(".gpkg"):
         return False
     ours = layer_name(path, "GPKG").casefold()
     return any(name.casefold() != ours and not _BOOKKEEPING.match(name) for name in _tables(path))
@@ -40,23 +41,26 @@ def has_other_layers(path: str) -> bool:
 def check_can_take(path: str, name: str) -> None:
     if (allowed := allowed_layer_name(name)) != name:
         raise InputError(f"A GeoPackage cannot have a layer called “{name}”. Call it “{allowed}”.")
-    if Path(path).exists() and not (_is_database(path) and is_writable(Path(path)) and _tables(path)):
+    if Path(path).exists() and not (is_writable(Path(path)) and _tables(path)):
         raise InputError(f"“{path}” is read-only or is no GeoPackage. Choose another name for the output.")
 
 
-def _is_database(path: str) -> bool:
-    if not os.path.isfile(path):  # noqa: PTH113 - `Path` raises for a name that is too long
-        return False
-    with Path(path).open("rb") as file:
-        return file.read(len(_SQLITE_MARK)) == _SQLITE_MARK
-
-
 def _tables(path: str) -> list[str]:
+    """None for what is no database.
+
+    QGIS 3.22's own connections leave the file open, and closing a plain handle would drop QGIS's locks on it.
+    """
+    if not os.path.isfile(path):  # noqa: PTH113 - `Path` raises for a name that is too long
+        return []
     try:
-        connection = QgsProviderRegistry.instance().providerMetadata("ogr").createConnection(path, {})
-        rows = connection.executeSql("SELECT name FROM sqlite_master WHERE type IN ('table', 'view')")
-    except QgsProviderConnectionException as error:
+        with closing(sqlite3.connect(path)) as database:
+            rows = database.execute(
+                "SELECT name FROM sqlite_master WHERE type IN ('table', 'view')"
+            ).fetchall()
+    except sqlite3.Error as error:
+        if "not a database" in str(error):
+            return []
         raise InputError(
-            f"“{path}” is read-only, locked or damaged, and may hold other layers. Choose another name for the output."
+            f"“{path}” may hold other layers, and cannot be read ({error}). Choose another name for the output."
         ) from error
     return [name for (name,) in rows]

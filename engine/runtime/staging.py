@@ -116,7 +116,9 @@ def protect(*paths: str) -> None:
 
 
 def not_written(path: str, error: Exception) -> InputError:
-    cause = str(error).strip().rpartition("May be caused by: ")[2]  # GDAL's first complaint comes last
+    cause = (
+        str(error).strip().rpartition("May be caused by: ")[2].rpartition(" failed: ")[2]
+    )  # without GDAL's consequences and SQL
     return InputError(f"Could not write “{path}” ({cause}). Is the disk full?")
 
 

@@ -13,13 +13,13 @@ from typing import Any
 
 import pandas as pd
 
-from ..geo import gdal, ogr, spatial_reference
-from ..runtime import feedback, staging
+from ..geo import ogr, spatial_reference
+from ..runtime import feedback
 from .table import free_name
 
 # SQLite allows 2,000 columns (SQLITE_MAX_COLUMN), of which the row number and the geometry take two.
 MAX_FIELDS = 1998
-_VERSION = (
+VERSION = (
     "VERSION=1.2"  # QGIS may have an older GDAL than the worker, and warns of versions that it does not know
 )
 _BATCH_ROWS = 50_000
@@ -32,16 +32,19 @@ def write_geopackage(path: Path, name: str, frame: pd.DataFrame, geometries: lis
     """Raises RuntimeError if it fails, as OGR does."""
     geometry_type, geometry_column = _common_type(geometries), free_name("geom", frame)
     has_geometry = geometry_type != ogr.wkbNone
-    dataset = ogr.GetDriverByName("GPKG").CreateDataSource(str(path), [_VERSION])
+    dataset = ogr.GetDriverByName("GPKG").CreateDataSource(str(path), [VERSION])
     reference = spatial_reference(crs) if crs and has_geometry else None
     # The index comes last: its triggers call functions that only OGR's connection has.
     options = [f"FID={free_name('fid', frame)}", f"GEOMETRY_NAME={geometry_column}", "SPATIAL_INDEX=NO"]
-    layer = dataset.CreateLayer(name, reference, geometry_type, options)
     columns = {}
-    for title, column in frame.items():
-        field, columns[title] = _as_field(title, column)
-        layer.CreateField(field)
-    dataset = layer = None  # closes the file
+    try:
+        layer = dataset.CreateLayer(name, reference, geometry_type, options)
+        for title, column in frame.items():
+            field, columns[title] = _as_field(title, column)
+            layer.CreateField(field)
+        layer.SyncToDisk()  # OGR would make the table only on closing, which raises no errors
+    finally:
+        dataset = layer = None  # closes the file
     try:
         with contextlib.closing(sqlite3.connect(path)) as database:
             if has_geometry:
@@ -51,22 +54,6 @@ def write_geopackage(path: Path, name: str, frame: pd.DataFrame, geometries: lis
         raise RuntimeError(str(error)) from error
     if has_geometry:
         _add_spatial_index(path, name, geometry_column)
-
-
-def add_layer(source: Path, package: str, name: str) -> None:
-    """Copies the source's layer into a GeoPackage that may hold others, and be open elsewhere.
-
-    One transaction drops any layer of that name and writes the new one, so a failure leaves the old one.
-    """
-    options = ["-f", "GPKG", "-overwrite", "-nln", name, "-ds_transaction", "-gt", "unlimited"]
-    if not Path(package).exists():
-        options += ["-dsco", _VERSION]
-    try:
-        Path(package).parent.mkdir(parents=True, exist_ok=True)
-        if gdal.VectorTranslate(package, str(source), options=options) is None:
-            raise RuntimeError(gdal.GetLastErrorMsg())
-    except (RuntimeError, OSError) as error:
-        raise staging.not_written(package, error) from error
 
 
 def _common_type(geometries: list[Any]) -> int:
@@ -120,9 +107,14 @@ def _insert_rows(database: sqlite3.Connection, name: str, columns: dict[str, pd.
 
 def _add_spatial_index(path: Path, name: str, geometry_column: str) -> None:
     dataset = ogr.Open(str(path), 1)
-    dataset.GetLayer(0).GetExtent()  # which stores it
     literal = _quoted(name, "'")
-    dataset.ReleaseResultSet(dataset.ExecuteSQL(f"SELECT CreateSpatialIndex({literal}, '{geometry_column}')"))
+    try:
+        dataset.GetLayer(0).GetExtent()  # which stores it
+        dataset.ReleaseResultSet(
+            dataset.ExecuteSQL(f"SELECT CreateSpatialIndex({literal}, '{geometry_column}')")
+        )
+    finally:
+        dataset = None  # closes the file
 
 
 def _quoted(name: str, mark: str = '"') -> str:

@@ -17,7 +17,8 @@ from ...common.inputs import TableOutput
 from ..geo import gdal
 from ..runtime import staging
 from . import numbers
-from .geopackage import MAX_FIELDS, add_layer, has_times_of_day, write_geopackage
+from .geopackage import MAX_FIELDS, has_times_of_day, write_geopackage
+from .shared_package import add_layer
 from .table import Table
 
 _SHAPEFILE = "ESRI Shapefile"
