@@ -6,7 +6,7 @@ from functools import partial
 
 from ..common import choices, inputs
 from ..processing_provider.clouds import CloudLayers
-from ..processing_provider.parameters import Choice, Crs, Files, Group, Number, Parameter, Switch
+from ..processing_provider.parameters import Choice, Crs, Files, Group, Number, Parameter, Switch, Text
 
 CLOUD_FILES = "LAZ (*.laz);;LAS (*.las)"
 _setting = partial(Number, advanced=True, decimals=2)
@@ -44,11 +44,19 @@ _Z_VALUES = Choice(
 def clouds(is_ground: bool = False) -> Group:
     """With `is_ground`, for the algorithm that classifies the ground."""
     members: list[Parameter | Group] = [
-        Files("POINT_CLOUDS", "LiDAR files or folders", "LAS, LAZ or COPC; tiles are treated as one cloud."),
+        Files(
+            "POINT_CLOUDS", "LiDAR files or folders", "LAS, LAZ, COPC or VPC; tiles are treated as one cloud."
+        ),
         CloudLayers("POINT_CLOUD_LAYERS", "LiDAR layers", "Point clouds that are loaded in QGIS."),
         Crs("CLOUD_CRS", "LiDAR: CRS", "For files that have none, or a wrong one.", advanced=True),
         Choice(
             "Z_UNIT", "LiDAR: unit of Z", "Results are in metres.", options=choices.Z_UNITS, advanced=True
+        ),
+        Text(
+            "CLASSES",
+            "LiDAR: classes of vegetation",
+            "Such as 1, 3-5. By default 3 to 5, and unclassified points where a file's trees are among them.",
+            advanced=True,
         ),
         Switch(
             "RECLASSIFY",

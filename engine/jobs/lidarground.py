@@ -16,7 +16,9 @@ from ..runtime.job import job
 def lidarground(clouds: Clouds, output: str) -> dict[str, Any]:
     """Writes the cloud with its outliers and its ground classified."""
     staging.claim(output)
-    cloud = Cloud(replace(clouds, z_values="elevations", remove_outliers=True))
+    cloud = Cloud(
+        replace(clouds, z_values="elevations", remove_outliers=True), is_rewritten=True, with_heights=False
+    )
     check_writable(cloud, output)
     with feedback.step(0, 0.7):
         cloud.prepare()

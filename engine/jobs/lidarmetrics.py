@@ -4,15 +4,12 @@ from dataclasses import replace
 from functools import partial
 from typing import Any
 
-import numpy as np
-
 from ...common.errors import listing
 from ...common.inputs import USUAL_CELL, Clouds, Extent, Metrics, RasterInput
 from ...common.style import LayerStyle
-from .. import geo
 from ..lidar.cloud import Cloud
 from ..lidar.names import HEIGHT
-from ..predictors.cloud_source import CloudSource
+from ..predictors.cloud_source import CloudSource, with_margin
 from ..predictors.kinds.lidar import lidar_predictors
 from ..predictors.stack import PredictorStack
 from ..predictors.writing import write_predictors
@@ -45,7 +42,7 @@ def lidarmetrics(
     common_bounds([*limits, (cloud.name, cloud.bounds, cloud.crs)], grid.crs)
     if extent or (template and resolution):
         grid = grid.covering(common_bounds(limits, grid.crs), resolution if template else None)
-    box = np.array([geo.transform_bounds(grid.bounds, grid.crs, cloud.crs)]) * cloud.unit
+    box = with_margin(cloud.box_of(grid, grid.window), metrics.tree_metrics)
     if metrics.intensity and (lacking := cloud.without_intensity(box)):
         feedback.warn(f"There is no intensity in {listing(lacking)}, so its metrics are left out.")
         metrics = replace(metrics, intensity=False)

@@ -37,7 +37,7 @@ def lidarsurfaces(
 ) -> dict[str, Any]:
     """Writes canopy height, terrain, surface and the normalised cloud."""
     staging.claim(terrain, surface, canopy, normalised)
-    cloud = Cloud(clouds)
+    cloud = Cloud(clouds, is_rewritten=bool(normalised))
     if normalised:
         check_writable(cloud, normalised)
     grid, styles = cloud.grid(resolution), {}
@@ -46,7 +46,7 @@ def lidarsurfaces(
     for number, (name, path) in enumerate(wanted.items()):
         work, cluster = _work(cloud, grid, name, written), None
         if len(written) == 2:  # the surface is the sum of those two
-            work = Work(work.compute)
+            work = Work(work.compute, occupied=work.occupied)
         elif scheduler:
             cluster = Cluster(scheduler, partial(_open_work, clouds, grid, name))
         with feedback.step(_PROGRESS[number], _PROGRESS[number + 1], f"Computing the {name}"):
@@ -70,7 +70,7 @@ def _open_work(clouds: Clouds, grid: Grid, name: str) -> Work:
 def _work(cloud: Cloud, grid: Grid, name: str, written: dict[str, Raster]) -> Work:
     def prepare(window: Window) -> None:
         halo = int(_MARGIN / grid.cell_size) + 1
-        cloud.prepare(np.multiply(grid.bounds_of(window.grown(halo)), cloud.unit))
+        cloud.prepare(cloud.box_of(grid, window.grown(halo)))
         if cloud.is_normalised and name != "canopy":
             feedback.warn(f"“{cloud.name}” is already normalised, so its terrain is 0 everywhere.")
 
@@ -85,4 +85,4 @@ def _work(cloud: Cloud, grid: Grid, name: str, written: dict[str, Raster]) -> Wo
             return np.where(np.isnan(heights("canopy", window)), np.nan, 0)
         return terrain_of(cloud, grid, window)
 
-    return Work(prepare=prepare, compute=partial(heights, name), preparing_share=0 if written else 0.8)
+    return Work(partial(heights, name), prepare, 0 if written else 0.8, partial(cloud.occupied, grid))

@@ -14,7 +14,7 @@ from .. import geo
 from ..inventory.footprints import footprints_of
 from ..lidar.cloud import Cloud
 from ..lidar.crowns import PIECE, Trees, find_trees
-from ..raster.grid import Grid, Window
+from ..raster.grid import Grid
 from ..runtime import feedback, staging
 from ..runtime.job import job
 from ..runtime.threads import in_threads
@@ -79,10 +79,7 @@ def lidartrees(
 def _find_all(
     cloud: Cloud, grid: Grid, search: TreeSearch, tops: np.ndarray | None, with_outlines: bool
 ) -> Trees:
-    def has_points(piece: Window) -> bool:
-        return len(cloud.store.runs_in(np.multiply(grid.bounds_of(piece), cloud.unit))) > 0
-
-    pieces = list(filter(has_points, grid.window.tiles(PIECE, PIECE)))
+    pieces = grid.window.tiles_touching(cloud.occupied(grid), PIECE, PIECE)
     found, count = [], 0
     for trees in in_threads(
         lambda piece: find_trees(cloud, grid, piece, search, tops, with_outlines), pieces

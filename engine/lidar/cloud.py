@@ -3,57 +3,60 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
+from functools import partial
 
 import numpy as np
-import pandas as pd
 
 from ...common.errors import InputError
 from ...common.inputs import Clouds
 from .. import geo
-from ..raster.grid import Grid
+from ..raster.grid import Grid, Window
 from ..runtime import feedback
+from ..runtime.kernels import kernel
 from ..runtime.threads import in_threads, prefetched
-from .files import CloudFile, chunks_of, open_files
-from .store import (
-    BUCKET,
-    GIVEN_FLAGS,
-    GIVEN_GROUND,
-    GROUND,
-    HAS_HEIGHT,
-    NOISE,
-    OUTLIER,
-    WITHHELD,
-    Z_TICKS,
-    Points,
-    Store,
-)
+from .classes import FileClasses, check_mostly_known, parse_classes, report_classes
+from .duplicates import mark_duplicates
+from .files import name_of, open_files
+from .levels import by_bucket, is_level, is_telling
+from .originals import Originals
+from .points import BUILT, GIVEN_GROUND, HAS_HEIGHT, OUTLIER, UNUSED, Z_TICKS, Points
+from .scanned import MAX_GAP
+from .store import BUCKET, OUTWARDS, Store, boxes_of
 
+# All of these are our own choices.
 MAX_DENSITY = 3000  # points per m²
 _MAX_HEIGHT = 130 * Z_TICKS  # above any tree: birds and cloud
+_MAX_DEPTH = 2 * Z_TICKS  # below the ground, of a return that still comes from it
+_NEAR_GROUND = 2 * Z_TICKS  # a return of any kind below this shows that the pulse passed the canopy
 _BLOCK_POINTS = 3_000_000
-_BLOCK_MARGIN = 10 * BUCKET  # the largest block and its buffer
-_MIN_CLASSIFIED = 0.6  # of a block's buckets have ground points, where the file's classes are used
-# How heights are told from elevations. These and the share above are our own choices.
-_SURELY_ELEVATION = 60 * Z_TICKS  # a file's lowest point
-_SURELY_TREES = 5 * Z_TICKS  # a file's highest point
-_WOODED = 2 * Z_TICKS  # between a bucket's lowest and highest points
-_AT_ZERO = 0.3 * Z_TICKS  # a bucket's lowest point
-_MIN_SHARE_AT_ZERO = 0.9  # of the buckets
-_MIN_SHARE_LEVEL = 0.4  # of the low points
+_BLOCK_SIDES, _WIDE_BLOCK = (8, 4, 2), 12  # buckets; the last for a cloud that is classified whole
+_BLOCK_MARGIN = 10 * BUCKET  # a block and its buffer
+_MIN_FILLED = 0.05  # points per m² of a file's bounds; with fewer, they are mostly empty
 
 
 class Cloud:
-    def __init__(self, settings: Clouds) -> None:
+    """Boxes are in metres on the ground, which are the coordinates of `crs` times `unit`."""
+
+    def __init__(self, settings: Clouds, is_rewritten: bool = False, with_heights: bool = True) -> None:
+        """One that `is_rewritten` keeps its points' other fields. Without heights, its ground is only classified."""
+        parse_classes(settings.classes)
         self.settings, self.files = settings, open_files(settings)
-        first = self.files[0]
-        self.name = first.path.name if len(self.files) == 1 else f"{len(self.files):,} point clouds"
-        self.crs, self.unit = first.crs, first.unit
+        self.name = name_of(self.files)
+        self.crs, self.unit = self.files[0].plane
+        if self.crs != self.files[0].crs:
+            feedback.info(
+                f"{geo.crs_name(self.files[0].crs)} distorts distances across “{self.name}”, so it is measured "
+                f"and mapped in {geo.crs_name(self.crs)}."
+            )
         self._extents = np.array([file.bounds for file in self.files])
         self.bounds = geo.bounds_of(self._extents / self.unit)
         self.store = Store()
-        self.starts: dict[CloudFile, int] = {}  # where each loaded file lies in the store
+        self.originals = Originals() if is_rewritten else None
         self.is_normalised = False
         self.densest = 0.0  # points per m²
+        self._with_heights = with_heights
+        self._loaded: dict[int, FileClasses] = {}  # by their number in `files`
+        self._not_canopy, self._not_returns = np.zeros((2, len(self.files)), np.int64)  # flags, by file
         self._looks_normalised: dict[bool, str] = {}
         self._grounded: set[tuple[int, int]] = set()
 
@@ -66,43 +69,83 @@ class Cloud:
         )
         return Grid(self.crs, (west * step, step, 0.0, north * step, 0.0, -step), width, height)
 
-    def prepare(
-        self, boxes: Sequence[Sequence[float]] | np.ndarray | None = None, is_grounded: bool = True
-    ) -> None:
-        """Readies the points in boxes given in metres, or all of them."""
+    def box_of(self, grid: Grid, window: Window) -> np.ndarray:
+        return np.array(geo.transform_bounds(grid.bounds_of(window), grid.crs, self.crs)) * self.unit
+
+    def occupied(self, grid: Grid) -> list[Window]:
+        """Windows outside which there is no scanned ground. It needs no `prepare`, as a cluster's client has none."""
+        box = self.box_of(grid, grid.window)
+        near = self._files_around(box[None])
+        areas = np.prod(self._extents[:, 2:] - self._extents[:, :2], axis=1)
+        self._load([at for at in near if self.files[at].header.point_count < _MIN_FILLED * areas[at]])
+        unread = self._extents[[at for at in near if at not in self._loaded]]
+        return [*self._windows(unread, grid), *self.prepared_parts(grid, grid.window)]
+
+    def prepared_parts(self, grid: Grid, window: Window) -> list[Window]:
+        """The same for a window that is prepared. They may reach beyond it."""
+        box = self.box_of(grid, window) + OUTWARDS * MAX_GAP
+        return self._windows(boxes_of(self.store.runs_in(box)), grid) if np.isfinite(box).all() else []
+
+    def _windows(self, boxes: np.ndarray, grid: Grid) -> list[Window]:
+        boxes = (boxes + OUTWARDS * MAX_GAP) / self.unit
+        cells = grid.to_cells(geo.transform(boxes[:, [[0, 1], [2, 1], [0, 3], [2, 3]]], self.crs, grid.crs))
+        return [Window.around(geo.bounds_of(corners)) for corners in cells]
+
+    def prepare(self, boxes: Sequence[Sequence[float]] | np.ndarray | None = None) -> None:
+        """Readies the points in the boxes, or all of them."""
         boxes = self._extents if boxes is None else np.reshape(boxes, (-1, 4))
         with feedback.step(0, 0.5, "Reading points"):
-            self._load(boxes)
-        if is_grounded and not self.is_normalised:
+            self._load(self._files_around(boxes))
+        if not self.is_normalised:
+            from .heights import ground_block  # normalised clouds need none of this
+
             with feedback.step(0.5, 1, "Finding heights above the ground"):
-                list(in_threads(self._ground_block, self._blocks(boxes)))
+                work = partial(ground_block, self.store, self.settings, self._with_heights)
+                list(in_threads(work, self._blocks(boxes)))
 
     def without_intensity(self, boxes: np.ndarray) -> list[str]:
-        """The names of such files around boxes given in metres."""
-        return [file.path.name for file in self._files_around(boxes) if not file.has_intensity]
+        """The names of such files around the boxes."""
+        files = (self.files[at] for at in self._files_around(boxes))
+        return [file.path.name for file in files if not file.has_intensity]
 
-    def _files_around(self, boxes: np.ndarray) -> list[CloudFile]:
+    def _files_around(self, boxes: np.ndarray) -> list[int]:
         lower, upper = boxes[:, :2] - _BLOCK_MARGIN, boxes[:, 2:] + _BLOCK_MARGIN
         return [
-            file
-            for file in self.files
-            if ((lower < file.bounds[2:]) & (upper > file.bounds[:2])).all(axis=1).any()
+            at
+            for at, extent in enumerate(self._extents)
+            if ((lower < extent[2:]) & (upper > extent[:2])).all(axis=1).any()
         ]
 
-    def _load(self, boxes: np.ndarray) -> None:
-        files = [file for file in self._files_around(boxes) if file not in self.starts]
-        before, total = self.store.size, sum(file.header.point_count for file in files)
-        runs: dict[CloudFile, list[np.ndarray]] = {}
-        for file, chunk in prefetched(chunks_of(files)):
-            self.starts.setdefault(file, self.store.size)
-            runs.setdefault(file, []).append(self.store.add(chunk, file))
+    def _load(self, numbers: list[int]) -> None:
+        chosen = parse_classes(self.settings.classes)
+        new = {
+            at: FileClasses(self.files[at].header.point_format.id, chosen)
+            for at in numbers
+            if at not in self._loaded
+        }
+        if not new:
+            return
+        before, total = self.store.size, sum(self.files[at].header.point_count for at in new)
+        all_fields = self.originals is not None
+        chunks = ((at, chunk) for at in new for chunk in self.files[at].chunks(all_fields))
+        for at, chunk in prefetched(chunks):
+            places = self.store.add(chunk, new[at].flags_of(chunk), self.files[at], at)
+            if self.originals:
+                self.originals.add(self.files[at], chunk, places)
             feedback.progress((self.store.size - before) / total)
         self.store.index()
-        if files:
-            self._judge(runs)
+        self._loaded.update(new)
+        for at, classes in new.items():
+            self._not_canopy[at], self._not_returns[at] = classes.not_canopy, classes.not_returns
+        if self._with_heights and not chosen:
+            check_mostly_known(list(self._loaded.values()), self.name)
+        report_classes(list(new.values()), name_of([self.files[at] for at in new]))
+        self._judge(list(new))
+        mark_duplicates(self.store, self._extents, list(new))
 
-    def _judge(self, runs: dict[CloudFile, list[np.ndarray]]) -> None:
-        buckets = _by_bucket(self.store.runs)
+    def _judge(self, new_files: list[int]) -> None:
+        runs = self.store.runs
+        buckets = by_bucket(runs)
         self.densest = buckets["count"].max() / BUCKET**2
         if self.densest > MAX_DENSITY:
             raise InputError(
@@ -111,27 +154,24 @@ class Cloud:
         if self.settings.z_values != "auto":
             self.is_normalised = self.settings.z_values == "heights"
             return
-        for file, parts in runs.items():
-            own = _by_bucket(np.concatenate(parts))
-            if own["z_min"].min() > _SURELY_ELEVATION or (
-                _is_level(own) and own["z_max"].max() > _SURELY_TREES
-            ):
-                self._looks_normalised[_is_level(own)] = file.path.name
+        for at in new_files:
+            if is_telling(own := by_bucket(runs[runs["file"] == at])):
+                self._looks_normalised[is_level(own)] = self.files[at].path.name
         if len(self._looks_normalised) > 1:
             raise InputError(
                 f"“{self._looks_normalised[True]}” seems to hold heights above the ground, and "
                 f"“{self._looks_normalised[False]}” elevations. Use one kind; if all are elevations, say so in Z_VALUES."
             )
-        self.is_normalised = _is_level(buckets)
+        self.is_normalised = is_level(buckets)
         feedback.info(
             f"“{self.name}” holds {'heights above the ground' if self.is_normalised else 'elevations'}."
         )
 
     def _blocks(self, boxes: np.ndarray) -> list[np.ndarray]:
         """Bounds of squares on a lattice that does not depend on the files, with few enough points to hold."""
-        side = next(
-            (side for side in (8, 4, 2) if ((side + 2) * BUCKET) ** 2 * self.densest <= _BLOCK_POINTS), 1
-        )
+        # Larger blocks spend less on their buffers, but a plot or a tile would pay for ground far around it.
+        sides = _BLOCK_SIDES if self._with_heights else (_WIDE_BLOCK, *_BLOCK_SIDES)
+        side = next((side for side in sides if ((side + 2) * BUCKET) ** 2 * self.densest <= _BLOCK_POINTS), 1)
         blocks = set()
         for box in boxes:
             runs = self.store.runs_in(box)
@@ -144,63 +184,38 @@ class Cloud:
             np.array([col, row, col + side - 0.5, row + side - 0.5]) * BUCKET for col, row in sorted(blocks)
         ]
 
-    def _ground_block(self, bounds: np.ndarray) -> None:
-        from .ground import find_ground  # normalised clouds need none of this
-        from .outliers import find_outliers
-        from .terrain import bounds_of, terrain_tin
-        from .tin import heights_at
+    def points(self, bounds: Sequence[float] | np.ndarray, only_returns: bool = False) -> Points:
+        """At least those in the bounds, without noise. All but vegetation has a height of 0.
 
-        runs = self.store.runs_in(bounds + np.array([-1, -1, 1, 1]) * BUCKET)
+        With `only_returns`, points that the supplier made up are left out too.
+        """
+        runs = self.store.runs_in(bounds)
         points = self.store.points(runs)
-        corners = np.array([runs["col"], runs["row"]]).T * BUCKET
-        is_own_run = ((corners >= bounds[:2]) & (corners <= bounds[2:])).all(axis=1)
-        is_own = np.repeat(is_own_run, runs["count"])
-        is_used = ~points.has(NOISE | WITHHELD)
-        is_ground = is_used & points.has(GIVEN_GROUND)
-        # Tiles of one survey may differ in whether they were classified.
-        has_ground = np.add.reduceat(is_ground, np.cumsum(runs["count"]) - runs["count"], dtype=np.int64) > 0
-        own_buckets = (
-            pd.DataFrame(corners[is_own_run]).assign(has=has_ground[is_own_run]).groupby([0, 1])["has"].max()
-        )
-        is_classified = own_buckets.mean() > _MIN_CLASSIFIED and not self.settings.reclassify
-        is_outlier = np.zeros(len(points), bool)
-        if is_used.any() and (self.settings.remove_outliers or not is_classified):
-            is_outlier[is_used] = find_outliers(points.take(is_used))
-            is_outlier &= ~(is_ground & is_classified)
-            is_used &= ~is_outlier
-        if is_used.any() and not is_classified:
-            is_ground[:] = False
-            is_ground[is_used] = find_ground(points.take(is_used), self.settings.densification)
-        own = points.take(is_own)
-        found = np.where(is_ground[is_own], GROUND, 0) | np.where(is_outlier[is_own], OUTLIER, 0)
-        if is_ground.any():
-            terrain = heights_at(terrain_tin(points.take(is_ground), bounds_of(points)), own.x, own.y)
-            heights = np.nan_to_num(own.records["z"] - np.round(terrain * Z_TICKS))
-            own.records["height"] = np.where(found & GROUND, 0, heights)
-            found |= np.where(np.isnan(terrain), 0, HAS_HEIGHT)
-        own.records["flags"] = own.records["flags"] & GIVEN_FLAGS | found
-        self.store.update(runs[is_own_run], own.records)
-
-    def points(self, bounds: Sequence[float] | np.ndarray) -> Points:
-        """At least those in the bounds, without noise and without points below the ground."""
-        points = self.store.points(self.store.runs_in(bounds))
-        heights = points.records["height"]
-        is_used = ~points.has(NOISE | WITHHELD | OUTLIER) & (heights >= 0) & (heights <= _MAX_HEIGHT)
-        if not self.is_normalised:
-            is_used &= points.has(HAS_HEIGHT)
-        return points if is_used.all() else points.take(is_used)
+        unused = np.full(len(runs), UNUSED | OUTLIER)
+        if only_returns:
+            unused |= self._not_returns[runs["file"]]
+        not_canopy = self._not_canopy[runs["file"]]
+        return points.take(_keep_vegetation(points.records, runs, unused, not_canopy, self.is_normalised))
 
 
-def _by_bucket(runs: np.ndarray) -> pd.DataFrame:
-    totals = {"count": "sum", "z_min": "min", "z_max": "max", "low": "sum", "level": "sum"}
-    return pd.DataFrame(runs).groupby(["row", "col"]).agg(totals)
-
-
-def _is_level(buckets: pd.DataFrame) -> bool:
-    """Whether the ground lies at zero. Open water at sea level says nothing, so it is judged under trees."""
-    wooded = buckets[buckets["z_max"] - buckets["z_min"] > _WOODED]
-    judged = wooded if len(wooded) else buckets
-    reaches_zero = np.average(judged["z_min"] <= _AT_ZERO, weights=judged["count"])
-    return bool(
-        reaches_zero > _MIN_SHARE_AT_ZERO and judged["level"].sum() > _MIN_SHARE_LEVEL * judged["low"].sum()
-    )
+@kernel
+def _keep_vegetation(
+    records: np.ndarray, runs: np.ndarray, unused: np.ndarray, not_canopy: np.ndarray, is_normalised: bool
+) -> np.ndarray:
+    """Lowers other surfaces to the ground, and returns which points count. The flags are given for each run."""
+    is_kept, start = np.empty(len(records), np.bool_), 0
+    for number in range(len(runs)):
+        for point in range(start, start + runs[number].count):
+            record = records[point]
+            if record.flags & BUILT or (is_normalised and record.flags & GIVEN_GROUND):
+                record.height, has_height = 0, True
+            else:
+                has_height = is_normalised or record.flags & HAS_HEIGHT != 0
+            ceiling = _NEAR_GROUND if record.flags & not_canopy[number] else _MAX_HEIGHT
+            is_kept[point] = (
+                has_height and not record.flags & unused[number] and -_MAX_DEPTH <= record.height <= ceiling
+            )
+            if record.flags & not_canopy[number]:
+                record.height = 0
+        start += runs[number].count
+    return is_kept

@@ -15,42 +15,95 @@ import numpy as np
 
 from ...common.errors import InputError
 from ...common.inputs import Clouds
-from ...common.units import factor
 from .. import geo
-from ..geo import osr
 from ..runtime import staging
+from . import virtual
+from .crs import FOOT, horizontal_part, same_unit, stated_crs, vertical_unit
+from .plane import Plane, plane_for
 
 SUFFIXES = (".las", ".laz")
 _CHUNK_POINTS, _FIRST_POINTS = 1_000_000, 100
-_PROJECTED_KEY, _LINEAR_UNIT_KEY, _VERTICAL_KEY, _VERTICAL_UNIT_KEY = 3072, 3076, 4096, 4099  # of GeoTIFF
-_UNITS = {9001: 1.0, 9002: factor("feet", "m"), 9003: factor("us_feet", "m")}  # in metres, by EPSG code
-_CHOSEN_UNITS = {"metres": 1.0, "feet": factor("feet", "m")}
-_SAME_UNIT = 0.01  # metres: it tells a foot from a metre, and not one kind of foot from another
+_CONVERTED_POINTS = 50_000  # at a time, since GDAL takes and gives them as Python lists
+_CHOSEN_UNITS = {"metres": 1.0, "feet": FOOT}
 _MAX_COORDINATE = 1e8  # metres: more than twice around the Earth
+_MAX_EMPTY_BYTES = 100  # after the header of a file without points: LAZ has a table of its chunks there
+_EVLR_HEADER_BYTES = 60  # of LAS 1.4
 _READ_ERRORS = (laspy.LaspyException, lazrs.LazrsError, ValueError, struct.error, OverflowError, EOFError)
 
 
 class CloudFile:
-    """`unit` and `z_unit` are the metres in a unit of its coordinates. `bounds` are in metres."""
+    """`crs` is that of its coordinates, and `z_unit` the metres in a unit of Z. `open_files` places it."""
 
-    def __init__(self, path: Path, crs: str, z_unit: str) -> None:
+    plane: Plane
+    bounds: np.ndarray  # in the plane's metres
+
+    def __init__(self, path: Path, settings: Clouds, layer_crs: str = "", listed_crs: str = "") -> None:
+        """CLOUD_CRS and a layer's CRS overrule the file's. A virtual point cloud's only stands in for it."""
         self.path = path
         with self._opened() as reader:
             self.header = header = reader.header
-        own, z_metres = _stated_crs(header)
-        if not (crs or own):
+        self._check_finished()
+        own, z_units = stated_crs(header)
+        if not (crs := settings.cloud_crs or layer_crs or own or listed_crs):
             raise InputError(f"“{path.name}” has no CRS that can be read. Give it in CLOUD_CRS.")
-        reference = geo.spatial_reference(crs or own).Clone()
-        if reference.IsCompound():
-            z_metres = reference.GetTargetLinearUnits("VERT_CS")
-            reference.StripVertical()
+        self.crs = horizontal_part(crs)
+        reference = geo.spatial_reference(self.crs)
         if reference.IsGeographic() or reference.IsGeocentric():
-            raise InputError(f"“{path.name}” is not in a projected CRS. Reproject it, or set CLOUD_CRS.")
-        self.crs, self.unit = geo.wkt_of(reference), reference.GetLinearUnits()
-        self.z_unit = _CHOSEN_UNITS.get(z_unit) or z_metres or self.unit
-        self.bounds = np.append(header.mins[:2], header.maxs[:2]) * self.unit
-        if not np.abs(self.bounds).max() < _MAX_COORDINATE:
+            raise InputError(
+                f"“{path.name}” is not in a projected CRS. Reproject it, as to its UTM zone; "
+                "or, if its CRS is wrong, set CLOUD_CRS."
+            )
+        unit = reference.GetLinearUnits()
+        self.z_unit = (
+            _CHOSEN_UNITS.get(settings.z_unit)
+            or vertical_unit(settings.cloud_crs)
+            or self._agreed([*z_units, vertical_unit(layer_crs), vertical_unit(listed_crs)])
+            or unit
+        )
+        self.is_as_stated = (
+            bool(own)
+            and geo.same_crs(horizontal_part(own), self.crs)
+            and all(same_unit(stated, self.z_unit) for stated in z_units or [unit])
+        )
+        west, south, east, north = self._own_bounds = *header.mins[:2], *header.maxs[:2]
+        self.corners = np.array([[west, south], [east, south], [west, north], [east, north]])
+        if not np.abs(self.corners).max() * unit < _MAX_COORDINATE:
             raise self.damaged("its header has impossible bounds")
+
+    def _check_finished(self) -> None:
+        """laspy reads what is left of a cut record without a word."""
+        header, size = self.header, self.path.stat().st_size
+        end = header.offset_to_point_data
+        if not header.are_points_compressed:
+            end += header.point_count * header.point_format.size
+        if header.number_of_evlrs:
+            end = max(end, header.start_of_first_evlr + header.number_of_evlrs * _EVLR_HEADER_BYTES)
+        if size < end:
+            raise self.damaged("it is shorter than its header says")
+        # A writer fills in the count last, so a file that it did not finish seems to be empty.
+        point_bytes = (header.start_of_first_evlr or size) - header.offset_to_point_data
+        if not header.point_count and point_bytes > _MAX_EMPTY_BYTES:
+            raise self.damaged("its header counts none of its points")
+
+    def _agreed(self, z_units: list[float | None]) -> float | None:
+        stated = [unit for unit in z_units if unit]
+        if not all(same_unit(unit, stated[0]) for unit in stated):
+            raise InputError(
+                f"Z of “{self.path.name}” is stated both in metres and in feet. Choose one in Z_UNIT."
+            )
+        return stated[0] if stated else None
+
+    def place(self, plane: Plane) -> None:
+        self.plane = plane
+        self.bounds = np.array(geo.transform_bounds(self._own_bounds, self.crs, plane.crs)) * plane.unit
+
+    def in_plane(self, chunk: Any) -> tuple[np.ndarray, np.ndarray, np.ndarray, np.ndarray]:
+        """A chunk's X and Y in the plane's CRS, and the scales and offsets of X, Y and Z."""
+        if geo.same_crs(self.crs, self.plane.crs):
+            return chunk.X, chunk.Y, chunk.scales, chunk.offsets
+        parts = np.array_split(np.column_stack([chunk.x, chunk.y]), len(chunk) // _CONVERTED_POINTS + 1)
+        x, y = np.nan_to_num(np.vstack([geo.transform(part, self.crs, self.plane.crs) for part in parts])).T
+        return x, y, np.array([1, 1, chunk.scales[2]]), np.array([0, 0, chunk.offsets[2]])
 
     def damaged(self, cause: object) -> InputError:
         return InputError(f"“{self.path}” is truncated or damaged ({cause}). Copy or download it again.")
@@ -62,6 +115,8 @@ class CloudFile:
             with laspy.open(self.path, laz_backend=backend, decompression_selection=selection) as reader:
                 yield reader
         except _READ_ERRORS as error:
+            if self.path.suffix.lower() not in SUFFIXES:
+                raise InputError(f"“{self.path}” is not a LAS, LAZ or VPC file. Export it as LAZ.") from error
             raise self.damaged(error) from error
 
     @cached_property
@@ -86,56 +141,38 @@ class CloudFile:
                 yield chunk
 
 
-def chunks_of(files: list[CloudFile], all_fields: bool = False) -> Iterator[tuple[CloudFile, Any]]:
-    return ((file, chunk) for file in files for chunk in file.chunks(all_fields))
+def name_of(files: list[CloudFile]) -> str:
+    return files[0].path.name if len(files) == 1 else f"{len(files):,} point clouds"
 
 
-def _stated_crs(header: Any) -> tuple[str, float | None]:
-    """The CRS, and the metres in a unit of height where GeoTIFF keys give that."""
-    records = [*header.vlrs, *(header.evlrs or [])]
-    reference = osr.SpatialReference()
-    texts = [
-        record.string for record in records if isinstance(record, laspy.vlrs.known.WktCoordinateSystemVlr)
-    ]
-    for text in texts:
-        with contextlib.suppress(RuntimeError):
-            if not reference.ImportFromWkt(text):
-                return geo.wkt_of(reference), None
-    keys = {key.id: key.value_offset for record in records for key in getattr(record, "geo_keys", [])}
-    z_metres = _UNITS.get(keys.get(_VERTICAL_UNIT_KEY, 0))
-    with contextlib.suppress(RuntimeError, KeyError):
-        reference.ImportFromEPSG(keys[_VERTICAL_KEY])
-        z_metres = z_metres or reference.GetTargetLinearUnits("VERT_CS")
-    try:
-        reference.ImportFromEPSG(keys[_PROJECTED_KEY])
-    except (RuntimeError, KeyError):
-        return "", z_metres
-    unit = _UNITS.get(keys.get(_LINEAR_UNIT_KEY, 0))
-    if unit and abs(unit - reference.GetLinearUnits()) > _SAME_UNIT:
-        reference.SetLinearUnitsAndUpdateParameters("metre" if unit == 1 else "foot", unit)
-    return geo.wkt_of(reference), z_metres
-
-
-def _files_at(text: str) -> list[Path]:
-    """The file itself, or a folder's clouds."""
+def _files_at(text: str) -> dict[Path, str]:
+    """The file itself, a folder's clouds, or those of a virtual point cloud with the CRS that it lists."""
     path = Path(text).resolve()
+    if path.suffix.lower() == virtual.SUFFIX and path.is_file():
+        staging.protect(str(path))
+        return virtual.listed_files(path)
     found = [file for file in path.glob("*") if file.suffix.lower() in SUFFIXES] if path.is_dir() else [path]
     if not found or not path.exists():
         raise InputError(f"There is no LAS or LAZ file at “{text}”.")
-    return found
+    return dict.fromkeys(found, "")
 
 
 def open_files(settings: Clouds) -> list[CloudFile]:
     """Those that have points. They must share one CRS."""
-    crs_of = {path: "" for text in settings.point_clouds for path in _files_at(text)}
-    crs_of.update({path: crs for text, crs in settings.point_cloud_layers for path in _files_at(text)})
+    given: dict[Path, tuple[str, str]] = {}
+    for text, layer_crs in [*((text, "") for text in settings.point_clouds), *settings.point_cloud_layers]:
+        listed = _files_at(text)
+        # A layer has one CRS even where its files have several.
+        crss = sorted(set(filter(None, listed.values())))
+        is_uniform = all(geo.same_crs(crs, crss[0]) for crs in crss)
+        given.update({path: (layer_crs if is_uniform else "", crs) for path, crs in listed.items()})
     # QGIS leaves a COPC copy beside each file that it loads.
-    copies = {path.with_suffix(".copc.laz") for path in crs_of}
-    paths = sorted(set(crs_of) - copies)
+    copies = {path.with_suffix(".copc.laz") for path in given}
+    paths = sorted(set(given) - copies)
     if not paths:
         raise InputError("Give POINT_CLOUDS or POINT_CLOUD_LAYERS.")
     staging.protect(*map(str, paths))
-    opened = (CloudFile(path, settings.cloud_crs or crs_of[path], settings.z_unit) for path in paths)
+    opened = (CloudFile(path, settings, *given[path]) for path in paths)
     files = [file for file in opened if file.header.point_count]
     if not files:
         raise InputError(f"“{paths[0].name}” has no points.")
@@ -145,4 +182,7 @@ def open_files(settings: Clouds) -> list[CloudFile]:
                 f"“{file.path.name}” is in {geo.crs_name(file.crs)} and “{files[0].path.name}” in "
                 f"{geo.crs_name(files[0].crs)}. Reproject one or, if they are the same, set CLOUD_CRS."
             )
+    plane = plane_for(files[0].crs, np.vstack([file.corners for file in files]), name_of(files))
+    for file in files:
+        file.place(plane)
     return files

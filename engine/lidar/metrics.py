@@ -10,7 +10,7 @@ import numpy as np
 
 from ..runtime.kernels import kernel
 from .names import HEIGHT, INTENSITY, PERCENTILES, PULSE_DENSITY
-from .store import FIRST, Z_TICKS
+from .points import FIRST, Z_TICKS
 
 # Rows of the statistics, which follow the order of `HEIGHT`. `INTENSITY` has the same, as far as it goes.
 _MAX, _MIN, _MEAN, _MEDIAN, _STD, _VARIANCE, _MEAN_AD, _MEDIAN_AD = (

@@ -1,12 +1,13 @@
-"""Noise in a cloud: isolated points, and points far below all the ground around them. The thresholds are our own."""
+"""Noise in a cloud: isolated points, and points or clusters far below the ground around them. The thresholds are our own."""
 
 from __future__ import annotations
 
 import numpy as np
 
 from ..runtime.kernels import kernel
-from .store import Points
-from .terrain import lowest_per_cell
+from . import low_noise
+from .points import Points
+from .terrain import cell_of, cells_of, lowest_per_cell
 
 _VOXEL = 4.0  # metres
 _MIN_POINTS = 4  # in the 27 voxels around a point, itself included
@@ -16,35 +17,50 @@ _PIT_CELL = 1.0  # metres
 _PIT_RADIUS = 8  # cells
 _PIT_DEPTH = 1.5  # metres below every other point within that radius
 _SPARSE_CELLS = 40  # with no more cells than this holding points, too little is known to call one a pit
+_CLUSTER_ROUNDS = 3  # a deep cluster can hide a shallow one beside it
 
 
 def find_outliers(points: Points) -> np.ndarray:
     """Whether each point is noise."""
     z = points.metres("z")
-    voxels = [np.floor(along / _VOXEL).astype(np.int64) for along in (points.x, points.y, z)]
-    is_outlier = _is_isolated(*(along - along.min() + 1 for along in voxels))
-    lowest = lowest_per_cell(points, np.where(is_outlier, np.inf, z), _PIT_CELL)
-    lowest = lowest[~is_outlier[lowest]]
-    if len(lowest):
-        cols, rows = (np.floor(along[lowest] / _PIT_CELL).astype(np.int64) for along in (points.x, points.y))
-        is_outlier[lowest] = _is_pit(cols - cols.min(), rows - rows.min(), z[lowest])
+    is_outlier = _is_isolated(points.x, points.y, z, points.bounds)
+    z[is_outlier] = np.inf
+    numbers = lowest_per_cell(points, z, _PIT_CELL)
+    for _ in range(_CLUSTER_ROUNDS):
+        if not len(numbers):
+            break
+        coarse = numbers[lowest_per_cell(points.take(numbers), z[numbers], low_noise.CELL)]
+        if not len(clustered := low_noise.find_clusters(points, z, points.take(coarse), z[coarse])):
+            break
+        is_outlier[clustered], z[clustered] = True, np.inf
+        numbers = lowest_per_cell(points, z, _PIT_CELL)
+    if len(numbers):
+        is_outlier[numbers] = _is_pit(*cells_of(points.take(numbers), _PIT_CELL), z[numbers])
     return is_outlier
 
 
 @kernel
-def _is_isolated(cols: np.ndarray, rows: np.ndarray, levels: np.ndarray) -> np.ndarray:
-    counts = np.zeros((cols.max() + 2, rows.max() + 2, _LEVEL_MASK + 1), np.uint8)
-    for point in range(len(cols)):
-        voxel = cols[point], rows[point], levels[point] & _LEVEL_MASK
+def _is_isolated(
+    xs: np.ndarray, ys: np.ndarray, zs: np.ndarray, bounds: tuple[float, float, float, float]
+) -> np.ndarray:
+    west, south = cell_of(bounds[0], _VOXEL) - 1, cell_of(bounds[1], _VOXEL) - 1
+    width, height = cell_of(bounds[2], _VOXEL) - west + 2, cell_of(bounds[3], _VOXEL) - south + 2
+    levels = _LEVEL_MASK + 1
+    counts, voxels = np.zeros(width * height * levels, np.uint8), np.empty(len(zs), np.int32)
+    for point in range(len(zs)):
+        column = (cell_of(ys[point], _VOXEL) - south) * width + cell_of(xs[point], _VOXEL) - west
+        voxels[point] = column * levels + (cell_of(zs[point], _VOXEL) & _LEVEL_MASK)
+    for voxel in voxels:
         counts[voxel] = min(counts[voxel] + 1, _MIN_POINTS)
-    is_isolated = np.zeros(len(cols), np.bool_)
-    for point in range(len(cols)):
-        if counts[cols[point], rows[point], levels[point] & _LEVEL_MASK] < _MIN_POINTS:
+    is_isolated = np.zeros(len(zs), np.bool_)
+    for point in range(len(zs)):
+        if counts[voxels[point]] < _MIN_POINTS:
+            column, own_level = divmod(voxels[point], levels)
             total = 0
-            for col in range(cols[point] - 1, cols[point] + 2):
-                for row in range(rows[point] - 1, rows[point] + 2):
-                    for level in range(levels[point] - 1, levels[point] + 2):
-                        total += counts[col, row, level & _LEVEL_MASK]
+            for row_start in (column - width, column, column + width):
+                for other in range(row_start - 1, row_start + 2):
+                    for level in range(own_level - 1, own_level + 2):
+                        total += counts[other * levels + (level & _LEVEL_MASK)]
             is_isolated[point] = total < _MIN_POINTS
     return is_isolated
 

@@ -5,70 +5,44 @@ A LAZ file can only be read from end to end, and it is unpacked just once.
 
 from __future__ import annotations
 
-import tempfile
-import threading
 from collections.abc import Sequence
-from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 
-from ..runtime.job import close_with_job
 from ..runtime.kernels import kernel
 from .files import CloudFile
+from .points import BUILT, RECORD, UNUSED, XY_TICKS, Z_TICKS, Points
+from .scratch import Scratch
 
 BUCKET = 32  # metres
-XY_TICKS, Z_TICKS = 2000, 10_000  # to a metre: whole numbers make results independent of files' offsets
+OUTWARDS = np.array([-1, -1, 1, 1])  # grows bounds
 _SIDE = BUCKET * XY_TICKS
 _FAR = 1 << 40  # beyond any row, column or height
-FIRST, NOISE, GIVEN_GROUND, WITHHELD = 1, 2, 4, 8  # as the file says
-GIVEN_FLAGS = FIRST | NOISE | GIVEN_GROUND | WITHHELD
-GROUND, OUTLIER, HAS_HEIGHT = 16, 32, 64  # as we find
-GROUND_CLASS, LOW_NOISE_CLASS, WATER_CLASS, HIGH_NOISE_CLASS = 2, 7, 9, 18  # of ASPRS LAS 1.4
-RECORD = np.dtype(
-    [("x", "u2"), ("y", "u2"), ("z", "i4"), ("height", "i4"), ("intensity", "u2"), ("flags", "u2")]
-)
+_BOX_BUCKETS = 8  # along the side of the largest box around runs
 # A run is one bucket's points from one chunk. `low` are under 1 m, and `level` within 25 cm of zero.
-_RUN = np.dtype([(name, "i8") for name in ("row", "col", "start", "count", "z_min", "z_max", "low", "level")])
-
-
-@dataclass
-class Points:
-    x: np.ndarray
-    y: np.ndarray
-    records: np.ndarray
-
-    def __len__(self) -> int:
-        return len(self.x)
-
-    def take(self, chosen: np.ndarray) -> Points:
-        at = np.flatnonzero(chosen) if chosen.dtype == bool else chosen
-        return Points(self.x[at], self.y[at], self.records.take(at))
-
-    def has(self, flags: int) -> np.ndarray:
-        return self.records["flags"] & flags != 0
-
-    def metres(self, name: str) -> np.ndarray:
-        return self.records[name] / Z_TICKS
+_RUN = np.dtype(
+    [(name, "i8") for name in ("row", "col", "file", "start", "count", "z_min", "z_max", "low", "level")]
+)
 
 
 class Store:
     def __init__(self) -> None:
-        self._file = tempfile.TemporaryFile(prefix="foreststock-")  # noqa: SIM115 - the job closes it
-        close_with_job(self._file.close)
-        self._lock = threading.Lock()
+        self._scratch = Scratch()
         self._added: list[np.ndarray] = []
+        self._rows = np.empty(0, np.int64)
         self.size = 0
         self.runs = np.empty(0, _RUN)
 
-    def add(self, chunk: Any, file: CloudFile) -> np.ndarray:
-        """Returns its runs. They can be found by place after `index`."""
-        records, runs, _ = sort_chunk(chunk, file)
-        self.write(self.size, records)
+    def add(self, chunk: Any, flags: np.ndarray, file: CloudFile, number: int) -> np.ndarray:
+        """Returns where among the chunk's records each point went. They can be found by place after `index`."""
+        records, runs, places = _sort_chunk(chunk, flags, file)
+        self._scratch.append(records)
         runs["start"] += self.size
+        runs["file"] = number
         self.size += len(records)
         self._added.append(runs)
-        return runs
+        return places
 
     def index(self) -> None:
         runs = np.concatenate([self.runs, *self._added])
@@ -81,26 +55,33 @@ class Store:
         runs = runs[(runs["col"] >= west) & (runs["col"] <= east)]
         return runs[np.argsort(runs["start"])]
 
-    def points(self, runs: np.ndarray) -> Points:
+    def records(self, runs: np.ndarray) -> np.ndarray:
         records = np.empty(runs["count"].sum(), RECORD)
         for start, part in _spans(runs):
             self.read(start, records[part])
+        return records
+
+    def points(self, runs: np.ndarray) -> Points:
+        records = self.records(runs)
         x, y = _places(records, runs)
         return Points(x, y, records)
 
     def update(self, runs: np.ndarray, records: np.ndarray) -> None:
         for start, part in _spans(runs):
-            self.write(start, records[part])
+            self._scratch.write(start * RECORD.itemsize, records[part])
 
     def read(self, start: int, into: np.ndarray) -> None:
-        with self._lock:
-            self._file.seek(start * RECORD.itemsize)
-            self._file.readinto(into.view(np.uint8).data)
+        self._scratch.read(start * RECORD.itemsize, into)
 
-    def write(self, start: int, records: np.ndarray) -> None:
-        with self._lock:
-            self._file.seek(start * RECORD.itemsize)
-            self._file.write(records.view(np.uint8).data)
+
+def boxes_of(runs: np.ndarray) -> np.ndarray:
+    """Bounds in metres that hold these runs, and little empty ground."""
+    buckets = np.column_stack([runs["col"], runs["row"]])
+    keys = runs["row"] // _BOX_BUCKETS * (1 << 30) + runs["col"] // _BOX_BUCKETS
+    order = np.argsort(keys)
+    _, starts = np.unique(keys[order], return_index=True)
+    lower, upper = (extreme.reduceat(buckets[order], starts) for extreme in (np.minimum, np.maximum))
+    return np.hstack([lower, upper + 1]) * float(BUCKET)
 
 
 def _spans(runs: np.ndarray) -> list[tuple[int, slice]]:
@@ -122,17 +103,13 @@ def _places(records: np.ndarray, runs: np.ndarray) -> tuple[np.ndarray, np.ndarr
     return x, y
 
 
-def sort_chunk(chunk: Any, file: CloudFile) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+def _sort_chunk(chunk: Any, flags: np.ndarray, file: CloudFile) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
     """Records by bucket, their runs, and where among them each of the chunk's points went."""
-    by_class = np.zeros(256, np.uint8)
-    by_class[[GROUND_CLASS, WATER_CLASS]], by_class[[LOW_NOISE_CLASS, HIGH_NOISE_CLASS]] = GIVEN_GROUND, NOISE
-    flags = by_class.take(np.asarray(chunk.classification))
-    flags |= np.where(np.asarray(chunk.return_number) <= 1, np.uint8(FIRST), np.uint8(0))
-    flags[np.flatnonzero(chunk.withheld)] |= WITHHELD
-    ticks = np.array([file.unit * XY_TICKS, file.unit * XY_TICKS, file.z_unit * Z_TICKS])
+    xs, ys, scales, offsets = file.in_plane(chunk)
+    ticks = np.array([file.plane.unit * XY_TICKS, file.plane.unit * XY_TICKS, file.z_unit * Z_TICKS])
     # The nudge settles halves the same way whatever the offset.
-    scales, offsets = chunk.scales * ticks, chunk.offsets * ticks + 0.5001
-    records, runs, places = _sort(chunk.X, chunk.Y, chunk.Z, chunk.intensity, flags, scales, offsets)
+    scales, offsets = scales * ticks, offsets * ticks + 0.5001
+    records, runs, places = _sort(xs, ys, chunk.Z, chunk.intensity, flags, scales, offsets)
     used = runs[runs["z_min"] <= runs["z_max"]]
     corners = np.array([used["col"], used["row"]]).T * BUCKET
     if ((corners + 2 * BUCKET < file.bounds[:2]) | (corners - BUCKET > file.bounds[2:])).any():
@@ -172,7 +149,7 @@ def _sort(
         record.x, record.y, record.z, record.height = x, y, z, z
         record.intensity, record.flags, places[point] = intensities[point], flags[point], number
         run.count += 1
-        if not flags[point] & (NOISE | WITHHELD):
+        if not flags[point] & (UNUSED | BUILT):
             run.z_min, run.z_max = min(run.z_min, z), max(run.z_max, z)
             run.low += z < Z_TICKS
             run.level += abs(z) <= Z_TICKS // 4

@@ -10,14 +10,15 @@ import math
 from collections.abc import Callable
 
 import numpy as np
-from scipy import ndimage
 
 from ..raster.grid import Grid, Window
 from ..runtime.kernels import kernel
 from ..runtime.threads import in_shared_threads
 from .cloud import Cloud
-from .store import BUCKET, GROUND, XY_TICKS, Points
-from .terrain import bounds_of, lowest_per_cell, terrain_tin
+from .points import GROUND, XY_TICKS, Points
+from .scanned import MAX_GAP, close_gaps
+from .store import BUCKET, OUTWARDS
+from .terrain import lowest_per_cell, terrain_tin
 from .tin import (
     FRAME_VERTICES,
     TRIANGLES,
@@ -33,7 +34,6 @@ from .tin import (
     walking_order,
 )
 
-_MAX_GAP = 10.0  # metres without a return that still count as scanned
 _MAX_EDGE_METRES, _MAX_EDGE_CELLS = 1.5, 1.5  # of a triangle that may span a pit: whichever is longer
 _LAYER_FLOORS = [*range(60, 4, -5), 2, 0]  # metres, from the top down
 _EDGE_TOLERANCE = 1e-7  # of a cell: a point on an edge belongs to the cell after it, whatever the rounding
@@ -49,13 +49,14 @@ def cell_step(cloud: Cloud, grid: Grid) -> float:
 def in_pieces(
     cloud: Cloud, grid: Grid, window: Window, bands: int, compute: Callable[[Window], np.ndarray]
 ) -> np.ndarray:
-    """Computes the window in pieces of about a million points, on a lattice that is the same for any window."""
+    """Computes the window where it has points, in pieces of about a million, on one lattice for any window."""
     metres = min(math.sqrt(_PIECE_POINTS / max(cloud.densest, 1e-3)), _MAX_PIECE_METRES)
     side = min(2 ** max(round(math.log2(metres / grid.cell_size)), 0), _MAX_PIECE_CELLS)
     col, row = window.col // side * side, window.row // side * side
     lattice = Window(col, row, window.col + window.width - col, window.row + window.height - row)
-    pieces = [Window(piece.col, piece.row, side, side) for piece in lattice.tiles(side, side)]
-    values = np.empty((bands, *window.shape), np.float32)
+    parts = [part.overlap(window) for part in cloud.prepared_parts(grid, window)]
+    pieces = [Window(piece.col, piece.row, side, side) for piece in lattice.tiles_touching(parts, side, side)]
+    values = np.full((bands, *window.shape), np.nan, np.float32)
     for piece, part in zip(pieces, in_shared_threads(compute, pieces)):
         common = piece.overlap(window)
         values[common.within(window)] = part[common.within(piece)]
@@ -86,16 +87,15 @@ class Patch:
     def _where_scanned(self, values: np.ndarray) -> np.ndarray:
         """The window's part of the values, with NaN in wide gaps between the points."""
         cols, rows = self._cells(self.points)
-        hits = np.zeros(self._outer.shape, np.uint8)
-        hits[rows, cols] = 1
-        size = int(_MAX_GAP / self.step / 2) * 2 + 1
-        return np.where(ndimage.grey_closing(hits, size), values, np.nan)[self._core]
+        is_hit = np.zeros(self._outer.shape, bool)
+        is_hit[rows, cols] = True
+        return np.where(close_gaps(is_hit, self.step), values, np.nan)[self._core]
 
     def terrain(self) -> np.ndarray:
         values = np.full(self._outer.shape, np.nan)
         if len(ground := self.points.take(self.points.has(GROUND))):
             rows, cols = (along[self._core].ravel() + 0.5 for along in np.indices(values.shape))
-            tin = terrain_tin(ground, np.add(bounds_of(self.points), np.array([-1, -1, 1, 1]) * self.step))
+            tin = terrain_tin(ground, np.add(self.points.bounds, OUTWARDS * self.step))
             heights = heights_at(tin, self.west + cols * self.step, self.north - rows * self.step)
             values[self._core] = heights.reshape(values[self._core].shape)
         return self._where_scanned(values)
@@ -108,7 +108,7 @@ class Patch:
                 lowest_per_cell(self.points, -self.points.records["height"], self.step)
             )
             highest = highest.take(walking_order(highest.x, highest.y))
-            heights = highest.metres("height")
+            heights = highest.metres("height").clip(0)
             cols, rows = self._cells(highest)
             _raise_to(values, rows, cols, heights)
             tin = empty_tin(highest.x, highest.y, len(highest))
@@ -118,7 +118,7 @@ class Patch:
                     max_edge = max(_MAX_EDGE_METRES, _MAX_EDGE_CELLS * self.step)
                 else:  # the last layer fills what is left, with all its triangles
                     old_vertices = 0
-                    max_edge = 2 * max(_MAX_GAP, self.step)
+                    max_edge = 2 * max(MAX_GAP, self.step)
                 is_new = (heights >= floor) & (heights < ceiling)
                 insert(tin, highest.x[is_new], highest.y[is_new], heights[is_new])
                 _rasterise(tin, old_vertices, max_edge, self.west, self.north, self.step, values)
@@ -130,7 +130,7 @@ def terrain_of(cloud: Cloud, grid: Grid, window: Window) -> np.ndarray:
 
 
 def canopy_of(cloud: Cloud, grid: Grid, window: Window) -> np.ndarray:
-    return in_pieces(cloud, grid, window, 1, lambda piece: Patch(cloud, grid, piece, _MAX_GAP).canopy()[None])
+    return in_pieces(cloud, grid, window, 1, lambda piece: Patch(cloud, grid, piece, MAX_GAP).canopy()[None])
 
 
 @kernel

@@ -2,13 +2,14 @@
 
 from __future__ import annotations
 
+import math
 from collections.abc import Sequence
 
 import numpy as np
 from scipy.spatial import cKDTree
 
 from ..runtime.kernels import kernel
-from .store import Points
+from .points import Points
 from .tin import Tin, X, Y, Z, empty_tin, insert, walking_order
 
 _BORDER_SPACING = 8.0  # metres
@@ -20,6 +21,11 @@ _FIRST_PASS_STRIDE = 37  # inserting a sparse sample first saves most flips
 _EDGE_TOLERANCE = 1e-9  # of a cell: a point on an edge belongs to the cell after it, whatever the rounding
 
 
+@kernel
+def cell_of(place: float, cell_size: float) -> int:
+    return math.floor(place / cell_size + _EDGE_TOLERANCE)
+
+
 def cells_of(points: Points, cell_size: float) -> tuple[np.ndarray, np.ndarray]:
     """Each point's column and row, counted from the first that hold any."""
     cols, rows = (
@@ -29,23 +35,41 @@ def cells_of(points: Points, cell_size: float) -> tuple[np.ndarray, np.ndarray]:
 
 
 def lowest_per_cell(points: Points, values: np.ndarray, cell_size: float) -> np.ndarray:
-    """Which point has the lowest value in each cell, in rows that run to and fro."""
-    return _argmin_per_cell(*cells_of(points, cell_size), values, points.x, points.y)
+    """Which point has the lowest finite value in each cell, in rows that run to and fro."""
+    return lowest_and_cells(points, values, cell_size)[0]
+
+
+def lowest_and_cells(points: Points, values: np.ndarray, cell_size: float) -> tuple[np.ndarray, np.ndarray]:
+    """The same, and for each point which of those is its cell's; -1 if its cell has none."""
+    return _argmin_per_cell(points.x, points.y, values, cell_size, points.bounds)
 
 
 @kernel
 def _argmin_per_cell(
-    cols: np.ndarray, rows: np.ndarray, values: np.ndarray, x: np.ndarray, y: np.ndarray
-) -> np.ndarray:
-    width = cols.max() + 1
-    best = np.full((rows.max() + 1) * width, -1, np.int32)
+    x: np.ndarray,
+    y: np.ndarray,
+    values: np.ndarray,
+    cell_size: float,
+    bounds: tuple[float, float, float, float],
+) -> tuple[np.ndarray, np.ndarray]:
+    west, south = cell_of(bounds[0], cell_size), cell_of(bounds[1], cell_size)
+    width, height = cell_of(bounds[2], cell_size) - west + 1, cell_of(bounds[3], cell_size) - south + 1
+    best, cells = np.full(height * width, -1, np.int32), np.empty(len(values), np.int32)
     for point in range(len(values)):
-        cell = rows[point] * width + (width - 1 - cols[point] if rows[point] % 2 else cols[point])
-        held = best[cell]
+        col, row = cell_of(x[point], cell_size) - west, cell_of(y[point], cell_size) - south
+        cells[point] = row * width + (width - 1 - col if row & 1 else col)
+    for point in range(len(values)):
+        held, value = best[cells[point]], values[point]
+        lowest = np.inf if held < 0 else values[held]
         # Ties go by place, so that the order of the points has no say.
-        if held < 0 or (values[point], x[point], y[point]) < (values[held], x[held], y[held]):
-            best[cell] = point
-    return best[best >= 0]
+        if value < lowest or (value == lowest and held >= 0 and (x[point], y[point]) < (x[held], y[held])):
+            best[cells[point]] = point
+    chosen = best[best >= 0]
+    for number in range(len(chosen)):
+        best[cells[chosen[number]]] = number
+    for point in range(len(values)):
+        cells[point] = best[cells[point]]
+    return chosen, cells
 
 
 def border_points(vertices: np.ndarray, bounds: Sequence[float]) -> np.ndarray:
@@ -85,7 +109,3 @@ def terrain_tin(ground: Points, bounds: Sequence[float]) -> Tin:
     insert(tin, *vertices[:, ::_FIRST_PASS_STRIDE].copy())
     insert(tin, *vertices)
     return tin
-
-
-def bounds_of(points: Points) -> tuple[float, float, float, float]:
-    return points.x.min(), points.y.min(), points.x.max(), points.y.max()

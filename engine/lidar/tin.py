@@ -10,7 +10,7 @@ from typing import NamedTuple
 import numpy as np
 
 from ..runtime.kernels import kernel
-from .store import XY_TICKS
+from .points import XY_TICKS
 
 FRAME_VERTICES = 4  # the first vertices lie far outside, so that every point falls in some triangle
 _FRAME_MARGIN = 500  # metres
@@ -20,25 +20,27 @@ VERTICES, TRIANGLES = range(2)  # in `Tin.counts`
 _STRIP = 4  # metres: the width of the strips in `walking_order`
 # In bits: a sort key holds the strip, the ticks along it and the ticks across it.
 _STRIP_SHIFT, _ALONG_SHIFT = 44, 14
-_HINT_CELL = 2 * XY_TICKS
-_HINT_MASK = 127  # hints repeat after this many cells
+# By the edges that a place lies beyond, as bits, and by a random bit: the corner opposite the edge to cross.
+_EXITS = np.array([0, 0, 0, 0, 1, 1, 0, 1, 2, 2, 0, 2, 1, 2, 0, 1], np.uint8)
+_HINT_SHIFT = 12  # from ticks to cells of about 2 m
+_HINT_MASK = 255  # hints repeat after this many cells
 
 
 class Tin(NamedTuple):
-    """Only arrays, so that kernels can take it and change it."""
+    """Only arrays and numbers, so that kernels can take it and change it."""
 
     vertices: np.ndarray  # x and y in whole ticks from the origin, which makes orientation tests exact; z
     corners: np.ndarray  # each triangle's vertices, anticlockwise
     neighbours: np.ndarray  # the triangle opposite each corner, or -1
     changed: np.ndarray  # how many vertices there were when a triangle last changed
     counts: np.ndarray  # of the vertices and the triangles in use
-    origin: np.ndarray
+    origin: tuple[float, float]
     pending: np.ndarray  # working space for `insert`: triangles that may need a flip
 
 
 def empty_tin(x: np.ndarray, y: np.ndarray, capacity: int) -> Tin:
     """For up to `capacity` points around these places."""
-    origin = np.floor([(x.min() + x.max()) / 2, (y.min() + y.max()) / 2])
+    origin = float(np.floor((x.min() + x.max()) / 2)), float(np.floor((y.min() + y.max()) / 2))
     half_side = np.ceil(max(np.ptp(x), np.ptp(y)) + _FRAME_MARGIN) * XY_TICKS
     vertices = np.zeros((capacity + FRAME_VERTICES, 3))
     vertices[:FRAME_VERTICES, :2] = np.array([[-1, -1], [1, -1], [1, 1], [-1, 1]]) * half_side
@@ -60,8 +62,8 @@ def walking_order(x: np.ndarray, y: np.ndarray) -> np.ndarray:
 
 
 @kernel
-def in_ticks(tin: Tin, x: float, y: float) -> tuple[float, float]:
-    return np.rint((x - tin.origin[X]) * XY_TICKS), np.rint((y - tin.origin[Y]) * XY_TICKS)
+def in_ticks(origin: tuple[float, float], x: float, y: float) -> tuple[float, float]:
+    return np.rint((x - origin[X]) * XY_TICKS), np.rint((y - origin[Y]) * XY_TICKS)
 
 
 @kernel
@@ -77,19 +79,21 @@ def locate(
     vertices: np.ndarray, corners: np.ndarray, neighbours: np.ndarray, x: float, y: float, triangle: int
 ) -> int:
     """The triangle under a place given in ticks, found by walking towards it from `triangle`."""
-    first = 0
+    turn = 0
     while True:
-        first = (first * 5 + triangle + 1) % 3  # a walk that always tried the same edge first could circle
-        for turn in range(3):
-            corner = (first + turn) % 3
-            start, end = corners[triangle, (corner + 1) % 3], corners[triangle, (corner + 2) % 3]
-            if signed_area(vertices, start, end, x, y) < 0:
-                break
-        else:
+        at = np.uint32(triangle)  # unsigned indices spare numba's checks for negative ones
+        a, b, c = np.uint32(corners[at, 0]), np.uint32(corners[at, 1]), np.uint32(corners[at, 2])
+        ax, ay = vertices[a, X] - x, vertices[a, Y] - y
+        bx, by = vertices[b, X] - x, vertices[b, Y] - y
+        cx, cy = vertices[c, X] - x, vertices[c, Y] - y
+        beyond = (bx * cy < by * cx) | (cx * ay < cy * ax) << 1 | (ax * by < ay * bx) << 2
+        if not beyond:
             return triangle
-        if neighbours[triangle, corner] < 0:
+        turn = (turn * 1103515245 + 12345) & 0x7FFFFFFF  # a walk that always chose alike could circle
+        following = neighbours[at, _EXITS[np.uint32(beyond << 1 | turn >> 30)]]
+        if following < 0:
             return triangle
-        triangle = neighbours[triangle, corner]
+        triangle = following
 
 
 @kernel
@@ -135,15 +139,23 @@ def _put(rows: np.ndarray, row: int, first: int, second: int, third: int) -> Non
     rows[row, 0], rows[row, 1], rows[row, 2] = first, second, third
 
 
-@kernel
 def insert(tin: Tin, xs: np.ndarray, ys: np.ndarray, zs: np.ndarray) -> None:
-    """Splits the triangle under each point, and flips edges around it. A second point at one place is ignored."""
+    """For points in an order in which each is near the last."""
+    insert_near(tin, xs, ys, zs, np.full(len(xs), -1, np.int32))
+
+
+@kernel
+def insert_near(tin: Tin, xs: np.ndarray, ys: np.ndarray, zs: np.ndarray, hints: np.ndarray) -> None:
+    """Splits the triangle under each point, and flips edges around it. A second point at one place is ignored.
+
+    Each is sought from its hint, a triangle near it; or, for -1, from the last point.
+    """
     vertices, corners, neighbours = tin.vertices, tin.corners, tin.neighbours
     changed, counts, pending = tin.changed, tin.counts, tin.pending
     one = 0
     for point in range(len(xs)):
-        x, y = in_ticks(tin, xs[point], ys[point])
-        one = locate(vertices, corners, neighbours, x, y, one)
+        x, y = in_ticks(tin.origin, xs[point], ys[point])
+        one = locate(vertices, corners, neighbours, x, y, one if hints[point] < 0 else hints[point])
         a, b, c = corners[one, 0], corners[one, 1], corners[one, 2]
         area_a = signed_area(vertices, b, c, x, y)
         area_b = signed_area(vertices, c, a, x, y)
@@ -198,8 +210,8 @@ def heights_at(tin: Tin, xs: np.ndarray, ys: np.ndarray) -> np.ndarray:
     # The last triangle found in each cell keeps the walks short, for points in any order.
     hints = np.zeros((_HINT_MASK + 1, _HINT_MASK + 1), np.int32)
     for point in range(len(xs)):
-        x, y = in_ticks(tin, xs[point], ys[point])
-        row, col = int(y // _HINT_CELL) & _HINT_MASK, int(x // _HINT_CELL) & _HINT_MASK
+        x, y = in_ticks(tin.origin, xs[point], ys[point])
+        row, col = int(y) >> _HINT_SHIFT & _HINT_MASK, int(x) >> _HINT_SHIFT & _HINT_MASK
         triangle = hints[row, col] = locate(vertices, corners, neighbours, x, y, hints[row, col] or triangle)
         a, b, c = corners[triangle, 0], corners[triangle, 1], corners[triangle, 2]
         heights[point] = height_in(vertices, a, b, c, x, y) if min(a, b, c) >= FRAME_VERTICES else np.nan

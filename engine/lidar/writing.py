@@ -7,26 +7,19 @@ from pathlib import Path
 from typing import Any
 
 import laspy
+import lazrs
 import numpy as np
 
 from ...common.errors import InputError
 from .. import geo
 from ..runtime import feedback, staging
 from ..runtime.threads import prefetched
+from .classes import GROUND_CLASS, LOW_NOISE_CLASS, UNCLASSIFIED_CLASS
 from .cloud import Cloud
-from .files import SUFFIXES, chunks_of
-from .store import (
-    GROUND,
-    GROUND_CLASS,
-    HAS_HEIGHT,
-    LOW_NOISE_CLASS,
-    OUTLIER,
-    WATER_CLASS,
-    Z_TICKS,
-    sort_chunk,
-)
+from .crs import same_unit, with_vertical_unit
+from .files import SUFFIXES, CloudFile
+from .points import DUPLICATE, GIVEN_GROUND, GROUND, HAS_HEIGHT, OUTLIER, Z_TICKS
 
-_UNCLASSIFIED = 1
 _MAX_STORED = 2e9  # LAS keeps coordinates in 32 bits
 
 
@@ -45,14 +38,17 @@ def check_writable(cloud: Cloud, path: str) -> None:
 def _header_for(cloud: Cloud, as_heights: bool) -> tuple[Any, list[Any]]:
     """The output's header, and its extended variable-length records."""
     header = copy.deepcopy(cloud.files[0].header)
-    evlrs = [record for record in header.evlrs or [] if record.user_id != "copc"]  # the output has no octree
-    header.vlrs = [record for record in header.vlrs if record.user_id != "copc"]
+    first = cloud.files[0]
+    dropped = {"copc"} if first.is_as_stated else {"copc", "LASF_Projection", "liblas"}  # it has no octree
+    evlrs = [record for record in header.evlrs or [] if record.user_id not in dropped]
+    header.vlrs = [record for record in header.vlrs if record.user_id not in dropped]
     header.scales = np.min([file.header.scales for file in cloud.files], axis=0)
     if as_heights:
         header.offsets = _without_z(header.offsets)
-    has_crs = any(record.user_id == "LASF_Projection" for record in [*header.vlrs, *evlrs])
-    if cloud.settings.cloud_crs and not has_crs:
-        stated = geo.spatial_reference(cloud.settings.cloud_crs).ExportToWkt()
+    if not first.is_as_stated:  # the next tool must read it as we were told to
+        reference = geo.spatial_reference(first.crs)
+        is_implied = same_unit(first.z_unit, reference.GetLinearUnits())
+        stated = reference.ExportToWkt() if is_implied else with_vertical_unit(first.crs, first.z_unit)
         header.vlrs.append(laspy.vlrs.known.WktCoordinateSystemVlr(stated))
         header.global_encoding.wkt = header.version.minor >= 4
     return header, evlrs
@@ -64,35 +60,57 @@ def _without_z(offsets: np.ndarray) -> np.ndarray:
 
 def _reclassified(classification: Any, flags: np.ndarray) -> np.ndarray:
     classes = np.array(classification)
-    classes[classes == GROUND_CLASS] = _UNCLASSIFIED
-    classes[(flags & GROUND != 0) & (classes != WATER_CLASS)] = GROUND_CLASS
+    is_other_ground = (flags & GIVEN_GROUND != 0) & (classes != GROUND_CLASS)  # such as water and roads
+    classes[classes == GROUND_CLASS] = UNCLASSIFIED_CLASS
+    classes[(flags & GROUND != 0) & ~is_other_ground] = GROUND_CLASS
     classes[flags & OUTLIER != 0] = LOW_NOISE_CLASS
     return classes
 
 
 def write_cloud(cloud: Cloud, path: str, as_heights: bool) -> None:
-    """All its files as one. With `as_heights`, points that have no ground under them are left out."""
+    """All its files as one, each point once. With `as_heights`, those with no ground under them are left out."""
+    if cloud.originals is None:
+        raise RuntimeError("Only a cloud that is opened to be rewritten can be")
     header, evlrs = _header_for(cloud, as_heights)
-    starts, done = dict(cloud.starts), 0
-    with laspy.open(staging.stage(path), "w", header=header, encoding_errors="ignore") as writer:
-        for file, chunk in prefetched(chunks_of(cloud.files, all_fields=True)):
-            # The store holds a chunk's points by bucket; sorting it again tells where each went.
-            records, _, places = sort_chunk(chunk, file)
-            cloud.store.read(starts[file], records)
-            starts[file] += len(records)
-            records = records.take(places)
-            if not cloud.is_normalised:
-                chunk.classification = _reclassified(chunk.classification, records["flags"])
-            if as_heights:
-                chunk.offsets = _without_z(chunk.offsets)
-                stored = np.round(records["height"] / (Z_TICKS * file.z_unit * chunk.scales[2]))
-                chunk.Z = stored.clip(-_MAX_STORED, _MAX_STORED)
-                if not cloud.is_normalised:
-                    chunk = chunk[records["flags"] & HAS_HEIGHT != 0]
-            if (chunk.scales != header.scales).any() or (chunk.offsets != header.offsets).any():
-                chunk.change_scaling(header.scales, header.offsets)  # laspy 2.5.0 would shift the points
-            writer.write_points(chunk)
-            done += len(records)
-            feedback.progress(done / cloud.store.size)
-        if evlrs:
-            writer.write_evlrs(laspy.vlrs.vlrlist.VLRList(evlrs))
+    chunks = (
+        (_changed(cloud, header, as_heights, file, chunk, records), len(records))
+        for file, chunk, records in cloud.originals.chunks(cloud.store)
+    )
+    staged, done = staging.stage(path), 0
+    is_laz = staged.suffix.lower() == ".laz"
+    try:
+        # The file is ours to close, since laspy leaves it open after an error.
+        with staged.open("wb") as stream:
+            writer = laspy.LasWriter(stream, header, is_laz, closefd=False, encoding_errors="ignore")
+            for chunk, count in prefetched(chunks):
+                writer.write_points(chunk)
+                done += count
+                feedback.progress(done / cloud.store.size)
+            if evlrs:
+                writer.write_evlrs(laspy.vlrs.vlrlist.VLRList(evlrs))
+            writer.close()
+    except (OSError, lazrs.LazrsError) as error:
+        raise InputError(
+            f"Could not write “{staged.name}” in the folder “{Path(path).resolve().parent}” ({error}). "
+            "Free some space there, or choose another disk."
+        ) from error
+
+
+def _changed(
+    cloud: Cloud, header: Any, as_heights: bool, file: CloudFile, chunk: Any, records: np.ndarray
+) -> Any:
+    flags = np.ascontiguousarray(records["flags"])
+    is_kept = flags & DUPLICATE == 0
+    if not cloud.is_normalised:
+        chunk.classification = _reclassified(chunk.classification, flags)
+    if as_heights:
+        chunk.offsets = _without_z(chunk.offsets)
+        stored = np.round(records["height"] / (Z_TICKS * file.z_unit * chunk.scales[2]))
+        chunk.Z = stored.clip(-_MAX_STORED, _MAX_STORED)
+        if not cloud.is_normalised:
+            is_kept &= flags & HAS_HEIGHT != 0
+    if not is_kept.all():
+        chunk = chunk[is_kept]
+    if len(chunk) and ((chunk.scales != header.scales).any() or (chunk.offsets != header.offsets).any()):
+        chunk.change_scaling(header.scales, header.offsets)  # laspy 2.5.0 would shift the points
+    return chunk

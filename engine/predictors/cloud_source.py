@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import math
 from collections.abc import Sequence
+from dataclasses import replace
 from functools import lru_cache
 from typing import Any
 
@@ -14,12 +15,14 @@ from ...common.inputs import TreeSearch
 from ...common.units import HECTARE
 from .. import geo
 from ..inventory.footprints import MIN_STAND_AREA, Footprints
+from ..lidar.classes import name_of_choice
 from ..lidar.cloud import Cloud
 from ..lidar.metrics import point_metrics
 from ..lidar.names import INTENSITY, TREES
-from ..lidar.store import Points
+from ..lidar.points import Points
+from ..lidar.scanned import FINE_STEP, MAX_GAP, Grouping, reach, scanned_shares
+from ..lidar.store import OUTWARDS
 from ..lidar.surfaces import in_pieces
-from ..raster.coverage import coverage
 from ..raster.grid import Grid, Window
 from ..runtime import feedback
 from ..runtime.kernels import kernel
@@ -31,9 +34,19 @@ from .source import GriddedSource, PlotValues, Source
 _MAX_POINTS_PER_CELL = 20_000_000
 _TREE_MARGIN = 160.0  # metres: a piece of the canopy and its halo
 _STAND_MARGIN = 1.5  # cells: a stand's cells reach past its outline
-# For a plot's scanned share: cells that expect so many points are seldom empty by chance. Our own choice.
-_POINTS_PER_PATCH, _MIN_PATCH, _MIN_POINTS = 12, 2.0, 10
-_OUTWARDS = np.array([-1, -1, 1, 1])  # grows bounds
+# These are our own choices.
+_MIN_SCANNED, _MIN_SCANNED_FOR_TREES = 0.2, 0.4  # of a cell; in a thin strip, cut crowns pass for trees
+_MIN_POINTS = 10  # in a plot
+_POINTS_PER_STEP = (
+    2  # in a square of a plot's lattice: with these, a cloud that was clipped to the plot fills it
+)
+_SPARSE_SPACING = 2.0  # metres between returns, from which gaps of `MAX_GAP` come by chance
+_MIN_STEPS, _MAX_STEPS = 4, 2000  # across a cell or a plot, of the lattice that gives its scanned share
+
+
+def with_margin(boxes: Sequence[np.ndarray] | np.ndarray, has_trees: bool) -> np.ndarray:
+    """Grown to hold all the points that have a say in their metrics."""
+    return np.reshape(boxes, (-1, 4)) + OUTWARDS * (_TREE_MARGIN if has_trees else MAX_GAP)
 
 
 class CloudSource(Source):
@@ -45,34 +58,33 @@ class CloudSource(Source):
         self._names = [item.name for item in predictors]
         self._has_intensity = bool(set(self._names) & set(INTENSITY))
         self._has_trees = bool(set(self._names) & set(TREES))
+        self._min_scanned = np.where(np.isin(self._names, TREES), _MIN_SCANNED_FOR_TREES, _MIN_SCANNED)
         self._tree_grid = cloud.grid(TreeSearch.resolution)
         self._trees_on = lru_cache(1024)(self._find_trees)
+        self.conditions = Conditions(classes=name_of_choice(cloud.settings.classes))
 
     def prepare(self, grid: Grid) -> None:
-        self._ready([self._in_metres(grid.bounds, grid.crs)])
+        self._ready([self.cloud.box_of(grid, grid.window)])
         if self.cloud.densest * grid.cell_size**2 > _MAX_POINTS_PER_CELL:
             raise InputError(
                 f"A {grid.cell_size:g} m cell would hold over {_MAX_POINTS_PER_CELL:,} points. Choose a finer cell size."
             )
 
-    def _in_metres(self, bounds: geo.Bounds, crs: str) -> np.ndarray:
-        return np.array(geo.transform_bounds(bounds, crs, self.crs)) * self.cloud.unit
+    def occupied(self, grid: Grid) -> list[Window]:
+        return self.cloud.occupied(grid)
 
     def _ready(self, boxes: Sequence[np.ndarray] | np.ndarray) -> None:
-        margin = 1 + _TREE_MARGIN if self._has_trees else 1
-        boxes = np.reshape(boxes, (-1, 4)) + _OUTWARDS * margin
+        boxes = with_margin(boxes, self._has_trees)
         if self._has_intensity and (lacking := self.cloud.without_intensity(boxes)):
             raise InputError(
                 f"There is no intensity in {listing(lacking)}. Use only height metrics: "
                 "train and map with INTENSITY off."
             )
         self.cloud.prepare(boxes)
-        if self.cloud.is_normalised:
-            self.conditions = Conditions(normalisation=GIVEN_HEIGHTS)
-        else:
-            self.conditions = Conditions(
-                normalisation=FOUND_GROUND if self.cloud.settings.reclassify else GIVEN_GROUND
-            )
+        ground = FOUND_GROUND if self.cloud.settings.reclassify else GIVEN_GROUND
+        self.conditions = replace(
+            self.conditions, normalisation=GIVEN_HEIGHTS if self.cloud.is_normalised else ground
+        )
 
     def _find_trees(self, piece: Window) -> np.ndarray:
         from ..lidar.crowns import find_trees  # scikit-image is slow to load
@@ -92,8 +104,8 @@ class CloudSource(Source):
         ]
         return np.hstack(list(map(self._trees_on, pieces)))
 
-    def _measure(self, points: Points, bounds: np.ndarray, group: Any, areas: np.ndarray) -> np.ndarray:
-        """The one way in which cells and plots get their metrics. `group` says which one a place is in, or -1."""
+    def _measure(self, points: Points, bounds: np.ndarray, group: Grouping, areas: np.ndarray) -> np.ndarray:
+        """The one way in which cells and plots get their metrics. The areas are what was scanned of each."""
         recipe = self.predictors[0].recipe
         found = point_metrics(
             group(points.x, points.y),
@@ -115,6 +127,9 @@ class CloudSource(Source):
         return np.array([found[name] for name in self._names], np.float32)
 
     def on_cells(self, grid: Grid, window: Window) -> np.ndarray:
+        spacing = 1 / math.sqrt(self.cloud.densest or 1)
+        step = spacing if spacing > _SPARSE_SPACING else FINE_STEP
+
         def measure(piece: Window) -> np.ndarray:
             # Over one piece, another CRS is an affine map to within millimetres.
             corners = np.array([[0, 0], [1, 0], [0, 1], [1, 1]]) * piece[2:] + piece[:2]
@@ -123,12 +138,18 @@ class CloudSource(Source):
                 return np.full((len(self._names), *piece.shape), np.nan)
             axes = (ground[1:3] - ground[0]).T / piece[2:]
             bounds, inverse = np.array(geo.bounds_of(ground)), np.linalg.inv(axes)
-            return self._measure(
-                self.cloud.points(bounds),
-                bounds,
-                lambda x, y: _cell_numbers(x, y, ground[0], inverse, piece.width, piece.height),
-                np.full(piece.size, abs(np.linalg.det(axes))),
-            ).reshape(-1, *piece.shape)
+
+            def group(x: np.ndarray, y: np.ndarray) -> np.ndarray:
+                return _cell_numbers(x, y, ground[0], inverse, piece.width, piece.height)
+
+            points = self.cloud.points(bounds + OUTWARDS * reach(step), only_returns=True)
+            shares = np.ones(piece.size)
+            if step == FINE_STEP or _MIN_STEPS * step <= grid.cell_size:
+                shares = scanned_shares(points, bounds, step, group, piece.size)
+            areas = abs(np.linalg.det(axes)) * shares.clip(_MIN_SCANNED)
+            values = self._measure(points, bounds, group, areas)
+            values[shares < self._min_scanned[:, None]] = np.nan
+            return values.reshape(-1, *piece.shape)
 
         return in_pieces(self.cloud, grid, window, len(self._names), measure)
 
@@ -139,7 +160,7 @@ class CloudSource(Source):
             )
         paths = [outline * self.cloud.unit for outline in footprints.outlines(self.crs)]
         with feedback.step(0, 0.8):
-            margin = _OUTWARDS * _STAND_MARGIN * grid.cell_size
+            margin = OUTWARDS * _STAND_MARGIN * grid.cell_size
             self._ready([geo.bounds_of(path) + margin for path in paths if np.isfinite(path).all()])
         values, shares = np.empty((2, len(self._names), len(paths)), np.float32)
         # A whole stand's percentiles are not those of its cells, to which the model is applied.
@@ -155,24 +176,29 @@ class CloudSource(Source):
 
     def _on_plot(self, path: np.ndarray, area: float) -> tuple[Any, float]:
         """Its metrics, and its scanned share."""
-        bounds = np.array(geo.bounds_of(path))
-        if not np.isfinite(path).all() or not len(points := self.cloud.points(bounds)):
+        west, south, east, north = bounds = np.array(geo.bounds_of(path))
+        if not np.isfinite(path).all():
             return np.nan, 0.0
-        points = points.take(_is_inside(path, points.x, points.y))
-        values = self._measure(
-            points, bounds, lambda x, y: _is_inside(path, x, y).astype(np.int64) - 1, np.array([area])
+        around = self.cloud.points(bounds + OUTWARDS * MAX_GAP, only_returns=True)
+        near = around.take(
+            (around.x >= west) & (around.x <= east) & (around.y >= south) & (around.y <= north)
         )
+        points = near.take(_is_inside(path, near.x, near.y))
         if len(points) < _MIN_POINTS:
-            return values[:, 0], 0.0
-        cell = max(math.sqrt(_POINTS_PER_PATCH * area / len(points)), _MIN_PATCH)
-        width, height = ((bounds[2:] - bounds[:2]) // cell + 1).astype(np.int64)
-        weights = coverage((path - bounds[:2]) / cell, 0, 0, width, height)
-        is_hit = np.zeros(weights.shape, bool)
-        is_hit[
-            ((points.y - bounds[1]) // cell).astype(np.int64),
-            ((points.x - bounds[0]) // cell).astype(np.int64),
-        ] = True
-        return values[:, 0], round(weights[is_hit].sum() / weights.sum(), 2)
+            return np.nan, 0.0
+
+        def group(x: np.ndarray, y: np.ndarray) -> np.ndarray:
+            return _is_inside(path, x, y).astype(np.int64) - 1
+
+        step = max(
+            math.sqrt(_POINTS_PER_STEP * area / len(points)),
+            FINE_STEP,
+            max(east - west, north - south) / _MAX_STEPS,
+        )
+        (share,) = scanned_shares(around, bounds, step, group, 1)
+        if not share:
+            return np.nan, 0.0
+        return self._measure(points, bounds, group, np.array([area * share]))[:, 0], round(share, 2)
 
 
 class _OnGrid(GriddedSource):

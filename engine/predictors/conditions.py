@@ -36,10 +36,14 @@ class Conditions:
     date: str = ""  # ISO 8601: a day, or the first and the last joined by a slash
     normalisation: str = ""
     series_dates: str = ""  # the `date` of each image of a series, joined by commas
+    classes: str = ""  # of a point cloud, that count as vegetation: numbers joined by commas, or “usual”
 
     def __post_init__(self) -> None:
         """They may come from a damaged file."""
-        numbers, texts = (self.scale, self.offset), (self.sensor, self.level, self.normalisation)
+        numbers, texts = (
+            (self.scale, self.offset),
+            (self.sensor, self.level, self.normalisation, self.classes),
+        )
         if not (
             (self.pixel_size is None or 0 < self.pixel_size < 1e7)
             and all(number is None or isinstance(number, (int, float)) for number in numbers)
@@ -103,6 +107,11 @@ def check_conditions(trained: Conditions, found: Conditions, name: str, averaged
         raise InputError(
             f"The model was trained on {_LEVELS[trained.level]}, but “{name}” holds {_LEVELS[found.level]}. "
             "Give an image of the model's level, or train again."
+        )
+    if trained.classes and found.classes and trained.classes != found.classes:
+        raise InputError(
+            f"The model was trained with other classes as vegetation ({trained.classes}) than CLASSES gives for "
+            f"“{name}” ({found.classes}). Leave CLASSES empty, or train again with these."
         )
     if (
         trained.pixel_size

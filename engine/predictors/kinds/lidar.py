@@ -2,9 +2,11 @@
 
 from __future__ import annotations
 
+import re
 from dataclasses import replace
 
 from ....common.inputs import Candidates, Metrics
+from ...lidar.classes import USUAL, name_of_choice
 from ...lidar.names import HEIGHT, INTENSITY, PULSE_DENSITY, TREES
 from ...runtime import feedback
 from ..catalogue import Catalogue
@@ -45,7 +47,11 @@ def _offer(catalogue: Catalogue, settings: Candidates) -> list[Predictor]:
 
 def _is_sound(predictor: Predictor) -> bool:
     cut_offs = predictor.recipe["min_height"], predictor.recipe["cover_height"]
-    return predictor.name in _GROUPS and all(0 <= height <= _MAX_CUT_OFF for height in cut_offs)
+    return (
+        predictor.name in _GROUPS
+        and all(0 <= height <= _MAX_CUT_OFF for height in cut_offs)
+        and bool(re.fullmatch(f"|{USUAL}|[0-9]{{1,3}}(,[0-9]{{1,3}})*", predictor.conditions.classes))
+    )
 
 
 def _can_give(request: Request, predictor: Predictor) -> bool:
@@ -60,6 +66,10 @@ def _open(request: Request, predictors: list[Predictor]) -> list[Source]:
     if predictors[0].conditions.normalisation == FOUND_GROUND and not cloud.settings.reclassify:
         feedback.info(f"The ground of “{cloud.name}” is found anew, as in training.")
         cloud.settings = replace(cloud.settings, reclassify=True)
+    classes = predictors[0].conditions.classes
+    if classes not in ("", USUAL) and name_of_choice(cloud.settings.classes) == USUAL:
+        feedback.info(f"Classes {classes} of “{cloud.name}” count as vegetation, as in training.")
+        cloud.settings = replace(cloud.settings, classes=classes)
     return [CloudSource(cloud, predictors)]
 
 

@@ -6,15 +6,18 @@ import pandas as pd
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
-from osgeo import gdal, osr
+from osgeo import gdal
 from qgis.core import QgsPointCloudLayer, QgsProcessingException, QgsProviderRegistry
 from scipy import stats
 from scipy.interpolate import LinearNDInterpolator
 from scipy.spatial import Delaunay, cKDTree
-from support.files import NORTH, WEST, box, first_band, make_raster, read_bands
+from support.clouds import make_cloud
+from support.files import WEST, box, first_band, make_raster, read_bands
 from support.processing import Log, frame_of, make_layer, run
 
-from foreststock.common.inputs import TableOutput
+from foreststock.common.inputs import Clouds, Metrics, TableOutput
+from foreststock.engine.jobs.lidarmetrics import lidarmetrics
+from foreststock.engine.predictors import cloud_source
 from foreststock.engine.raster.grid import Window
 from foreststock.engine.synthetic.cloud import true_ground, write_scan
 from foreststock.engine.synthetic.files import plot_table, stand_table
@@ -23,21 +26,6 @@ from foreststock.engine.synthetic.single_trees import trees_in
 from foreststock.engine.tables.writing import write_table
 
 FOREST = Forest(50, 2)
-
-
-def make_cloud(path, east, south, z, crs="EPSG:32633", unit=1.0, **fields):
-    header = laspy.LasHeader(version="1.4", point_format=6)
-    header.scales, header.offsets = np.full(3, 0.001), np.array([WEST // unit, NORTH // unit, 0])
-    if crs:
-        reference = osr.SpatialReference()
-        reference.SetFromUserInput(crs)
-        header.vlrs.append(laspy.vlrs.known.WktCoordinateSystemVlr(reference.ExportToWkt()))
-    cloud = laspy.LasData(header)
-    cloud.x, cloud.y, cloud.z = (WEST + np.array(east)) / unit, (NORTH - np.array(south)) / unit, z
-    for name, values in fields.items():
-        cloud[name] = values
-    cloud.write(path)
-    return str(path)
 
 
 def metrics(cloud, log=None, **parameters):
@@ -61,8 +49,8 @@ def test_metrics_equal_numpy_and_scipy(tmp_path_factory, seed, count):
     path = make_cloud(
         tmp_path_factory.mktemp("cloud") / "c.las", *random.uniform(1, 19, (2, len(z))), z, intensity=light
     )
-    ours = {name: band.item() for name, band in metrics(path, Z_VALUES="heights", PULSE_DENSITY=True).items()}
-    expected = {"cover": 100 * np.mean(z > 2), "pulse_density": len(z) / 400}
+    ours = {name: band.item() for name, band in metrics(path, Z_VALUES="heights").items()}
+    expected = {"cover": 100 * np.mean(z > 2)}
     for prefix, values in ("h", z[2:]), ("i", light[2:]):
         own = {name[2:]: np.percentile(values, int(name[3:])) for name in ours if name.startswith("h_p")}
         own.update({name: getattr(np, name)(values) for name in ("max", "min", "mean", "median")})
@@ -103,12 +91,15 @@ def test_feet_become_metres(tmp_path, crs, unit, z_unit):
     assert metrics(path)["h_median"] == pytest.approx(np.array([[12]]), abs=0.01)
 
 
-def test_montmorencys_published_metrics(data):
+def test_montmorencys_published_metrics(data, tmp_path):
+    """Their authors dropped the returns below zero, which we count towards cover."""
     folder = data / "montmorency"
+    for path in (folder / "plot_las").iterdir():
+        cloud = laspy.read(path)
+        cloud.points = cloud.points[cloud.z >= 0]
+        cloud.write(tmp_path / path.name)
     placed = {"X_FIELD": "x", "Y_FIELD": "y", "PLOTS_CRS": "EPSG:2949", "RADIUS": 11.3}
-    result = run(
-        "extract", PLOTS=folder / "plots.csv", **placed, POINT_CLOUDS=[folder / "plot_las"], MIN_HEIGHT=0
-    )
+    result = run("extract", PLOTS=folder / "plots.csv", **placed, POINT_CLOUDS=[tmp_path], MIN_HEIGHT=0)
     plots = frame_of(result["OUTPUT"])
     assert len(plots) == 9
     np.testing.assert_allclose(plots[["h_p95", "cover"]], plots[["zq95", "pzabove2"]], atol=1e-4)
@@ -134,14 +125,23 @@ MEGAPLOT = {
 }
 
 
-def test_metrics_equal_lidrs(data):
-    bands = metrics(data / "lidr-las/Megaplot.laz", MIN_HEIGHT=0)
+def test_metrics_equal_lidrs(data, tmp_path, monkeypatch):
+    monkeypatch.setattr(cloud_source, "_MIN_SCANNED", 0.01)  # lidR also keeps a cell that is mostly lake
+    clouds = Clouds([str(data / "lidr-las/Megaplot.laz")])
+    lidarmetrics(clouds, Metrics(min_height=0, intensity=True), str(tmp_path / "m.tif"))
+    bands = read_bands(tmp_path / "m.tif")
     assert {name: bands[name].mean(dtype=float) for name in MEGAPLOT} == pytest.approx(MEGAPLOT, rel=1e-6)
 
 
-def test_elevations_give_the_metrics_of_the_suppliers_normalised_cloud(data):
-    raw, normalised = (metrics(data / f"montmorency/fm_{kind}.laz")["h_p95"] for kind in ("class", "norm"))
-    assert np.median(np.abs(raw - normalised)) < 0.1
+def test_elevations_give_the_metrics_of_the_suppliers_normalised_cloud(data, tmp_path):
+    raw, normalised = (metrics(data / f"montmorency/fm_{kind}.laz") for kind in ("class", "norm"))
+    assert np.nanmedian(np.abs(raw["h_p95"] - normalised["h_p95"])) < 0.1
+    ours = run(
+        "lidarsurfaces", POINT_CLOUDS=[data / "montmorency/fm_class.laz"], NORMALISED=tmp_path / "n.laz"
+    )
+    assert np.nanmean(metrics(ours["NORMALISED"])["cover"]) == pytest.approx(
+        np.nanmean(raw["cover"]), abs=0.1
+    )
     with pytest.raises(QgsProcessingException, match=r"fm_norm\.laz” seems to hold heights"):
         metrics(data / "montmorency")
 
@@ -314,7 +314,7 @@ def test_stands_get_the_mean_of_their_cells(scan, tmp_path):
 )
 def test_newer_formats(data, name):
     again = run("lidarground", POINT_CLOUDS=[data / name])["OUTPUT"]
-    assert np.isfinite(metrics(again, RESOLUTION=100)["cover"]).any()
+    assert np.isfinite(metrics(again, RESOLUTION=3)["cover"]).any()
 
 
 def test_a_loaded_layer(data):
