@@ -1,4 +1,4 @@
-"""LiDAR metrics and ground, file to file, against lidR; and memory on 100 million points."""
+"""LiDAR metrics and ground, file to file, against lidR and PDAL; sites far apart; and memory on 100 million points."""
 
 import os
 import shutil
@@ -9,7 +9,7 @@ from pathlib import Path
 
 import laspy
 import numpy as np
-from measure import DATA, header, peak_megabytes, race, race_header, row, seconds, warm_seconds
+from measure import DATA, command, header, peak_megabytes, race, race_header, row, seconds, warm_seconds
 from support.processing import run
 
 
@@ -40,15 +40,48 @@ def mirrored(source, path, across, down, is_erased=False):
     return str(path)
 
 
+def far_apart(site, folder):
+    """Two copies of a cloud in one file, 200 km apart as against side by side."""
+    cloud = laspy.read(site)
+    x, y = np.array(cloud.x), np.array(cloud.y)
+    shifts = {"near": (np.ptp(x), 0), "far": (141_000, 141_000)}
+    for name, shift in shifts.items():
+        with laspy.open(folder / f"{name}.laz", "w", header=cloud.header) as writer:
+            for east, north in (0, 0), shift:
+                cloud.x, cloud.y = x + east, y + north
+                writer.write_points(cloud.points)
+    header("Two sites 200 km apart, against side by side", "Time", "Disk", "Target")
+    outputs = {
+        "lidarmetrics": {"OUTPUT": "m.tif"},
+        "lidarsurfaces": {"TERRAIN": "t.tif", "SURFACE": "s.tif", "CANOPY": "c.tif"},
+        "lidartrees": {"TOPS": "tops.gpkg"},
+        "lidarground": {"OUTPUT": "g.laz"},
+    }
+    for algorithm, files in outputs.items():
+        costs = []
+        for name in shifts:
+            paths = {key: folder / f"{name}_{file}" for key, file in files.items()}
+            given = {key: str(path) for key, path in paths.items()}
+            time = warm_seconds(partial(run, algorithm, POINT_CLOUDS=[str(folder / f"{name}.laz")], **given))
+            costs.append([time, sum(path.stat().st_size for path in paths.values())])
+        row(algorithm, *(f"{ratio:.2f}×" for ratio in np.divide(costs[1], costs[0])), "2×")
+
+
 def main(folder):
-    race_header("lidR")
+    race_header()
     cloud = mirrored(DATA / "lidr-las/Megaplot.laz", folder / "heights.laz", 8, 8)
     ours = warm_seconds(partial(run, "lidarmetrics", POINT_CLOUDS=[cloud], MIN_HEIGHT=0))
-    race("Metrics at 20 m, 5.2 M points", lidr("metrics", cloud, folder / "m.tif"), ours, 6)
+    race("Metrics at 20 m, 5.2 M points; lidR", lidr("metrics", cloud, folder / "m.tif"), ours, 6)
+    cloud = mirrored(DATA / "montmorency/fm_class.laz", folder / "raw.laz", 4, 4, is_erased=True)
+    ours = warm_seconds(partial(run, "lidarground", POINT_CLOUDS=[cloud], OUTPUT=str(folder / "ours.laz")))
+    smrf = partial(command, "pdal", "translate", cloud, folder / "g.laz", "smrf", "--writers.las.forward=all")
+    race("Ground, 4.3 M points, LAZ to LAZ; PDAL's smrf", sorted(seconds(smrf) for _ in range(3))[1], ours, 3)
     cloud = mirrored(DATA / "montmorency/fm_class.laz", folder / "raw.laz", 2, 2, is_erased=True)
     ours = warm_seconds(partial(run, "lidarground", POINT_CLOUDS=[cloud]))
-    race("Ground, 1.07 M points; pmf with four windows", lidr("ground", cloud, folder / "g.laz"), ours, 2)
+    race("Ground, 1.07 M points; lidR's pmf, four windows", lidr("ground", cloud, folder / "g.laz"), ours, 2)
     race("The same; pmf with one window", lidr("rough_ground", cloud, folder / "g.laz"), ours, 2)
+    print()
+    far_apart(cloud, folder)
     print()
     header("Unclassified elevations", "Peak memory (MB)", "Time (s)")
     jobs = [("lidarmetrics", 6, 6), ("lidarsurfaces", 6, 6), ("lidartrees", 6, 6), ("lidarmetrics", 20, 19)]
