@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import json
 from dataclasses import is_dataclass
-from typing import Any
+from typing import Any, TypedDict
 
 from . import inputs, style
 
@@ -12,6 +12,17 @@ _TYPE_KEY = "$type"
 _TYPES: dict[str, Any] = {
     name: kind for name, kind in {**vars(inputs), **vars(style)}.items() if is_dataclass(kind)
 }
+
+
+class Operation(TypedDict):
+    """A coordinate operation, as QGIS answers the worker."""
+
+    name: str
+    source: str  # the CRSs' names, for messages
+    target: str
+    pipeline: str  # PROJ's, with x before y
+    is_reversed: bool  # it is to be run backwards
+    allows_fallback: bool  # another may serve beyond the edge of its grid
 
 
 def encode(message: dict[str, Any]) -> bytes:

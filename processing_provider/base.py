@@ -23,6 +23,7 @@ from ..common import RESOURCES
 from ..common.errors import Cancelled, InputError
 from .call import Call, is_in_model, tr
 from .client import run_job
+from .operations import ProjectOperations
 from .outputs import Output
 from .parameters import Group, Parameter, check_all, flatten, read_all
 from .reloading import reload_layers_on
@@ -111,6 +112,7 @@ class Algorithm(QgsProcessingAlgorithm):
     ) -> bool:
         """Layers are looked at here, in the main thread; copying their features waits for the background."""
         self._call = Call(self, parameters, context)
+        self._operations = ProjectOperations(context)
         self._styles: dict[str, Any] = {}
         self._problem = ""
         try:
@@ -146,7 +148,7 @@ class Algorithm(QgsProcessingAlgorithm):
         return outputs
 
     def execute(self, arguments: dict[str, Any], feedback: QgsProcessingFeedback) -> dict[str, Any]:
-        return run_job(self.name(), arguments, feedback)
+        return run_job(self.name(), arguments, feedback, self._operations)
 
     def postProcessAlgorithm(
         self, context: QgsProcessingContext, feedback: QgsProcessingFeedback

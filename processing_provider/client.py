@@ -19,6 +19,7 @@ from qgis.core import QgsProcessingFeedback
 from ..common import wire
 from ..common.errors import Cancelled, InputError
 from .interpreter import Python, workers_python
+from .operations import ProjectOperations
 
 _POLL_SECONDS = 0.05
 _CANCEL_GRACE_SECONDS = 1.0  # a job that has not stopped by then is killed
@@ -34,6 +35,7 @@ class Worker:
         self.process = python.start_engine(["worker"], **pipes)
         self._messages: queue.SimpleQueue[bytes] = queue.SimpleQueue()
         self._error_lines: deque[bytes] = deque(maxlen=_ERROR_LINES)
+        self._archives: dict[str, Any] = {}  # the stamp of each that it has read
         _read_in_background(self.process.stdout, self._messages.put)
         self._error_reader = _read_in_background(self.process.stderr, self._error_lines.append)
 
@@ -41,9 +43,21 @@ class Worker:
     def is_alive(self) -> bool:
         return self.process.poll() is None
 
-    def run(self, job: str, arguments: dict[str, Any], feedback: QgsProcessingFeedback) -> dict[str, Any]:
+    @property
+    def is_stale(self) -> bool:
+        """GDAL remembers what an archive held for as long as its process lives, and cannot be told to forget."""
+        return any(_stamp(path) != stamp for path, stamp in self._archives.items())
+
+    def run(
+        self,
+        job: str,
+        arguments: dict[str, Any],
+        feedback: QgsProcessingFeedback,
+        operations: ProjectOperations,
+    ) -> dict[str, Any]:
         self._error_lines.clear()
-        self._send({"job": job, "arguments": arguments, "folder": str(Path.cwd())})
+        folders = {"folder": str(Path.cwd()), "grid_folders": operations.grid_folders}
+        self._send({"job": job, "arguments": arguments, **folders})
         scratch: list[str] = []  # folders that a killed worker leaves behind
         handlers = {
             "progress": feedback.setProgress,
@@ -51,6 +65,8 @@ class Worker:
             "info": feedback.pushInfo,
             "warning": feedback.pushWarning,
             "scratch": scratch.append,
+            "archive": lambda path: self._archives.setdefault(path, _stamp(path)),
+            "operations": lambda pair: self._send({"answer": operations.between(*pair)}),
         }
         deadline = None
         try:
@@ -101,6 +117,14 @@ class Worker:
         ).strip()
 
 
+def _stamp(path: str) -> tuple[int, ...] | None:
+    try:
+        status = Path(path).stat()
+    except OSError:
+        return None
+    return status.st_size, status.st_mtime_ns, status.st_ctime_ns
+
+
 def _read_in_background(stream: Any, keep: Callable[[bytes], None]) -> threading.Thread:
     """Hands `keep` each line, and an empty one at the end."""
 
@@ -120,16 +144,18 @@ _idle: list[Worker] = []
 _busy: set[Worker] = set()
 
 
-def run_job(job: str, arguments: dict[str, Any], feedback: QgsProcessingFeedback) -> dict[str, Any]:
+def run_job(
+    job: str, arguments: dict[str, Any], feedback: QgsProcessingFeedback, operations: ProjectOperations
+) -> dict[str, Any]:
     """Jobs that overlap get a worker each; one is kept afterwards."""
     python = workers_python()
     with _lock:
-        if _idle and not (_idle[0].is_alive and _idle[0].python == python):
+        if _idle and not (_idle[0].is_alive and _idle[0].python == python and not _idle[0].is_stale):
             _idle.pop().stop()
         worker = _idle.pop() if _idle else Worker(python)
         _busy.add(worker)
     try:
-        return worker.run(job, arguments, feedback)
+        return worker.run(job, arguments, feedback, operations)
     finally:
         with _lock:
             _busy.discard(worker)

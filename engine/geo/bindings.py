@@ -11,6 +11,9 @@ _BLOCK_CACHE_BYTES = 256 << 20  # GDAL's default is a share of all memory, which
 for _module in (gdal, ogr, osr):
     _module.UseExceptions()
 gdal.SetCacheMax(_BLOCK_CACHE_BYTES)
+gdal.SetConfigOption("CPL_VSIL_GZIP_WRITE_PROPERTIES", "NO")  # it would write a file beside the user's .gz
+# GDAL 3.6 would make up the rest of a truncated JPEG.
+gdal.SetConfigOption("GDAL_ERROR_ON_LIBJPEG_WARNING", "TRUE")
 
 
 def memory_dataset() -> Any:

@@ -58,6 +58,7 @@ def same_crs(first: str, second: str) -> bool:
 
 
 def transformation(source: str, target: str) -> Any:
+    """GDAL's own choice."""
     known = _cache.transformations
     if (source, target) not in known:
         try:

@@ -6,14 +6,14 @@ from typing import Any
 
 import numpy as np
 
-from .coordinates import transform
+from .coordinates import transform_by_gdal
 from .crs import spatial_reference, wkt_of
 
 
 def _radians(points: np.ndarray, crs: str) -> np.ndarray:
     """Longitude and latitude."""
     geographic = spatial_reference(crs).CloneGeogCS()
-    return transform(points, crs, wkt_of(geographic)) * geographic.GetAngularUnits()
+    return transform_by_gdal(points, crs, wkt_of(geographic)) * geographic.GetAngularUnits()
 
 
 def _squared_axis_ratio(reference: Any) -> float:

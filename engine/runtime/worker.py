@@ -33,6 +33,7 @@ class _Channel(feedback.Listener):
         os.dup2(2, 1)
         self.scratch: list[str] = []
         self.idle = threading.Event()
+        self.answers: queue.SimpleQueue[list[wire.Operation]] = queue.SimpleQueue()
 
     def send(self, kind: str, content: Any) -> None:
         if kind == "scratch":
@@ -41,6 +42,11 @@ class _Channel(feedback.Listener):
         with contextlib.suppress(OSError):  # QGIS is gone, which `_listen` deals with
             self._outgoing.write(line)
             self._outgoing.flush()
+
+    def ask_for_operations(self, source: str, target: str) -> list[wire.Operation]:
+        """Called by one thread at a time."""
+        self.send("operations", [source, target])
+        return self.answers.get()
 
 
 def serve() -> None:
@@ -55,7 +61,7 @@ def serve() -> None:
         channel.idle.clear()
         try:
             with feedback.listening(channel):
-                channel.send("result", _run(request))
+                channel.send("result", _run(request, channel))
         except Cancelled:
             channel.send("cancelled", None)
         except Exception as error:
@@ -65,6 +71,9 @@ def serve() -> None:
 def _listen(channel: _Channel, waiting: queue.SimpleQueue[dict[str, Any]]) -> None:
     for line in channel.incoming:
         message = wire.decode(line)
+        if "answer" in message:
+            channel.answers.put(message["answer"])
+            continue
         channel.cancelled = "cancel" in message
         if not channel.cancelled:
             waiting.put(message)
@@ -76,11 +85,17 @@ def _listen(channel: _Channel, waiting: queue.SimpleQueue[dict[str, Any]]) -> No
     os._exit(0)
 
 
-def _run(request: dict[str, Any]) -> dict[str, Any]:
+def _run(request: dict[str, Any], channel: _Channel) -> dict[str, Any]:
     os.chdir(request["folder"])
     try:
         module = importlib.import_module(f"..jobs.{request['job']}", __package__)
-        return getattr(module, request["job"])(**request["arguments"])
+        # Loaded late like the job, so that a missing GDAL is explained.
+        importlib.import_module(
+            "..geo", __package__
+        ).gdal.VSICurlClearCache()  # remote files may have changed
+        operations = importlib.import_module("..geo.operations", __package__)
+        with operations.asking_for_operations(channel.ask_for_operations, request["grid_folders"]):
+            return getattr(module, request["job"])(**request["arguments"])
     finally:
         os.chdir(Path.home().anchor)  # Windows locks a process's working folder
 
