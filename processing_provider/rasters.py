@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import math
+import re
 from dataclasses import dataclass
 from functools import partial
 from typing import Any
@@ -23,6 +24,8 @@ from ..common.inputs import RasterInput
 from .call import Call, as_list
 from .layers import resolve
 from .parameters import Parameter, wkt
+
+_OPEN_OPTION = re.compile(r"\|option:([^|]*)")  # QGIS's decodeUri garbles those of a GeoPackage's raster
 
 
 @dataclass
@@ -60,7 +63,8 @@ def hand_over_raster(layer: Any, call: Call) -> RasterInput:
     if isinstance(layer, str):
         return RasterInput(layer)
     provider = layer.dataProvider()
-    raster = RasterInput(layer.source(), layer.name(), wkt(layer.crs()))
+    raster = RasterInput(_OPEN_OPTION.sub("", layer.source()), layer.name(), wkt(layer.crs()))
+    raster.open_options = _OPEN_OPTION.findall(layer.source())
     for band in range(1, layer.bandCount() + 1):
         if provider.sourceHasNoDataValue(band) and not provider.useSourceNoDataValue(band):
             raster.nodata_ignored.append(band)

@@ -7,6 +7,7 @@ from functools import partial
 
 import numpy as np
 
+from ..runtime.job import close_with_job
 from .grid import Window
 from .reader import BandInfo, Raster
 from .warp import warp
@@ -17,6 +18,7 @@ class CoarsenedRaster(Raster):
         vars(self).update(vars(fine))  # the same file and bands
         self.grid = fine.grid.covering(fine.grid.bounds, pixel_size)
         self._fine = fine
+        close_with_job(self.close)  # it holds the dataset too
 
     def read(self, window: Window, bands: Sequence[BandInfo]) -> np.ndarray:
         is_classes = np.array([band.is_classes for band in bands])

@@ -3,40 +3,29 @@
 from __future__ import annotations
 
 import threading
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from pathlib import Path
-from typing import Any
 
 import numpy as np
 
 from ...common.errors import InputError, listing
 from ...common.inputs import RasterInput
-from ..geo import gdal, transform, wkt_of
-from ..runtime import staging
+from ..geo import transform, wkt_of
 from ..runtime.job import close_with_job
 from ..runtime.kernels import kernel
-from ..runtime.threads import THREADS
-from ..tables.missing import MAX_MAGNITUDE, NODATA_CODES
 from ..tables.table import find_name
+from .bands import BandInfo, describe, is_alpha
+from .fill import MAX_VALUE, Fill
 from .geotiff import PRIVATE_DOMAIN
 from .grid import Grid, Window
+from .opening import open_dataset
+from .truncation import cut_short
 
-# With several threads, GDAL 3.6 and 3.7.0 give wrong values for a subset of a file's bands (rasterio/rasterio#2847).
-_DECODING_THREADS = THREADS if int(gdal.VersionInfo()) >= 3_08_00_00 else 1
-
-
-@dataclass(frozen=True, eq=False)
-class BandInfo:
-    number: int
-    name: str
-    unit: str
-    scale: float
-    offset: float
-    is_classes: bool
-    is_masked: bool
-    blanks: np.ndarray  # ranges of stored values that mean nodata
-    metadata: dict[str, str]
+# A sample's patches along each side, and their pixels along each side. The second serves where the first finds
+# nothing but fill. Our own choices.
+_PATCHES = [(8, 32), (24, 8)]
+_MIN_SAMPLED = 100  # pixels that differ from the commonest value
 
 
 class Raster:
@@ -45,18 +34,17 @@ class Raster:
     def __init__(self, source: RasterInput) -> None:
         self.path = source.path
         self.name = source.name or Path(source.path).stem
-        try:
-            self.dataset = gdal.Open(source.path)
-            if self.dataset.GetMetadataItem("COMPRESSION", "IMAGE_STRUCTURE") and self._is_tiff():
-                self.dataset = gdal.OpenEx(source.path, open_options=[f"NUM_THREADS={_DECODING_THREADS}"])
-        except RuntimeError as error:
-            raise InputError(f"“{source.path}” cannot be opened as a raster: {error}") from error
-        staging.protect(*self.dataset.GetFileList() or [])
-        self._lock = threading.Lock()
+        self.dataset = open_dataset(source)
+        self._lock = threading.RLock()
+        self._samples: dict[tuple[int, ...], np.ndarray] = {}
         close_with_job(self.close)
         self.metadata: dict[str, str] = self.dataset.GetMetadata() or {}
         bands = [self.dataset.GetRasterBand(index + 1) for index in range(self.dataset.RasterCount)]
-        self.bands = [_describe(band, source) for band in bands if not _is_alpha(band)]
+        self.alpha = [band.GetBand() for band in bands if is_alpha(band, self.sample)]  # bands' numbers
+        self.bands = [
+            describe(band, source, self.sample) for band in bands if band.GetBand() not in self.alpha
+        ]
+        self._fills = {band.number: Fill(band, self.sample, self.name) for band in self.bands}
         if not self.bands:
             raise InputError(f"“{self.name}” has no bands of its own. Load one of its sub-layers in QGIS.")
         crs = source.crs or wkt_of(self.dataset.GetSpatialRef())
@@ -90,9 +78,6 @@ class Raster:
         with self._lock:
             return self.dataset.GetRasterBand(band.number).GetMetadata(PRIVATE_DOMAIN) or {}
 
-    def _is_tiff(self) -> bool:
-        return self.dataset.GetDriver().ShortName == "GTiff"
-
     def read(self, window: Window, bands: Sequence[BandInfo]) -> np.ndarray:
         """The window may reach beyond the raster."""
         inside = window.overlap(self.grid.window)
@@ -115,26 +100,75 @@ class Raster:
             values[chosen] = self.read(window, self.bands[:1])[0, 0, cols - window.col]
         return values
 
-    def _read_inside(self, window: Window, bands: Sequence[BandInfo]) -> np.ndarray:
-        values = np.empty((len(bands), *window.shape), np.float32)
+    def stored(self, window: Window, numbers: Sequence[int]) -> np.ndarray:
+        """The values as the file has them, in a window inside it."""
+        values = np.empty((len(numbers), *window.shape), np.float32)
+        with self._reading():
+            target = values if len(numbers) > 1 else values[0]
+            self.dataset.ReadAsArray(*window, buf_obj=target, band_list=list(numbers))
+        return values
+
+    def sample(self, numbers: Sequence[int]) -> np.ndarray:
+        """Stored values from a few fixed patches, shaped (band, cell), for judging what the bands hold."""
+        with self._lock:
+            if tuple(numbers) not in self._samples:
+                whole = Window(0, 0, self.dataset.RasterXSize, self.dataset.RasterYSize)
+                for count, side in _PATCHES:
+                    parts = [self.stored(patch, numbers) for patch in _patches(whole, count, side)]
+                    values = np.hstack([part.reshape(len(numbers), -1) for part in parts])
+                    if values.shape[1] == whole.size or _is_telling(values[0]):
+                        break
+                self._samples[tuple(numbers)] = values
+            return self._samples[tuple(numbers)]
+
+    @contextmanager
+    def _reading(self) -> Iterator[None]:
         try:
             with self._lock:
-                target = values if len(bands) > 1 else values[0]
-                self.dataset.ReadAsArray(*window, buf_obj=target, band_list=[band.number for band in bands])
-                masks = {
-                    index: self.dataset.GetRasterBand(band.number).GetMaskBand().ReadAsArray(*window)
-                    for index, band in enumerate(bands)
-                    if band.is_masked
-                }
+                yield
         except RuntimeError as error:
-            raise InputError(
-                f"“{self.path}” is damaged or cut short ({error}). Copy or download it again."
-            ) from error
+            raise cut_short(self.path, error) from error
+
+    def _read_inside(self, window: Window, bands: Sequence[BandInfo]) -> np.ndarray:
+        values = self.stored(window, [band.number for band in bands])
+        is_hidden = self._hidden(window, bands)
+        screens = dict.fromkeys(band.screen for band in bands if band.screen)
+        is_screened = {screen: screen(window, bands, values) for screen in screens}
         for plane, band in zip(values, bands):
-            _clean(plane.reshape(-1), band.blanks, band.scale, band.offset)
-        for index, mask in masks.items():
-            values[index][mask == 0] = np.nan
+            _blank(plane.reshape(-1), band.blanks)
+            for is_blank in (is_hidden, is_screened[band.screen] if band.screen else None):
+                if is_blank is not None:
+                    _blank_where(plane.reshape(-1), is_blank.reshape(-1))
+            self._fills[band.number].blank(plane.reshape(-1))
+            _scale(plane.reshape(-1), band.scale, band.offset)
         return values
+
+    def _hidden(self, window: Window, bands: Sequence[BandInfo]) -> np.ndarray | None:
+        """By the file's mask or alpha band. GDAL itself heeds alpha only in 2 or 4 bands that have no nodata."""
+        with self._reading():
+            masks = [self.dataset.GetRasterBand(number) for number in self.alpha]
+            if bands[0].is_masked:
+                masks.append(self.dataset.GetRasterBand(bands[0].number).GetMaskBand())
+            planes = [mask.ReadAsArray(*window) == 0 for mask in masks]
+        return np.logical_or.reduce(planes) if planes else None
+
+
+def _patches(whole: Window, count: int, side: int) -> list[Window]:
+    """Evenly spread; along a short side, they take all of it."""
+
+    def stretches(length: int) -> list[tuple[int, int]]:
+        if length <= count * side:
+            return [(0, length)]
+        return [(int((index + 0.5) * length / count) - side // 2, side) for index in range(count)]
+
+    rows, cols = stretches(whole.height), stretches(whole.width)
+    return [Window(col, row, width, height) for row, height in rows for col, width in cols]
+
+
+def _is_telling(values: np.ndarray) -> bool:
+    """Whether a sample shows more than fill. A band that is opaque throughout is no fill."""
+    codes, counts = np.unique(np.nan_to_num(values), return_counts=True)
+    return bool(len(values) - counts.max() >= _MIN_SAMPLED or codes[counts.argmax()] == 255)
 
 
 def _is_singular(affine: tuple[float, ...]) -> bool:
@@ -142,43 +176,25 @@ def _is_singular(affine: tuple[float, ...]) -> bool:
     return x_per_col * y_per_row == x_per_row * y_per_col
 
 
-def _is_alpha(band: Any) -> bool:
-    # Writers often tag a fourth band as alpha unasked; one with a name of its own is data.
-    is_named = band.GetDescription().lower() not in ("", "alpha")
-    return band.GetColorInterpretation() == gdal.GCI_AlphaBand and not is_named
-
-
-def _describe(band: Any, source: RasterInput) -> BandInfo:
-    number = band.GetBand()
-    blanks: list[tuple[float, float]] = [(value, value) for value in NODATA_CODES]
-    blanks += [(low, high) for which, low, high in source.nodata_ranges if which == number]
-    nodata = band.GetNoDataValue()
-    if nodata is not None and number not in source.nodata_ignored:
-        blanks.append((nodata, nodata))
-    flags, dataset = band.GetMaskFlags(), band.GetDataset()
-    is_masked = bool(flags & gdal.GMF_PER_DATASET)
-    if flags & gdal.GMF_ALPHA:
-        is_masked = _is_alpha(dataset.GetRasterBand(dataset.RasterCount))
-    return BandInfo(
-        number,
-        name=band.GetDescription().strip() or f"{Path(source.path).stem}_{number}",
-        unit=band.GetUnitType() or "",
-        scale=band.GetScale() or 1.0,
-        offset=band.GetOffset() or 0.0,
-        is_classes=bool(band.GetCategoryNames() or band.GetColorTable() or band.GetMetadataItem("CLASSES")),
-        is_masked=is_masked,
-        blanks=np.unique(np.clip(blanks, -MAX_MAGNITUDE, MAX_MAGNITUDE).astype(np.float32), axis=0),
-        metadata=band.GetMetadata() or {},
-    )
-
-
 @kernel
-def _clean(values: np.ndarray, blanks: np.ndarray, scale: float, offset: float) -> None:
-    """Turns stored values into measurements, in place. The loops are branch-free, so that they vectorise."""
+def _blank(values: np.ndarray, blanks: np.ndarray) -> None:
+    """In place, like the next two. The loops are branch-free, so that they vectorise."""
     nan = np.float32(np.nan)
     for index in range(len(blanks)):
         low, high = blanks[index, 0], blanks[index, 1]
         for cell in range(len(values)):
             values[cell] = nan if (values[cell] >= low) & (values[cell] <= high) else values[cell]
+
+
+@kernel
+def _blank_where(values: np.ndarray, is_blank: np.ndarray) -> None:
+    nan = np.float32(np.nan)
     for cell in range(len(values)):
-        values[cell] = np.float32(values[cell] * scale + offset) if abs(values[cell]) < MAX_MAGNITUDE else nan
+        values[cell] = nan if is_blank[cell] else values[cell]
+
+
+@kernel
+def _scale(values: np.ndarray, scale: float, offset: float) -> None:
+    nan = np.float32(np.nan)
+    for cell in range(len(values)):
+        values[cell] = np.float32(values[cell] * scale + offset) if abs(values[cell]) < MAX_VALUE else nan
