@@ -15,6 +15,7 @@ from functools import partial
 import numpy as np
 
 from ...common.errors import InputError
+from . import quality
 from .product import Files, Product, ProductBand, read_bytes, read_xml
 from .roles import NUMBERED, UNFIT_ROLES
 from .scene import flags
@@ -26,6 +27,11 @@ _IRRADIANCE = {
     "LANDSAT_7": {"1": 1997, "2": 1812, "3": 1533, "4": 1039, "5": 230.8, "7": 84.90},
 }
 _SENSORS = {"OLI_TIRS": "landsat_oli", "OLI": "landsat_oli", "ETM": "landsat_etm", "TM": "landsat_tm"}
+_RULES: dict[int, Callable[..., np.ndarray]] = {
+    0: quality.landsat_before_collections,
+    1: quality.landsat_collection_1,
+    2: quality.landsat_collection_2,
+}
 # The Earth's orbit.
 _ECCENTRICITY, _DEGREES_PER_DAY, _PERIHELION_DAY = 0.01672, 0.9856, 4
 
@@ -74,9 +80,11 @@ def read_landsat(path: str, files: Files, mask_snow: bool) -> Product:
             kind = "RADIANCE"
             gain = gain * math.pi * _sun_distance(date) ** 2 / _IRRADIANCE[items["SPACECRAFT_ID"]][number]
         scale, offset = float(items[f"{kind}_MULT_BAND_{number}"]), float(items[f"{kind}_ADD_BAND_{number}"])
-        bands[role] = ProductBand(file, gain * scale, gain * offset)
-    quality = files.named(items.get("FILE_NAME_QUALITY_L1_PIXEL") or items.get("FILE_NAME_BAND_QUALITY", ""))
-    rule: Callable[..., np.ndarray] = _RULES[int(items.get("COLLECTION_NUMBER", 0))]
+        saturated = float(items.get(f"QUANTIZE_CAL_MAX_BAND_{number}", ProductBand.saturated))
+        bands[role] = ProductBand(file, gain * scale, gain * offset, saturated)
+    clouds = files.named(items.get("FILE_NAME_QUALITY_L1_PIXEL") or items.get("FILE_NAME_BAND_QUALITY", ""))
+    saturation = files.named(items.get("FILE_NAME_QUALITY_L1_RADIOMETRIC_SATURATION", ""))
+    rule = _RULES[int(items.get("COLLECTION_NUMBER", 0))]
     return Product(
         name=posixpath.basename(path).rpartition("_MTL")[0] or posixpath.basename(path),
         sensor=sensor,
@@ -84,7 +92,8 @@ def read_landsat(path: str, files: Files, mask_snow: bool) -> Product:
         date=date,
         bands=bands,
         sun=(90 - elevation, float(items["SUN_AZIMUTH"])),
-        obscured=flags(quality, partial(rule, mask_snow=mask_snow)) if quality else None,
+        obscured=flags(clouds, partial(rule, mask_snow=mask_snow)) if clouds else None,
+        saturated=flags(saturation, quality.landsat_saturation) if saturation else None,
     )
 
 
@@ -92,37 +101,3 @@ def _sun_distance(date: datetime.date) -> float:
     """In astronomical units."""
     days = date.timetuple().tm_yday - _PERIHELION_DAY
     return 1 - _ECCENTRICITY * math.cos(math.radians(_DEGREES_PER_DAY * days))
-
-
-def _any_set(bits: np.ndarray, *positions: int) -> np.ndarray:
-    return bits & sum(1 << position for position in positions) > 0
-
-
-def _is_confident(bits: np.ndarray, first: int) -> np.ndarray:
-    """Whether a confidence of two bits is at its highest."""
-    return (bits >> first) & 0b11 == 0b11
-
-
-# Which pixels each generation's quality band marks as obscured. The bits' positions are the USGS's.
-
-
-def _before_collections(bits: np.ndarray, mask_snow: bool) -> np.ndarray:
-    fill, snow, cirrus, cloud = 0, 10, 12, 14
-    is_obscured = _any_set(bits, fill) | _is_confident(bits, cloud) | _is_confident(bits, cirrus)
-    return is_obscured | _is_confident(bits, snow) if mask_snow else is_obscured
-
-
-def _collection_1(bits: np.ndarray, mask_snow: bool) -> np.ndarray:
-    fill, cloud, shadow, snow, cirrus = 0, 4, 7, 9, 11
-    is_obscured = _any_set(bits, fill, cloud) | _is_confident(bits, shadow) | _is_confident(bits, cirrus)
-    return is_obscured | _is_confident(bits, snow) if mask_snow else is_obscured
-
-
-def _collection_2(bits: np.ndarray, mask_snow: bool) -> np.ndarray:
-    """Not by the "clear" bit, which does not exclude shadow."""
-    fill, dilated_cloud, cirrus, cloud, shadow, snow = range(6)
-    obscuring = [fill, dilated_cloud, cirrus, cloud, shadow]
-    return _any_set(bits, *obscuring, snow) if mask_snow else _any_set(bits, *obscuring)
-
-
-_RULES = {0: _before_collections, 1: _collection_1, 2: _collection_2}

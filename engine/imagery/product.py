@@ -6,6 +6,7 @@ import datetime
 import os
 import posixpath
 import re
+import tarfile
 from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
@@ -16,6 +17,7 @@ import numpy as np
 from ...common.errors import InputError
 from ..geo import gdal
 from ..raster.grid import Grid, Window
+from ..raster.opening import note_archive
 from ..runtime import staging
 
 _MAX_METADATA_MB = 20
@@ -32,6 +34,7 @@ class ProductBand:
     path: str
     scale: float
     offset: float
+    saturated: float = 65_535  # the stored value where the sensor's range ended
 
 
 @dataclass
@@ -43,6 +46,7 @@ class Product:
     bands: dict[str, ProductBand]  # by role
     sun: tuple[float, float] | None  # zenith and azimuth in degrees
     obscured: Obscured | None
+    saturated: Obscured | None = None  # it applies even where clouds are kept
 
 
 class Files:
@@ -80,16 +84,21 @@ def find_metadata(given: str) -> list[tuple[str, Files]]:
         path = path.parent
     elif path.is_file() and suffix not in _ARCHIVES:
         raise _not_a_product(given)
+    folder = (_ARCHIVES[suffix] if path.is_file() else "") + path.as_posix()
+    note_archive(folder)
     try:
-        files = Files.below((_ARCHIVES[suffix] if path.is_file() else "") + path.as_posix())
-    except RuntimeError as error:
+        if path.is_file() and suffix == ".tar":  # GDAL lists what is left of a truncated one without a word
+            with tarfile.open(path) as archive:
+                archive.getmembers()
+        files = Files.below(folder)
+    except (RuntimeError, EOFError, tarfile.TarError) as error:
         raise InputError(f"“{given}” is damaged ({error}). Download it again.") from error
     # Landsat has the same metadata in three formats; one is enough.
     by_stem = {posixpath.splitext(name)[0]: name for name in sorted(files.paths) if _METADATA.search(name)}
     found = [(name, files.beside(name)) for name in by_stem.values()]
     if not found and path.is_dir():
         archives = [file for file in sorted(path.iterdir()) if file.suffix.lower() in _ARCHIVES]
-        found = [product for archive in archives for product in find_metadata(str(archive))]
+        found = [product for file in archives for product in find_metadata(str(file))]
     if not found:
         raise _not_a_product(given)
     return found

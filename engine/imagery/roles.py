@@ -5,6 +5,8 @@ from __future__ import annotations
 import re
 from collections.abc import Sequence
 
+from .quality import auxiliary_in_names
+
 # Each sensor's roles by band number.
 _TM = {"1": "blue", "2": "green", "3": "red", "4": "nir", "5": "swir1", "6": "thermal", "7": "swir2"}
 NUMBERED = {
@@ -56,17 +58,15 @@ _SYNONYMS = {
     "rededge1": "rededge re re1",
     "rededge2": "re2",
     "rededge3": "re3",
-    "nir": "nearinfrared nearir nir1",
+    "nir": "nearinfrared nearir nir1 nirbroad broadnir",
     "nir2": "nirnarrow narrownir nir08 rededge4",
     "watervapour": "watervapor nir09",
     "swir1": "swir16 shortwaveinfrared1",
     "swir2": "swir22 shortwaveinfrared2",
-    "thermal": "tir tir1 lwir lwir11",
+    "thermal": "tir tir1 tirs1 lwir lwir11",
 }
 _ROLE_BY_WORD = {word: role for role in ROLES for word in [role, *_SYNONYMS.get(role, "").split()]}
 _NUMBER = re.compile(r"(?:s[rt]_)?b0?([0-9]{1,2}a?)(?:_(?:median|[0-9]+m))?")
-# Flags that Earth Engine exports beside the spectral bands.
-_QUALITY = re.compile(r"(?:s[rt]_)?qa[_0-9].*|st_qa|scl|bqa|msk_.*|pixel_qa|radsat_qa")
 
 
 def role_in_name(name: str) -> str | None:
@@ -81,22 +81,40 @@ def number_in_name(name: str) -> str | None:
     return match.group(1) if match else None
 
 
-def is_quality_band(name: str) -> bool:
-    return bool(_QUALITY.fullmatch(name.lower()))
+def _auxiliary_kinds(names: Sequence[str]) -> set[str]:
+    return {one.kind for one in auxiliary_in_names(names).values()}
+
+
+def is_hls(names: Sequence[str]) -> bool:
+    """Harmonized Landsat and Sentinel-2, whose products L30 and S30 keep each satellite's band numbers."""
+    return any("Fmask" in name for name in names)  # its own spelling: other Landsat stacks have an fmask
+
+
+def level_in_names(names: Sequence[str]) -> str:
+    is_corrected = _auxiliary_kinds(names) & {"fmask", "scl", "aot"}
+    return "surface" if is_corrected or any(name.upper().startswith("SR_B") for name in names) else ""
 
 
 def sensor_in_names(names: Sequence[str]) -> str:
     """Only where the names can belong to one sensor alone."""
     numbers, roles = set(map(number_in_name, names)), set(map(role_in_name, names))
+    kinds, upper = _auxiliary_kinds(names), [name.upper() for name in names]
     # B1 to B12 without a gap may be any numbered stack.
     if "8a" in numbers or ("12" in numbers and "10" not in numbers) or {"rededge3", "swir2"} <= roles:
         return "sentinel2"
+    if numbers != {None} and any(kind in ("scl", "qa60") or kind.startswith("msk_") for kind in kinds):
+        return "sentinel2"
+    # L30 has no band 8, and S30's band 5 is red edge, which is not exported without near infrared.
+    if is_hls(names) and numbers & {"5", "8"}:
+        return "sentinel2" if "8" in numbers else "landsat_oli"
     # Band 6 is reflectance on OLI, and temperature on TM and ETM+.
-    if any(name.upper().startswith("SR_B6") for name in names):
+    if any(name.startswith("SR_B6") for name in upper) or (
+        "qa_pixel" in kinds and numbers & {"9", "10", "11"}
+    ):
         return "landsat_oli"
-    if any(name.upper().startswith("ST_B6") for name in names):
+    if any(name.startswith("ST_B6") for name in upper):
         return "landsat_tm"
-    return ""
+    return "landsat_etm" if "B6_VCID_1" in upper else ""
 
 
 def customary_roles(sensor: str, count: int) -> list[str]:

@@ -24,7 +24,6 @@ from ..runtime import feedback
 from ..runtime.threads import in_threads
 from .product import Obscured, Product
 
-_FILL_AND_SATURATED = np.array([[0, 0], [65535, 65535]], np.float32)
 _MIN_LIGHT = 0.1  # cosine of incidence; below it a slope is lit by the sky alone
 _DARK_ONE_IN, _DARK_REFLECTANCE = 10_000, 0.01  # DOS1: the darkest 0.01% of each band is taken to reflect 1%
 _MIN_CELLS, _MIN_LIGHT_DEVIATION = 10, 1e-4  # for a regression on the light
@@ -49,12 +48,13 @@ class Scene:
         for role in roles:
             own = product.bands[role]
             raster = Raster(RasterInput(own.path))
-            blanks = np.vstack([raster.bands[0].blanks, _FILL_AND_SATURATED])
+            fill_and_saturated = np.array([[0, 0], [own.saturated, own.saturated]], np.float32)
+            blanks = np.vstack([raster.bands[0].blanks, fill_and_saturated])
             band = replace(raster.bands[0], scale=own.scale, offset=own.offset, blanks=blanks)
             self._bands.append((raster, band))
         self.grid = min((raster.grid for raster, _ in self._bands), key=lambda grid: grid.cell_size)
         self.name, self.crs, self.bounds = product.name, self.grid.crs, self.grid.bounds
-        self._obscured = product.obscured if is_masked else None
+        self._masks = list(filter(None, [product.saturated, product.obscured if is_masked else None]))
         if is_masked and not product.obscured:
             feedback.warn(f"“{product.name}” has no quality band, so its clouds and shadows are not masked.")
         self._haze = np.zeros((len(roles), 1, 1), np.float32)
@@ -65,7 +65,9 @@ class Scene:
         return warp(self.read, self.grid, np.zeros(len(self._bands), bool), grid, window)
 
     def read(self, window: Window) -> np.ndarray:
-        obscured = self._obscured(self.grid, window) if self._obscured else np.zeros(window.shape, bool)
+        obscured = np.zeros(window.shape, bool)
+        for mask in self._masks:
+            obscured |= mask(self.grid, window)
         if obscured.all():
             return np.full((len(self._bands), *window.shape), np.nan, np.float32)
         values = np.concatenate(

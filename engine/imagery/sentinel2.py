@@ -13,13 +13,11 @@ import pandas as pd
 from ..geo import shapes
 from ..raster.polygons import Polygons
 from ..tables.table import Table
+from . import quality
 from .product import Files, Obscured, Product, ProductBand, read_xml
 from .roles import NUMBERED, UNFIT_ROLES
 from .scene import flags
 
-# No data, defective, cloud shadow, cloud and cirrus. "Dark area" is kept: in mountains it is shaded forest.
-_OBSCURING_CLASSES = [0, 1, 3, 8, 9, 10]
-_SNOW_CLASS = 11
 _CLOUD_MASKS = 2  # MSK_CLASSI has a band each for opaque cloud and cirrus, and then one for snow
 
 
@@ -77,8 +75,7 @@ def read_sentinel2(path: str, files: Files, mask_snow: bool) -> Product:
 def _obscured(files: Files, scene_classes: str | None, mask_snow: bool) -> Obscured | None:
     """From the best mask that the product has."""
     if scene_classes:
-        obscuring = [*_OBSCURING_CLASSES, _SNOW_CLASS] if mask_snow else _OBSCURING_CLASSES
-        return flags(scene_classes, lambda codes: np.isin(codes, obscuring))
+        return flags(scene_classes, lambda codes: quality.scene_classes(codes, mask_snow))
     if masks := files.named("MSK_CLASSI_B00.jp2"):
         count = _CLOUD_MASKS + 1 if mask_snow else _CLOUD_MASKS
         return flags(masks, lambda bands: bands[:count] > 0)

@@ -19,15 +19,15 @@ from ..raster.sampling import sample_cells
 from ..runtime import feedback
 from ..tables.table import find_name
 from .image import Image
-from .roles import NUMBERED, UNFIT_ROLES, is_quality_band, number_in_name, role_in_name
+from .offset import MIN_FLOOR, SENTINEL_COUNTS, SENTINEL_OFFSET
+from .roles import NUMBERED, UNFIT_ROLES, number_in_name, role_in_name
 
 _DATE = re.compile(r"(?<![0-9])((?:19|20)[0-9]{2})[-_.]?(0[1-9]|1[0-2])(?:[-_.]?([0-3][0-9]))?(?![0-9])")
-_SENTINEL_OFFSET, _SENTINEL_COUNTS = 0.1, 10_000  # from baseline 04.00: counts = (reflectance + 0.1) × 10,000
-# The rest are our own choices.
+# These are our own choices.
 _MAX_FRACTION = 2.0  # no reflectance or normalised index is larger
 # Ratios that no ground explains. Snow makes red 30 times as bright, and an index may come close to zero.
 _SPECTRAL_RATIO, _OTHER_RATIO = 50, 1000
-_OFFSET_TOLERANCE, _NOISE = 0.02, 0.002  # in reflectance
+_OFFSET_TOLERANCE = 0.02  # in reflectance
 _FLOOR_PERCENTILE, _MAGNITUDE_PERCENTILE = 1, 90
 _MIN_OBSERVED = 0.2  # of what the clearest date shows: a gap in the clouds may hold no dark ground
 
@@ -50,7 +50,7 @@ class SeriesImage(Image):
         return False
 
     def role(self, band: BandInfo) -> str:
-        numbered = NUMBERED.get(self.sensor, {})
+        numbered = NUMBERED.get(self.numbering, {})
         return role_in_name(band.name) or numbered.get(number_in_name(band.name) or "", "")
 
     def is_spectral(self, band: BandInfo) -> bool:
@@ -60,27 +60,41 @@ class SeriesImage(Image):
     @cached_property
     def by_name(self) -> dict[str, BandInfo]:
         """Unnamed bands go by number, since they carry their file's name, which differs between dates."""
-        bands = {}
-        for band in self.raster.bands:
-            is_named = self.raster.dataset.GetRasterBand(band.number).GetDescription()
-            bands[band.name if is_named else f"band{band.number}"] = band
-        return bands
+        bands = {band.name if band.is_named else f"band{band.number}": band for band in self.all_bands}
+        if not self._is_hls or self.sensor == self.numbering or self.sensor not in NUMBERED:
+            return bands
+        # Harmonised to another sensor: band 5 is near infrared in HLS's L30, and red edge in its S30.
+        numbers = {role: number for number, role in NUMBERED[self.sensor].items()}
+        own = {self.role(band): band for band in self.bands if number_in_name(band.name)}
+        if nir := own.get("nir2", own.get("nir")):  # the narrow one is the match
+            own.update(nir=nir, nir2=nir)
+        unnumbered = {name: band for name, band in bands.items() if not number_in_name(name)}
+        return {
+            **{f"B{numbers[role].upper():0>2}": own[role] for role in numbers if role in own},
+            **unnumbered,
+        }
+
+    @cached_property
+    def measured(self) -> dict[str, BandInfo]:
+        return {name: band for name, band in self.by_name.items() if band in self.bands}
+
+    def _key(self, name: str) -> str | None:
+        """B4 and B04 are one band."""
+        number = number_in_name(name)
+        same = (key for key in self.by_name if number and self.sensor and number_in_name(key) == number)
+        return find_name(name, self.by_name) or next(same, None)
 
     def named(self, names: Sequence[str]) -> list[BandInfo]:
-        if absent := [name for name in names if not find_name(name, self.by_name)]:
+        if absent := [name for name in names if not self._key(name)]:
             raise InputError(
                 f"“{self.name}” of the series lacks {listing(absent)}. It has: {listing(self.by_name)}."
             )
-        return [self.by_name[find_name(name, self.by_name) or name] for name in names]
+        return [self.by_name[self._key(name) or name] for name in names]
 
     @cached_property
     def spreads(self) -> dict[str, Spread]:
         """Of the measured bands, as far as they hold anything: a date may be all cloud."""
-        bands = {
-            name: band
-            for name, band in self.by_name.items()
-            if not (is_quality_band(name) or band.is_classes)
-        }
+        bands = {name: band for name, band in self.measured.items() if not band.is_classes}
         if not bands:
             return {}
         read = partial(self.raster.read, bands=list(bands.values()))
@@ -99,7 +113,7 @@ class SeriesImage(Image):
         return spreads
 
     def spread(self, name: str) -> Spread | None:
-        return self.spreads.get(find_name(name, self.spreads) or "")
+        return self.spreads.get(self._key(name) or "")
 
     def is_on_another_scale(self, name: str, magnitude: float) -> bool:
         """Whether a band's values surely differ in scale from some of that magnitude."""
@@ -166,15 +180,15 @@ def _floors(image: SeriesImage) -> dict[str, float]:
         if name in image.spreads and image.is_spectral(band)
     }
     is_counts = any(spread.magnitude > _MAX_FRACTION for spread in spreads.values())
-    return {name: spread.floor / (_SENTINEL_COUNTS if is_counts else 1) for name, spread in spreads.items()}
+    return {name: spread.floor / (SENTINEL_COUNTS if is_counts else 1) for name, spread in spreads.items()}
 
 
 def _has_offset(floors: dict[str, float], others: dict[str, float]) -> bool:
     """An offset lifts all bands alike. Snow and haze lift the visible ones, but hardly the short-wave infrared."""
     lifts = {name: floor - others[name] for name, floor in floors.items() if name in others}
-    if len(lifts) < 2 or min(floors.values()) < _SENTINEL_OFFSET - _NOISE:
+    if len(lifts) < 2 or min(floors.values()) < MIN_FLOOR:
         return False
-    fitting = {name for name, lift in lifts.items() if abs(lift - _SENTINEL_OFFSET) < _OFFSET_TOLERANCE}
+    fitting = {name for name, lift in lifts.items() if abs(lift - SENTINEL_OFFSET) < _OFFSET_TOLERANCE}
     # The season moves the brighter bands too, so with short-wave infrared to confirm it, the darkest will do.
-    is_confirmed = any(lifts.get(role, 0) > _SENTINEL_OFFSET / 2 for role in ("swir1", "swir2"))
+    is_confirmed = any(lifts.get(role, 0) > SENTINEL_OFFSET / 2 for role in ("swir1", "swir2"))
     return len(fitting) == len(lifts) or (is_confirmed and min(lifts, key=others.__getitem__) in fitting)

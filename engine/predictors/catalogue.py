@@ -9,10 +9,11 @@ from typing import NamedTuple
 import pandas as pd
 
 from ...common.errors import InputError
-from ...common.inputs import USUAL_CELL, Sources
+from ...common.inputs import USUAL_CELL, ImageSettings, Sources
 from .. import geo
 from ..imagery.image import Image
-from ..imagery.series import in_order
+from ..imagery.screening import screened_bands
+from ..imagery.series import SeriesImage, in_order
 from ..raster.dem import Dem
 from ..raster.grid import Grid
 from ..raster.polygons import Polygons
@@ -38,6 +39,9 @@ class Catalogue:
         self.other_rasters = [*map(Raster, sources.rasters), *self.class_rasters]
         self.polygons = read_table(sources.polygons) if sources.polygons else Table("", pd.DataFrame())
         self.series = in_order([Raster(source) for source in sources.series])
+        # SENSOR and LEVEL speak of the IMAGE if there is one, and else of the series.
+        series_settings = ImageSettings() if self.image else sources.image_settings
+        self.series_images = [SeriesImage(raster, series_settings) for raster in self.series]
         self.cloud = None
         if sources.clouds.point_clouds or sources.clouds.point_cloud_layers:
             from ..lidar.cloud import Cloud  # laspy is loaded only for those who need it
@@ -51,7 +55,13 @@ class Catalogue:
         if self.image:
             self._add_bands(self.image.raster, self.image.bands)
         for raster in self.other_rasters:
-            self._add_bands(raster, raster.bands)
+            self._add_bands(raster, raster.bands if raster in self.class_rasters else screened_bands(raster))
+        self.measured = list(self.bands.values())
+        # A model may have been trained on a quality or angle band, so those can be asked for by name.
+        for raster in [*([self.image.raster] if self.image else []), *self.other_rasters]:
+            for band in raster.bands:
+                if not find_name(band.name, self.bands):
+                    self.bands[band.name] = StoredBand(raster, band)
 
     def _add_bands(self, raster: Raster, bands: Sequence[BandInfo]) -> None:
         for band in bands:

@@ -43,7 +43,7 @@ def bands_of_set(image: Image, chosen: ReadySet, roles: str) -> list[Predictor]:
 
 def matching_band(image: Image, predictor: Predictor, name: str) -> BandInfo | None:
     """The image's band for a predictor that may come from another scene. `name` is the user's for it."""
-    by_name = {band.name: band for band in image.bands}
+    by_name = {band.name: band for band in image.all_bands}
     band = by_name.get(find_name(name, by_name) or "")
     role = predictor.recipe.get("role")
     if name != predictor.name or not role:

@@ -132,8 +132,8 @@ def _catalogue_index(image: Image, wanted: str, settings: Indices) -> Predictor:
     }
     formula = formula.substituted(kernels)
     constants = {key: spyndex.constants[key].default for key in formula.names if key in spyndex.constants}
-    if "L" in constants and re.search("SAVI|SARVI|MNLI", name):
-        constants["L"] = _SAVI_L  # the catalogue's one default, 1, is EVI's
+    if "L" in constants and "EVI" not in name:
+        constants["L"] = _SAVI_L  # the catalogue's one default, 1, is EVI's; any other L is a soil adjustment
     constants.update({key: value for key, value in _constants(settings).items() if key in constants})
     if unset := [key for key, value in constants.items() if value is None]:
         raise InputError(f"{name} needs values for {', '.join(unset)}. Give them in CONSTANTS.")
@@ -153,7 +153,12 @@ def chosen_indices(image: Image, settings: Indices) -> list[Predictor]:
     lines = [line for line in re.split("[;\n]", settings.formulas) if line.strip()]
     for number, line in enumerate(lines, 1):
         name, _, text = line.rpartition("=")
-        published.append(_user_formula(image, name.strip() or f"formula_{number}", text, settings))
+        own = _user_formula(image, name.strip() or f"formula_{number}", text, settings)
+        # An index or a plain ratio would be biased. Any other formula may remove the offset itself.
+        is_index = any(word.lower() in _TABLE for word in Formula(text).names)
+        if image.offset_error and (is_index or not needs_reflectance(own)):
+            raise image.offset_error
+        published.append(own)
     return published
 
 
@@ -161,6 +166,8 @@ def check_scale(image: Image, indices: Sequence[Predictor]) -> None:
     optical = [index for index in indices if any(band.recipe.get("role") for band in index.inputs)]
     if image.is_reflectance or not optical:
         return
+    if image.offset_error:
+        raise image.offset_error
     # Satellite products carry an offset, which does not cancel even in a ratio.
     if refused := [index.name for index in optical if needs_reflectance(index) or image.sensor in NUMBERED]:
         raise image.unclear_scale(f"Computing {', '.join(refused)}")

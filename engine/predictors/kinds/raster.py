@@ -45,8 +45,8 @@ def band_sources(raster: Raster, pairs: Pairs, conditions: Conditions) -> list[S
 def _offer(catalogue: Catalogue, settings: Candidates) -> list[Predictor]:
     return [
         Predictor(band.name, raster.name, "raster", band.is_classes or raster in catalogue.class_rasters)
-        for raster in catalogue.other_rasters
-        for band in raster.bands
+        for raster, band in catalogue.measured
+        if raster in catalogue.other_rasters
     ]
 
 

@@ -9,7 +9,7 @@ from functools import partial
 import numpy as np
 
 from ....common.errors import InputError
-from ....common.inputs import Candidates, ImageSettings
+from ....common.inputs import Candidates
 from ...imagery.series import SeriesImage, check_one_scale
 from ...raster.grid import Window
 from ...raster.warp import warp
@@ -31,12 +31,6 @@ def split_name(name: str) -> tuple[str, int] | None:
     return (match[1], int(match[2])) if match else None
 
 
-def _images(catalogue: Catalogue) -> list[SeriesImage]:
-    """SENSOR and LEVEL speak of the IMAGE if there is one, and else of the series."""
-    settings = ImageSettings() if catalogue.image else catalogue.settings.image_settings
-    return [SeriesImage(raster, settings) for raster in catalogue.series]
-
-
 def _check_scale_as_trained(image: SeriesImage, band: str, predictor: Predictor) -> None:
     trained, found = predictor.recipe.get(_MAGNITUDE), image.spread(band)
     if trained and found and image.is_on_another_scale(band, trained):
@@ -53,7 +47,7 @@ class SeriesSource(GriddedSource):
         if wrong := {item.recipe["dates"] for item in predictors} - {len(images)}:
             raise InputError(f"The model was trained on {wrong.pop()} dates, and SERIES has {len(images)}.")
         parts = [split_name(item.name) or ("", 0) for item in predictors]
-        names = sorted({band for band, _ in parts} - {CLEAR}) or list(images[0].by_name)[:1]
+        names = sorted({band for band, _ in parts} - {CLEAR}) or list(images[0].measured)[:1]
         self._dates = [date - 1 for _, date in parts]
         self._planes = [[*names, CLEAR].index(band) for band, _ in parts]
         self._images = [(image.raster, image.named(names)) for image in images]
@@ -100,9 +94,9 @@ def _bridge_clouds(stack: np.ndarray) -> None:
 
 
 def _offer(catalogue: Catalogue, settings: Candidates) -> list[Predictor]:
-    images, predictors = _images(catalogue), []
+    images, predictors = catalogue.series_images, []
     for date, image in enumerate(images, 1):
-        for band in [*images[0].by_name, CLEAR]:
+        for band in [*images[0].measured, CLEAR]:
             recipe: dict[str, float] = {"dates": len(images)}
             if spread := image.spread(band):
                 recipe[_MAGNITUDE] = spread.magnitude
@@ -120,7 +114,7 @@ def _can_give(request: Request, predictor: Predictor) -> bool:
 
 
 def _open(request: Request, predictors: list[Predictor]) -> list[Source]:
-    return [SeriesSource(_images(request.catalogue), predictors)]
+    return [SeriesSource(request.catalogue.series_images, predictors)]
 
 
 KIND = Kind(_offer, _is_sound, _can_give, _open, "SERIES")

@@ -6,7 +6,7 @@ import spyndex
 from qgis.core import QgsProcessingException
 from sklearn.decomposition import PCA
 from support.files import make_raster, read_bands
-from support.processing import Log, run
+from support.processing import run
 
 NAMES = ["blue", "green", "red", "rededge1", "nir", "swir1", "swir2"]
 VALUES = (
@@ -71,6 +71,16 @@ def test_the_catalogue_keeps_its_own_meanings_under_other_names(image):
     np.testing.assert_allclose(ours["asi_exg"], catalogue("ExG"), atol=1e-6)
 
 
+def test_only_the_enhanced_indices_have_an_l_of_1(tmp_path):
+    thermal = np.full((1, 20, 20), 0.3, np.float32)
+    image = make_raster(tmp_path / "image.tif", np.vstack([VALUES, thermal]), [*NAMES, "thermal"])
+    factors = {"IBI": 0.5, "NBUI": 0.5, "SNDTI": 0.5, "GSAVI": 0.5, "EVI2": 1}
+    ours = bands("spectralindices", image, CATALOGUE=", ".join(factors))
+    for name, factor in factors.items():
+        expected = catalogue(name, L=factor, T=thermal[0])
+        np.testing.assert_allclose(ours[name.lower()], expected, rtol=5e-3, atol=1e-5)
+
+
 def test_own_formulas(image):
     ours = bands("spectralindices", image, FORMULAS="wet = (NIR - band7)^2 / ndvi\n1 / (1 / (red - red))")
     np.testing.assert_allclose(
@@ -103,10 +113,13 @@ def test_roles_are_never_guessed_and_scale_is_asked_for(tmp_path, image):
         np.testing.assert_allclose(ndvi, catalogue("NDVI"), atol=5e-4)
 
 
-def test_an_offset_left_in_a_real_scene_is_noticed(data):
-    log = Log()
-    assert "ndre" in bands("spectralindices", data / "sentinel2-l2a/sen2_amazon.tif", log=log)
-    assert "offset of 0.1 has not been removed" in log.text
+def test_an_offset_left_in_a_real_scene_stops_the_run_until_it_is_given(data):
+    scene = data / "sentinel2-l2a/sen2_amazon.tif"
+    with pytest.raises(QgsProcessingException, match=r"“sen2_amazon” .* Set SCALE to 1, and OFFSET to -0\.1"):
+        bands("spectralindices", scene)
+    red, nir = (read_bands(scene)[name] - 0.1 for name in ("B4", "B8"))
+    ndvi = bands("spectralindices", scene, INDICES="ndvi", SCALE=1, OFFSET=-0.1)["ndvi"]
+    np.testing.assert_allclose(ndvi, (nir - red) / (nir + red), atol=1e-4)
 
 
 @pytest.mark.parametrize(

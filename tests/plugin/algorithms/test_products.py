@@ -1,6 +1,7 @@
 import re
 import shutil
 import tarfile
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -87,6 +88,38 @@ def test_older_quality_bands_mask_cloud_shadow_and_fill(data, tmp_path):
             tmp_path / str(quality[0]), next(data.glob(metadata)), np.full((1, 4), 9000), np.array(quality)
         )
         assert np.isnan(prepared(scene)["nir"]).tolist() == [[False, True, True, True]]
+
+
+def test_saturated_pixels_of_landsat_5_are_masked(data, tmp_path):
+    scene = landsat(tmp_path / "scene", next(data.glob("landsat5-tm/*MTL.txt")), np.array([[60, 254, 255]]))
+    assert np.isnan(prepared(scene)["blue"]).tolist() == [[False, False, True]]
+
+
+@pytest.mark.parametrize("mask_clouds", [True, False])
+def test_the_saturation_band_masks_even_where_clouds_are_kept(landsat9, tmp_path, mask_clouds):
+    scene = landsat(tmp_path / "scene", landsat9, np.full((1, 4), 9000))
+    red, cirrus, behind_terrain = 1 << 3, 1 << 8, 1 << 11
+    name = landsat9.name.replace("MTL.txt", "QA_RADSAT.TIF")
+    make_raster(scene / name, np.uint16([[0, red, cirrus, behind_terrain]]), pixel=30)
+    assert np.isnan(prepared(scene, MASK_CLOUDS=mask_clouds)["nir"]).tolist() == [[False, True, False, True]]
+
+
+@pytest.mark.parametrize("form", ["gztar", "tar", "zip"])
+def test_a_replaced_archive_is_read_anew_and_nothing_is_left_beside_it(landsat9, tmp_path, form):
+    noise = np.random.default_rng(0).integers(0, 999, (60, 60))
+    first, second = (
+        Path(shutil.make_archive(tmp_path / name, form, landsat(tmp_path / name, landsat9, level + noise)))
+        for name, level in (("first", 10_000), ("second", 20_000))
+    )
+    (tmp_path / "downloads").mkdir()
+    product = tmp_path / "downloads" / first.name
+    product.write_bytes(first.read_bytes()[: first.stat().st_size * 2 // 3])
+    with pytest.raises(QgsProcessingException, match=f"{first.name}.* is (damaged|not a whole)"):
+        prepared(product)
+    for archive, level in ((first, 10_000), (second, 20_000)):
+        shutil.copy2(archive, product)
+        np.testing.assert_allclose(prepared(product)["red"], (level + noise) * 2.75e-5 - 0.2, atol=1e-6)
+    assert list(product.parent.iterdir()) == [product]
 
 
 def test_a_composite_is_the_median_of_clear_pixels_in_the_season(landsat9, tmp_path):
