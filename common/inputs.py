@@ -36,6 +36,7 @@ class TableInput:
 class TableOutput:
     path: str
     driver: str = "GPKG"
+    layer: str = ""  # the layer's name, where the format has one and the user chose it
 
 
 @dataclass
