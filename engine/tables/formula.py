@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import ast
-import copy
 from collections.abc import Callable, Mapping
 from typing import Any
 
@@ -41,6 +40,7 @@ _OPERATORS: dict[type, Callable[..., Any]] = {
     ast.USub: np.negative,
     ast.UAdd: np.positive,
 }
+_EQUAL_RANKS = ((ast.Add, ast.Sub), (ast.Mult, ast.Div))
 _BINARY_FUNCTIONS: dict[str, Callable[..., Any]] = {"min": np.minimum, "max": np.maximum}
 _FUNCTIONS: dict[str, Callable[..., Any]] = {
     "abs": np.abs,
@@ -58,7 +58,7 @@ _FUNCTIONS: dict[str, Callable[..., Any]] = {
 class Formula:
     def __init__(self, text: str) -> None:
         self._shown = text if len(text) < 120 else f"{text[:100]}…"
-        if len(text) > MAX_LENGTH:
+        if len(text) - text.count(" ") > MAX_LENGTH:  # a stored formula has gained spaces
             raise self._error(f"it is longer than the limit of {MAX_LENGTH:,} characters")
         plain = text.strip().translate({ord("^"): "**", ord("×"): "*", ord("·"): "*", ord("−"): "-"})
         try:
@@ -69,7 +69,7 @@ class Formula:
         self._check(self._tree, 0)
 
     def __str__(self) -> str:
-        return ast.unparse(self._tree)
+        return ast.unparse(_shallow(self._tree, {}))
 
     def _error(self, reason: str) -> InputError:
         return InputError(f"The formula “{self._shown}” cannot be read: {reason}.")
@@ -81,8 +81,11 @@ class Formula:
         if isinstance(node, ast.Name):
             if node.id not in self.names:
                 self.names.append(node.id)
-        elif isinstance(node, (ast.BinOp, ast.UnaryOp)) and type(node.op) in _OPERATORS:
-            children = [node.left, node.right] if isinstance(node, ast.BinOp) else [node.operand]
+        elif isinstance(node, ast.BinOp) and type(node.op) in _OPERATORS:
+            first, steps = _chain(node)
+            children = [first, *(step.right for step in steps)]
+        elif isinstance(node, ast.UnaryOp) and type(node.op) in _OPERATORS:
+            children = [node.operand]
         elif isinstance(node, ast.Call) and isinstance(node.func, ast.Name) and not node.keywords:
             name = node.func.id.lower()
             if name == "log":
@@ -97,20 +100,39 @@ class Formula:
 
     def substituted(self, meanings: Mapping[str, str]) -> Formula:
         """With names replaced by other formulas."""
-
-        class Replace(ast.NodeTransformer):
-            def visit_Name(self, node: ast.Name) -> Any:
-                return Formula(meanings[node.id])._tree if node.id in meanings else node
-
-            def visit_Call(self, node: ast.Call) -> Any:
-                return ast.Call(node.func, [self.visit(argument) for argument in node.args], [])
-
-        return Formula(ast.unparse(Replace().visit(copy.deepcopy(self._tree))))
+        return Formula(ast.unparse(_shallow(self._tree, meanings)))
 
     def evaluate(self, values: Mapping[str, Any]) -> Any:
         """NaN wherever it is undefined. Float32 inputs give a float32 result."""
         with np.errstate(all="ignore"):
             return _finite(_value(self._tree, values))
+
+
+def _chain(node: ast.BinOp) -> tuple[Any, list[ast.BinOp]]:
+    """A flat sum's or product's first term, and its steps. Python's parser nests them one level for each term."""
+    rank = next((rank for rank in _EQUAL_RANKS if isinstance(node.op, rank)), ())
+    steps = [node]
+    while isinstance(left := steps[-1].left, ast.BinOp) and isinstance(left.op, rank):
+        steps.append(left)
+    return steps[-1].left, steps[::-1]
+
+
+def _shallow(node: Any, meanings: Mapping[str, str]) -> Any:
+    """A tree with the same text, which `ast.unparse` can write without recursing through each term of a sum."""
+    if isinstance(node, ast.Name) and node.id in meanings:
+        return _shallow(Formula(meanings[node.id])._tree, {})
+    if isinstance(node, ast.UnaryOp):
+        return ast.UnaryOp(node.op, _shallow(node.operand, meanings))
+    if isinstance(node, ast.Call):
+        return ast.Call(node.func, [_shallow(argument, meanings) for argument in node.args], [])
+    if not isinstance(node, ast.BinOp):
+        return node
+    first, steps = _chain(node)
+    left = _shallow(first, meanings)
+    for step in steps:
+        tree = ast.BinOp(left, step.op, _shallow(step.right, meanings))
+        left = ast.Name(ast.unparse(tree), ast.Load())
+    return tree
 
 
 def _is_number(node: Any) -> bool:
@@ -124,9 +146,17 @@ def _value(node: Any, values: Mapping[str, Any]) -> Any:
     if isinstance(node, ast.Constant):
         return float(node.value)  # type: ignore[arg-type]
     if isinstance(node, ast.BinOp):
-        result = _OPERATORS[type(node.op)](_value(node.left, values), _value(node.right, values))
-    elif isinstance(node, ast.UnaryOp):
+        first, steps = _chain(node)
+        result = _value(first, values)
+        for step in steps:
+            result = _narrow(_OPERATORS[type(step.op)](result, _value(step.right, values)))
+        return result
+    if isinstance(node, ast.UnaryOp):
         result = _OPERATORS[type(node.op)](_value(node.operand, values))
     else:
         result = _FUNCTIONS[node.func.id.lower()](*(_value(argument, values) for argument in node.args))
+    return _narrow(result)
+
+
+def _narrow(result: Any) -> Any:
     return result if np.ndim(result) else float(result)  # a numpy scalar would widen float32 arrays
