@@ -9,7 +9,7 @@ from ...common.errors import InputError
 from ...common.inputs import TargetInput
 from ...common.units import HECTARE
 from ..runtime import feedback
-from ..tables.missing import FIELD_SHEET_CODES, POSITIVE_CODES, positive_or_nan
+from ..tables.missing import FIELD_SHEET_CODES, POSITIVE_CODES, is_code, positive_or_nan
 from .plots import Plots
 from .quantity import OTHER, Quantity, unit_in_name
 
@@ -55,4 +55,4 @@ def leave_out_missing(plots: Plots, name: str, values: np.ndarray, unit: str) ->
     if unit.startswith(("m3_", "t_", "m2_")) and not unit.endswith("_stand"):
         codes += POSITIVE_CODES
     for code in codes:
-        plots.leave_out(values == code, f"“{name}” is {code}, a code for missing")
+        plots.leave_out(is_code(values, code), f"“{name}” is {code}, a code for missing")
