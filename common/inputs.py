@@ -6,7 +6,8 @@ from dataclasses import dataclass, field
 
 # The engine reads these itself: QGIS spoils title rows and text in other encodings.
 TEXT_SUFFIXES = (".csv", ".tsv", ".txt")
-SHEET_SUFFIXES = (".xlsx", ".ods")
+XLSX_SUFFIXES = (".xlsx", ".xlsm")
+SHEET_SUFFIXES = (*XLSX_SUFFIXES, ".ods")
 
 # Defaults that belong to no dataclass, or that apply only where a setting is left unset.
 USUAL_CELL = 20.0  # metres, for LiDAR metrics: about a field plot's area
@@ -16,6 +17,20 @@ ADD_RESIDUALS = True
 COEFFICIENTS = "auto"  # of the tasseled cap
 KEPT_VARIANCE = 90  # percent, for principal components
 SAMPLE_PLOT_RADIUS = 11.28  # metres, of the sample data's plots: 400 m²
+
+
+@dataclass
+class CopiedLayer:
+    """A file's layer that QGIS has read through OGR and copied for the engine."""
+
+    dataset: str  # as OGR names it
+    layer: str = ""
+    # Only for an XLSX sheet:
+    fields: list[str] = field(
+        default_factory=list
+    )  # the name of each of its columns in the copy, if it is there
+    rows: list[int] = field(default_factory=list)  # the sheet's row for each of the copy's
+    edits: list[tuple[int, str]] = field(default_factory=list)  # the row and field of each unsaved change
 
 
 @dataclass
@@ -30,6 +45,10 @@ class TableInput:
     x_field: str = ""
     y_field: str = ""
     origin: str = ""  # the user's own file, where `path` is a copy made by QGIS
+    copied: CopiedLayer | None = None
+    wanted: list[str] = field(
+        default_factory=list
+    )  # the fields that the user named, which tell a workbook's sheet
 
 
 @dataclass

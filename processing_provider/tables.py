@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import os
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
@@ -9,6 +10,7 @@ from typing import Any
 
 from qgis.core import (
     QgsFeatureRequest,
+    QgsFields,
     QgsProcessing,
     QgsProcessingFeatureSource,
     QgsProcessingFeatureSourceDefinition,
@@ -16,6 +18,7 @@ from qgis.core import (
     QgsProcessingParameterFeatureSource,
     QgsProcessingParameterMapLayer,
     QgsProcessingUtils,
+    QgsProviderRegistry,
     QgsRasterLayer,
     QgsVectorFileWriter,
     QgsVectorLayer,
@@ -24,10 +27,10 @@ from qgis.core import (
 from qgis.PyQt.QtCore import QUrl, QUrlQuery
 
 from ..common.errors import Cancelled, InputError
-from ..common.inputs import SHEET_SUFFIXES, TEXT_SUFFIXES, TableInput
-from .call import Call
+from ..common.inputs import SHEET_SUFFIXES, TEXT_SUFFIXES, XLSX_SUFFIXES, CopiedLayer, TableInput
+from .call import Call, as_list, is_empty
 from .layers import address_of, resolve
-from .parameters import Parameter, Text, wkt
+from .parameters import Field, Parameter, Text, flatten, wkt
 from .rasters import hand_over_raster
 
 
@@ -58,6 +61,28 @@ class Table(Parameter):
     def accepts(self, call: Call) -> bool:
         return isinstance(self._layer(call), (str, QgsVectorLayer))
 
+    def check(self, call: Call) -> None:
+        try:
+            super().check(call)
+        except InputError:
+            path = call.values.get(self.name)
+            if not (isinstance(path, str) and os.path.isfile(path)):  # noqa: PTH113 - Path raises on overlong text
+                raise
+            raise InputError(
+                f"QGIS cannot open “{path}” as “{self.label}” ({self.name}). If it is the right file, it may be cut "
+                "short or damaged: copy or export it again, with all of its files."
+            ) from None
+
+    def _named_fields(self, call: Call) -> list[str]:
+        return [
+            name
+            for item in flatten(call.algorithm.inputs)
+            if isinstance(item, Field)
+            and item.parent == self.name
+            and not is_empty(call.values.get(item.name))
+            for name in as_list(item.read(call))
+        ]
+
     def expected(self) -> str:
         return f"A {'polygon layer' if self.polygons else 'layer or table'}, or a file that exists."
 
@@ -66,16 +91,16 @@ class Table(Parameter):
         encoding = str(call.values.get("ENCODING") or "").strip()
         if isinstance(layer, str):
             call.sources.append({"path": layer})
-            return TableInput(layer, encoding=encoding)
+            return TableInput(layer, encoding=encoding, wanted=self._named_fields(call))
         address = address_of(layer)
         call.sources.append(address)
         table = None if self._is_restricted(call) else _as_saved(layer, address)
         if table:
-            table.encoding = encoding or table.encoding
+            table.encoding, table.wanted = encoding or table.encoding, self._named_fields(call)
             return table
         source = call.convert("Source", self.name)
         table = TableInput(call.scratch_file("layer.gpkg"), layer.name(), origin=address.get("path") or "")
-        table.crs = wkt(source.sourceCrs())
+        table.crs, table.copied = wkt(source.sourceCrs()), _copied(layer, address)
         call.exports.append(partial(_export_features, source, table, call.context.transformContext()))
         return table
 
@@ -99,13 +124,41 @@ class RasterOrTable(Table):
         return super().read(call) if raster is None else hand_over_raster(raster, call)
 
 
+def _layer_name(address: dict[str, Any]) -> str:
+    """Empty if the address does not say which of the file's layers it is."""
+    if address.get("layerName") or is_empty(number := address.get("layerId")):
+        return address.get("layerName") or ""
+    layers = QgsProviderRegistry.instance().providerMetadata("ogr").querySublayers(address["path"])
+    return next((layer.name() for layer in layers if layer.layerNumber() == number), "")
+
+
+def _copied(layer: QgsVectorLayer, address: dict[str, Any]) -> CopiedLayer | None:
+    """What the engine needs to check a copy against the local file that it came from."""
+    path = address.get("path") or ""
+    if layer.providerType() != "ogr" or not os.path.exists(path):  # noqa: PTH110 - it may be no path at all
+        return None
+    dataset = f"{address.get('vsiPrefix') or ''}{path}{address.get('vsiSuffix') or ''}"
+    copied = CopiedLayer(dataset, _layer_name(address))
+    if dataset.lower().endswith(XLSX_SUFFIXES):
+        fields, edits = layer.fields(), layer.editBuffer()
+        own = {
+            fields.fieldOriginIndex(index): name
+            for index, name in enumerate(fields.names())
+            if fields.fieldOrigin(index) == QgsFields.FieldOrigin.OriginProvider
+        }
+        copied.fields = [own.get(column, "") for column in range(layer.dataProvider().fields().count())]
+        changes = edits.changedAttributeValues() if edits else {}
+        copied.edits = [(row, fields.at(index).name()) for row, cells in changes.items() for index in cells]
+    return copied
+
+
 def _as_saved(layer: QgsVectorLayer, address: dict[str, Any]) -> TableInput | None:
     """The layer's own file, if it is a CSV or spreadsheet that QGIS shows as it was saved."""
     path = address.get("path") or ""
     changed = layer.isModified() or layer.subsetString() or layer.fields() != layer.dataProvider().fields()
     if changed or not path.lower().endswith(TEXT_SUFFIXES + SHEET_SUFFIXES) or not Path(path).is_file():
         return None
-    table = TableInput(path, layer.name(), address.get("layerName") or "", wkt(layer.crs()))
+    table = TableInput(path, layer.name(), _layer_name(address), wkt(layer.crs()))
     if layer.providerType() == "ogr":
         return None if layer.isSpatial() else table
     decoded = QUrl.ComponentFormattingOption.FullyDecoded
@@ -143,4 +196,6 @@ def _export_features(source: Any, table: TableInput, transforms: Any, feedback: 
             raise Cancelled
         if writer.hasError() or not writer.addFeature(feature):
             raise InputError(f"QGIS could not read “{table.name}”: {writer.errorMessage()}")
+        if table.copied and table.copied.fields:
+            table.copied.rows.append(feature.id())  # OGR numbers a sheet's features by their rows
     del writer  # closes the file

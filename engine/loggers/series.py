@@ -12,9 +12,9 @@ from ...common.errors import InputError, listing
 from ...common.inputs import Logger
 from ...common.units import DAY, MINUTE
 from ..runtime import feedback
-from ..tables.missing import LOGGER_CODES
 from ..tables.reading import read_table
 from ..tables.table import Table
+from .channels import read_channels
 from .times import read_times, time_fields
 
 # All are our own choice.
@@ -25,9 +25,6 @@ _MAX_ROWS_PER_TIME = 1.2  # on average; more suggests several stations
 _MIN_INTERVALS = 10
 _CLOCK_TOLERANCE = 3  # seconds
 _DIRECTION = re.compile(r"(?i)(?:wd|w(?:ind)?[_ .]?dir(?:ection)?|风向)(?:[^a-z].*)?")
-_NOT_MEASURED = re.compile(
-    r"(?i)record|.*(?:\b|_)(?:id|qc|flag|filled)|year|month|day|doy|hour|minute|timestamp.*"
-)
 
 
 @dataclass
@@ -100,16 +97,7 @@ def read_series(settings: Logger, first_field: str = "") -> Series:
     table = _without_unit_rows(table, timed[0])
     seconds = read_times(table, timed, settings.date_order).round()
     station = table.find(settings.station_field) if settings.station_field else ""
-    fields = [table.find(name) for name in settings.channels] or [
-        name
-        for name in table.fields
-        if name not in [*timed, station] and not _NOT_MEASURED.fullmatch(name) and table.holds_numbers(name)
-    ]
-    fields = list(dict.fromkeys([table.find(first_field), *fields] if first_field else fields))
-    if not fields:
-        raise InputError(f"“{table.name}” has no field of numbers. It has: {listing(table.fields, 40)}.")
-    readings = np.column_stack([table.numbers(name) for name in fields])
-    readings[np.isin(readings, LOGGER_CODES)] = np.nan
+    fields, readings = read_channels(table, settings.channels, first_field, [*timed, station])
     station_of, stations = pd.factorize(table.labels(station) if station else np.full(len(table), "", object))
     start, step = seconds.min(), _usual_step(table, seconds, station_of)
     slots = np.floor((seconds - start) / step + 0.5).astype(np.int64)

@@ -11,8 +11,8 @@ import pandas as pd
 from ...common.errors import InputError, listing
 from ...common.units import DAY, HOUR, MINUTE
 from ..runtime import feedback
+from ..tables import timestamps
 from ..tables.table import Table
-from . import timestamps
 
 _COMPACT = re.compile(r"((?:19|20)\d\d)(\d\d)(\d\d)[t ]?((?:\d\d){0,3})")  # such as 202406301400
 _BARE_DATE = r"\d+[-/.]\d+[-/.]\d+"  # a spreadsheet's midnight, among times that have a date
@@ -20,6 +20,7 @@ _MAX_OFFSETS = 2  # from UTC: winter and summer time
 _MONTH_FIELD = re.compile("(?i)mon|mm$|月")
 _MAX_DAY_OF_YEAR = 367  # a leap year's last midnight may be written as the next day
 _SERIAL_OF_1970 = 25_569  # spreadsheets count days from 30 December 1899
+_SERIAL_OF_1904 = 1462  # or, if a workbook says so, from 1 January 1904
 # Which numbers pass for times is our own choice.
 _MIN_SERIAL, _MAX_SERIAL = 10_000, 80_000  # 1927 to 2119
 _MIN_UNIX_TIME, _MAX_UNIX_TIME = 1e8, 5e9  # 1973 to 2128
@@ -76,8 +77,8 @@ def _check_times(table: Table, name: str, seconds: np.ndarray) -> None:
 
 
 def _read_timestamps(table: Table, name: str, order: str) -> np.ndarray:
-    if table.frame[name].dtype.kind == "M":
-        return timestamps.epoch_seconds(table.frame[name])
+    if (column := table.column(name)).dtype.kind == "M":
+        return timestamps.epoch_seconds(column)
     texts = table.labels(name)
     compact = [match.groups() for text in texts if (match := _COMPACT.fullmatch(text.lower()))]
     if len(compact) == len(texts):
@@ -88,7 +89,8 @@ def _read_timestamps(table: Table, name: str, order: str) -> np.ndarray:
         values = table.numbers(name)
         is_serial = (values > _MIN_SERIAL) & (values < _MAX_SERIAL)
         is_unix_time = (values > _MIN_UNIX_TIME) & (values < _MAX_UNIX_TIME)
-        return np.select([is_serial, is_unix_time], [(values - _SERIAL_OF_1970) * DAY, values], np.nan)
+        days = values - _SERIAL_OF_1970 + (_SERIAL_OF_1904 if table.counts_from_1904 else 0)
+        return np.select([is_serial, is_unix_time], [days * DAY, values], np.nan)
     parts = timestamps.split_timestamps(texts)
     clock_seconds = _clock_in_utc(parts, name)
     return timestamps.parse_dates(parts.date, order, f"“{table.name}”, field “{name}”") + clock_seconds

@@ -2,12 +2,18 @@
 
 from __future__ import annotations
 
+import itertools
+from collections import deque
+from collections.abc import Iterable
+
 import numpy as np
 import pandas as pd
 
 from ...common.errors import InputError
 from ..runtime import feedback
 from . import numbers
+from .escaping import unescape_formula
+from .packed import PackedCells, is_filled, pack
 from .table import Table, free_name
 
 SAMPLE_ROWS = 60  # the header must be among them
@@ -16,32 +22,59 @@ _MAX_SUMMARY_ROWS = 3
 _SUMMARY_WORDS = {"total", "totals", "sum", "mean", "average", "grand total", "合计", "总计", "平均"}
 
 
-def table_below_header(cells: pd.DataFrame, name: str, lengths: list[int] | None = None) -> Table:
-    """`lengths` are the numbers of cells in a text file's first lines."""
-    top = [[cell.strip() for cell in row] for row in cells.head(SAMPLE_ROWS).to_numpy()]
-    header = _find_header(top, name)
-    body = cells.iloc[header + 1 :]
-    filled = body.to_numpy() != ""
-    if lengths and (spilled := filled[:, lengths[header] :].any(axis=1)).any():
-        raise InputError(
-            f"“{name}”, row {body.index[spilled.argmax()]}, has more cells than the header has names. "
-            "Look for a decimal comma or a separator inside a value, and put that value in quotes."
-        )
-    is_row = _is_data_row(body, filled, name)
-    used = [column for column, title in enumerate(top[header]) if title or filled[:, column].any()]
-    names: list[str] = []
+def table_below_header(grids: Iterable[np.ndarray], name: str, lengths: list[int] | None = None) -> Table:
+    """`grids` are blocks of rows of text, all as wide; the first has the sample rows, if there are so many.
+
+    `lengths` is for a text file: the numbers of cells in its first lines.
+    """
+    grids, is_csv = iter(grids), lengths is not None
+    first = next(grids)
+    header = find_header(first[:SAMPLE_ROWS].tolist(), name)
+    titles = [unescape_formula(title) if is_csv else title for title in first[header]]
+    blocks: list[list[bytes]] = [[] for _ in titles]
+    starts, is_row = [0], [np.zeros(0, bool)]
+    last_rows: deque[tuple[int, str]] = deque(maxlen=_MAX_SUMMARY_ROWS)
+    first_number = header + 2  # of the row below the header
+    for grid in filter(len, itertools.chain([first[header + 1 :]], grids)):
+        if lengths and (spilled := (grid[:, lengths[header] :] != "").any(axis=1)).any():
+            raise InputError(
+                f"“{name}”, row {first_number + starts[-1] + spilled.argmax()}, has more cells than the header has "
+                "names. Look for a decimal comma or a separator inside a value, and put that value in quotes."
+            )
+        for column, cells in zip(blocks, grid.T):
+            column.append(pack(cells.tolist(), is_csv))
+        is_row.append(_has_text(grid))
+        for row in np.flatnonzero(is_row[-1])[-_MAX_SUMMARY_ROWS:]:
+            last_rows.append((starts[-1] + row, next(filter(None, grid[row]))))
+        starts.append(starts[-1] + len(grid))
+        feedback.check_cancelled()
+    is_kept = np.concatenate(is_row)
+    for position, text in last_rows:
+        if is_summary(text):
+            feedback.info(f"“{name}”: row {first_number + position} (“{text}”) is a summary and is left out.")
+            is_kept[position] = False
+    fields, repeated = _named(titles, blocks)
+    positions = np.flatnonzero(is_kept)
+    cells = PackedCells(fields, np.array(starts[:-1]), positions, pd.Index(positions + first_number))
+    return Table(name, cells, is_text=True, repeated=repeated)
+
+
+def _named(titles: list[str], blocks: list[list[bytes]]) -> tuple[dict[str, list[bytes]], frozenset[str]]:
+    """The columns that have a title or a value, and the titles that several of them have."""
+    fields: dict[str, list[bytes]] = {}
     repeated = set()
-    for column in used:
-        title = " ".join(top[header][column].split()) or f"field_{column + 1}"
-        if title in names:
-            repeated.add(title)
-        names.append(free_name(title, names))
-    frame = body.iloc[is_row, used].set_axis(names, axis=1)
-    return Table(name, frame, is_text=True, repeated=frozenset(repeated))
+    for number, (title, column) in enumerate(zip(titles, blocks), 1):
+        if title.strip() or any(map(is_filled, column)):
+            title = " ".join(title.split()) or f"field_{number}"
+            if title in fields:
+                repeated.add(title)
+            fields[free_name(title, fields)] = column
+    return fields, frozenset(repeated)
 
 
-def _find_header(top: list[list[str]], name: str) -> int:
+def find_header(rows: list[list[str]], name: str) -> int:
     """The first wide row that is nearly all words, or else the one with the most."""
+    top = [[cell.strip() for cell in row] for row in rows]
     widths = [sum(map(bool, row)) for row in top]
     if not any(widths):
         raise InputError(f"“{name}” is empty.")
@@ -56,15 +89,15 @@ def _find_header(top: list[list[str]], name: str) -> int:
     return next(position for position, count in word_counts.items() if count >= enough)
 
 
-def _is_data_row(body: pd.DataFrame, filled: np.ndarray, name: str) -> np.ndarray:
-    """Neither empty nor a summary at the end."""
-    counts = filled.sum(axis=1)
-    is_row = counts > 0
-    for position in np.flatnonzero(counts == 1):  # it may be only spaces
-        is_row[position] = bool("".join(body.iloc[position]).strip())
-    for position in np.flatnonzero(is_row)[::-1][:_MAX_SUMMARY_ROWS]:
-        first = next(filter(None, body.iloc[position]))
-        if first.strip(" :：").casefold() in _SUMMARY_WORDS:
-            feedback.info(f"“{name}”: row {body.index[position]} (“{first}”) is a summary and is left out.")
-            is_row[position] = False
-    return is_row
+def is_summary(first_cell: str) -> bool:
+    return first_cell.strip(" :：").casefold() in _SUMMARY_WORDS
+
+
+def _has_text(grid: np.ndarray) -> np.ndarray:
+    """For each row. Most show it in their first cell."""
+    has_text = np.zeros(len(grid), bool)
+    for column in grid.T:
+        if not len(unseen := np.flatnonzero(~has_text)):
+            break
+        has_text[unseen] = list(map(bool, map(str.strip, column[unseen])))
+    return has_text

@@ -1,4 +1,4 @@
-"""Reads vector layers and spreadsheets through OGR."""
+"""Reads vector layers through OGR."""
 
 from __future__ import annotations
 
@@ -11,37 +11,65 @@ import numpy as np
 import pandas as pd
 
 from ...common.errors import InputError, listing
-from ...common.inputs import TableInput
+from ...common.inputs import CopiedLayer, TableInput
 from ..geo import gdal, ogr, wkt_of
 from ..runtime import feedback
-from .header import table_below_header
 from .table import Table
 
 # GDAL 3.6 reads a GeoPackage through an SQL function of all its columns, and SQLite allows 127 arguments.
 _MAX_QUICK_COLUMNS = 120
+# These tell at once if they are cut short.
+_DATABASES = ("GPKG", "SQLite")
+
+
+def open_dataset(path: str) -> Any:
+    try:
+        return gdal.OpenEx(path, gdal.OF_VECTOR)
+    except RuntimeError as error:
+        raise InputError(f"“{path}” cannot be opened as a table or layer: {error}") from error
+
+
+@contextlib.contextmanager
+def refusing_damage(name: str) -> Iterator[None]:
+    try:
+        yield
+    except RuntimeError as error:
+        raise InputError(
+            f"“{name}” is cut short or damaged, so some of its rows cannot be read. Copy or export it again, with all "
+            f"of its files. GDAL says: {error}"
+        ) from error
+
+
+def check_whole(copied: CopiedLayer, name: str) -> None:
+    """QGIS passes over the rows that OGR cannot read, or gives them without their shapes. So we read them too."""
+    try:
+        dataset = gdal.OpenEx(copied.dataset, gdal.OF_VECTOR)
+    except RuntimeError:
+        return  # QGIS's GDAL may have drivers that ours lacks
+    if dataset.GetDriver().ShortName in _DATABASES:
+        return
+    with refusing_damage(name):
+        layer = dataset.GetLayerByName(copied.layer) if copied.layer else dataset.GetLayer(0)
+        while layer is not None and layer.GetNextFeature() is not None:
+            feedback.check_cancelled()
 
 
 def _open_layer(source: TableInput) -> tuple[Any, Any]:
-    try:
-        dataset = gdal.OpenEx(source.path, gdal.OF_VECTOR)
-    except RuntimeError as error:
-        raise InputError(f"“{source.path}” cannot be opened as a table or layer: {error}") from error
+    dataset = open_dataset(source.path)
     layers = [dataset.GetLayer(index) for index in range(dataset.GetLayerCount())]
     names = [layer.GetName() for layer in layers]
     if not layers or (source.layer and source.layer not in names):
-        raise InputError(f"“{source.path}” has no layer or sheet “{source.layer}”. It has: {listing(names)}.")
+        raise InputError(f"“{source.path}” has no layer “{source.layer}”. It has: {listing(names)}.")
     if source.layer:
         return dataset, layers[names.index(source.layer)]
     layer = next((layer for layer in layers if layer.GetFeatureCount()), layers[0])
     if len(layers) > 1:
-        feedback.info(
-            f"“{Path(source.path).name}” has several sheets or layers; reading “{layer.GetName()}”."
-        )
+        feedback.info(f"“{Path(source.path).name}” has several layers; reading “{layer.GetName()}”.")
     return dataset, layer
 
 
 @contextlib.contextmanager
-def _gdal_options(options: dict[str, str]) -> Iterator[None]:
+def gdal_options(options: dict[str, str]) -> Iterator[None]:
     for option, value in options.items():
         gdal.SetThreadLocalConfigOption(option, value)
     try:
@@ -51,17 +79,10 @@ def _gdal_options(options: dict[str, str]) -> Iterator[None]:
             gdal.SetThreadLocalConfigOption(option, None)
 
 
-def read_sheet(source: TableInput, name: str) -> Table:
-    driver = Path(source.path).suffix[1:].upper()
-    as_cells = {f"OGR_{driver}_HEADERS": "DISABLE", f"OGR_{driver}_FIELD_TYPES": "STRING"}
-    with _gdal_options(as_cells):
-        cells = read_layer(source, name).frame
-    return table_below_header(cells.astype(object).where(cells.notna(), ""), name)
-
-
 def read_layer(source: TableInput, name: str) -> Table:
-    _dataset, layer = _open_layer(source)  # the layer lives only as long as its dataset
-    definition = layer.GetLayerDefn()
+    with refusing_damage(name):
+        _dataset, layer = _open_layer(source)  # the layer lives only as long as its dataset
+        definition = layer.GetLayerDefn()
     fields = [definition.GetFieldDefn(index) for index in range(definition.GetFieldCount())]
     has_geometry = layer.GetGeomType() != ogr.wkbNone
     geometry_column = layer.GetGeometryColumn() or "wkb_geometry"
@@ -71,13 +92,13 @@ def read_layer(source: TableInput, name: str) -> Table:
     batches: dict[str, list[Any]] = {column: [] for column in columns}
     options = {"OGR_GPKG_STREAM_BASE_IMPL": "YES"} if len(columns) > _MAX_QUICK_COLUMNS else {}
     try:
-        with _gdal_options(options):
+        with refusing_damage(name), gdal_options(options):
             for batch in layer.GetArrowStreamAsNumPy(["INCLUDE_FID=NO"]):
                 for column, pieces in batches.items():
                     pieces.append(_copy_column(batch[column], is_binary=column == geometry_column))
                 feedback.check_cancelled()
-    except (RuntimeError, UnicodeError) as error:
-        raise InputError(f"“{name}” is damaged or in an unknown encoding: {error}") from error
+    except UnicodeError as error:
+        raise InputError(f"“{name}” is in an unknown encoding: {error}") from error
     joined = {column: pd.concat(pieces, ignore_index=True) for column, pieces in batches.items() if pieces}
     frame = pd.DataFrame(joined)
     frame.index += 1

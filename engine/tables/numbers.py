@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import re
+import unicodedata
 
 import numpy as np
 
@@ -21,6 +22,8 @@ _TO_PLAIN = {
     decimal: str.maketrans({**dict.fromkeys(thousands + _SPACES), decimal: ".", "−": "-"})
     for decimal, thousands in (".,", ",.")
 }
+_NOT_PLAIN = re.compile("[^-+.0-9eE]")
+_WITH_UNIT = re.compile(r"([-+−.,0-9][.,0-9\s]*?(?:[eE][-+]?[0-9]+)?)\s*((?:[^\W\d_]|[°%‰℃℉]).{0,15})")
 
 
 def is_blank(text: str) -> bool:
@@ -36,10 +39,31 @@ def parse(texts: list[str], mark: str) -> np.ndarray:
     return np.array([float(text.translate(_TO_PLAIN[mark])) for text in texts])
 
 
+def parse_plain(texts: list[str]) -> np.ndarray | None:
+    """The quick way, for numbers as programs write them. None if one is written otherwise, or the mark is in doubt."""
+    joined = "".join(texts)
+    if _NOT_PLAIN.search(joined):
+        return None
+    if "." in joined and not any("." in text and decimal_marks(text) == {"."} for text in texts):
+        return None
+    try:
+        return np.fromiter(map(float, texts), float, len(texts))
+    except ValueError:
+        return None
+
+
+def split_unit(text: str) -> tuple[str, str]:
+    """`12.5 °C` as its number and its unit. Any other text stays whole, with no unit."""
+    match = _WITH_UNIT.fullmatch(text)
+    return (
+        (match[1], match[2]) if match and decimal_marks(match[1]) and not decimal_marks(text) else (text, "")
+    )
+
+
 def plain_text(value: object) -> str:
-    """A label for an id or a class, the same for 3, 3.0 and "3"."""
+    """A label for an id or a class, the same for 3, 3.0 and "3", and for both of Unicode's ways to write é."""
     if isinstance(value, (float, np.floating)):
         if np.isnan(value):
             return ""
         return str(int(value)) if float(value).is_integer() else f"{value:.7g}"
-    return "" if value is None else str(value).strip()
+    return "" if value is None else unicodedata.normalize("NFC", str(value).strip())

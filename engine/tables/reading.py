@@ -8,7 +8,9 @@ from ...common.errors import InputError
 from ...common.inputs import SHEET_SUFFIXES, TEXT_SUFFIXES, TableInput
 from ..runtime import staging
 from .delimited import read_delimited
-from .layers import read_layer, read_sheet
+from .escaping import unescape_formula
+from .layers import check_whole, read_layer
+from .sheets import read_sheet, restore_times
 from .table import Table
 
 
@@ -21,8 +23,23 @@ def read_table(source: TableInput) -> Table:
     elif path.suffix.lower() in SHEET_SUFFIXES:
         table = read_sheet(source, name)
     else:
-        table = read_layer(source, name)
+        table = _read_copy(source, name) if source.origin else read_layer(source, name)
     table.crs = source.crs or table.crs
     if not len(table):
         raise InputError(f"“{name}” has no rows. Check its filter, or whether any features are selected.")
+    return table
+
+
+def _read_copy(source: TableInput, name: str) -> Table:
+    """QGIS's copy of a file's layer, without what QGIS got wrong in reading that file."""
+    copied, is_csv = source.copied, source.origin.lower().endswith(TEXT_SUFFIXES)
+    if copied and not (is_csv or copied.fields):
+        check_whole(copied, name)
+    table = read_layer(source, name)
+    if copied and copied.rows:
+        restore_times(table, copied)
+    if is_csv:
+        for field in table.frame.select_dtypes(object):
+            table.frame[field] = table.frame[field].map(unescape_formula).astype(object)
+        table.frame = table.frame.rename(columns=unescape_formula)
     return table

@@ -2,11 +2,13 @@
 
 from __future__ import annotations
 
+import contextlib
+import itertools
 import re
 from collections.abc import Iterable
 from dataclasses import dataclass, field, replace
 from functools import cached_property
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 import pandas as pd
@@ -14,11 +16,15 @@ import pandas as pd
 from ...common.errors import InputError, listing
 from ..geo import ogr
 from . import numbers
+from .escaping import unescape_formula
+from .missing import BLANK_TEXTS
+from .packed import PackedCells
 
 _ID_NAME = re.compile(r"(?i)^(?:.*[_ .])?id$|plot.?(?:id|no|nr|name|code)|^plot$|样地")
-_CODE = re.compile(r"\s*(?:0[0-9]+|[0-9]{16,})\s*")  # digits that a number would not keep
+_CODE = re.compile(r"\n(?:0[0-9]+|[0-9]{16,})\n")  # a line of digits that a number would not keep
+_NOT_WHOLE = re.compile(r"[^-0-9\n]")
 _SAMPLE_CELLS = 2000  # of a field, to tell whether it holds numbers
-_SAMPLE_ROWS = 500  # of a table, to tell its decimal mark
+_SAMPLE_ROWS = 500  # of a table, to tell its decimal mark and the like
 
 
 def find_name(wanted: str, names: Iterable[str]) -> str | None:
@@ -26,7 +32,9 @@ def find_name(wanted: str, names: Iterable[str]) -> str | None:
     names = list(names)
     if wanted in names:
         return wanted
-    alike = [name for name in names if name.strip().casefold() == wanted.strip().casefold()]
+    alike = [
+        name for name in names if numbers.plain_text(name).casefold() == numbers.plain_text(wanted).casefold()
+    ]
     return alike[0] if len(alike) == 1 else None
 
 
@@ -36,51 +44,105 @@ def free_name(name: str, taken: Iterable[str]) -> str:
     return next(candidate for candidate in candidates if candidate.casefold() not in used)
 
 
+class _Frame:
+    """A table's cells as a DataFrame. Asking for it unpacks those of a text file, which `Table`'s methods avoid."""
+
+    def __get__(self, table: Any, owner: Any = None) -> pd.DataFrame:
+        if table is None:
+            raise AttributeError("frame")  # so that the dataclass has no default for it
+        if isinstance(table._cells, PackedCells):
+            table._cells = table._cells.unpacked()
+        return table._cells
+
+    def __set__(self, table: Any, cells: pd.DataFrame | PackedCells) -> None:
+        table._cells = cells
+        vars(table).pop("_ids", None)
+
+
 @dataclass
 class Table:
     name: str
-    frame: pd.DataFrame  # its index is the row number that the user sees
+    frame: _Frame = _Frame()  # its index is the row number that the user sees
     wkb: np.ndarray | None = None
     crs: str = ""
     is_text: bool = False  # from a file that does not say which fields are numbers
     usual_decimal: str = ""  # what the file's separator suggests
     repeated: frozenset[str] = field(default_factory=frozenset)
+    counts_from_1904: bool = False  # a workbook's day numbers
+
+    if TYPE_CHECKING:
+        _cells: Any = field(init=False)
 
     def __len__(self) -> int:
-        return len(self.frame)
+        return len(self._cells.index)
 
     @property
     def fields(self) -> list[str]:
-        return list(self.frame.columns)
+        return list(self._cells.columns)
 
     def find(self, wanted: str) -> str:
-        name = find_name(wanted, self.fields)
+        # QGIS offers a CSV's field with the apostrophe that it was written with.
+        name = find_name(wanted, self.fields) or find_name(unescape_formula(wanted), self.fields)
         if name is None:
             raise InputError(f"“{self.name}” has no field “{wanted}”. It has: {listing(self.fields, 40)}.")
         if name in self.repeated:
             raise InputError(f"“{self.name}” has more than one field called “{name}”. Rename one of them.")
         return name
 
+    def every_field(self, but: Iterable[str] = ()) -> list[str]:
+        """For a search through them: those that can be asked for, without the named ones."""
+        skipped = {*self.repeated, *(find_name(name, self.fields) for name in but)}
+        return [name for name in self.fields if name not in skipped]
+
+    def has_words(self, wanted: str) -> bool:
+        """False for a field of numbers and blanks. It is quick even in a large file."""
+        if isinstance(self._cells, PackedCells):
+            return self._cells.has_words(self.find(wanted))
+        return self.column(wanted).dtype.kind == "O"
+
+    def column(self, wanted: str) -> pd.Series:
+        """The field as it was read."""
+        return self._cells[self.find(wanted)]
+
+    def factorize(self, wanted: str) -> tuple[np.ndarray, Any]:
+        """Which of the field's distinct values each row has, or -1 for none; and those values."""
+        name = self.find(wanted)
+        if isinstance(self._cells, PackedCells):
+            return self._cells.factorize(name)
+        return pd.factorize(self._cells[name])
+
+    def _is_numeric(self, name: str) -> bool:
+        return not isinstance(self._cells, PackedCells) and pd.api.types.is_numeric_dtype(self._cells[name])
+
     def take(self, rows: np.ndarray) -> Table:
-        return replace(self, frame=self.frame.iloc[rows], wkb=None if self.wkb is None else self.wkb[rows])
+        """By position, or by a mask."""
+        rows = np.arange(len(self))[rows]
+        return replace(self, frame=self._cells.take(rows), wkb=None if self.wkb is None else self.wkb[rows])
+
+    def head(self) -> Table:
+        """Enough rows to tell what its fields hold."""
+        return self.take(np.arange(min(len(self), _SAMPLE_ROWS)))
 
     def with_columns(self, columns: dict[str, Any], suffix: str) -> Table:
         """Adds columns. One of the user's that has the same name stays, with the suffix."""
-        frame = self.typed().frame
-        new = {name.casefold() for name in columns}
-        clashes = [name for name in self.fields if name.casefold() in new]
-        frame = frame.rename(columns={name: free_name(name + suffix, [*frame, *columns]) for name in clashes})
+        frame, new = self.typed().frame, {name.casefold() for name in columns}
+        own = {
+            free_name(name + suffix, [*frame, *columns]) if name.casefold() in new else name: frame[name]
+            for name in self.fields
+        }
         added = pd.DataFrame(columns, index=frame.index)
-        return replace(self, frame=pd.concat([frame, added], axis=1), is_text=False)
+        joined = pd.DataFrame({**own, **dict(added.items())}, index=frame.index, copy=False)
+        return replace(self, frame=joined, is_text=False)
 
     @cached_property
-    def _id_field(self) -> str | None:
-        return next((name for name in self.fields if _ID_NAME.search(name)), None)
+    def _ids(self) -> pd.Series | None:
+        return next((self._cells[name] for name in self.fields if _ID_NAME.search(name)), None)
 
     def row_name(self, position: int | np.integer) -> str:
-        label = self.frame[self._id_field].iloc[position] if self._id_field else None
-        known = "" if pd.isna(label) else numbers.plain_text(label)
-        return f"row {self.frame.index[position]}" + (f" ({self._id_field} {known})" if known else "")
+        row = f"row {self._cells.index[position]}"
+        if self._ids is None or pd.isna(label := self._ids.iloc[position]):
+            return row
+        return f"{row} ({self._ids.name} {known})" if (known := numbers.plain_text(label)) else row
 
     def error(self, name: str, position: int, problem: str) -> InputError:
         return InputError(f"“{self.name}”, field “{name}”, {self.row_name(position)}: {problem}")
@@ -97,7 +159,7 @@ class Table:
 
     def labels(self, wanted: str) -> np.ndarray:
         """The field as trimmed text; empty where it is missing."""
-        codes, distinct = pd.factorize(self.frame[self.find(wanted)])
+        codes, distinct = self.factorize(wanted)
         texts = [numbers.plain_text(value) for value in distinct]
         # "None" can be a class, as in "no thinning".
         kept = ["" if numbers.is_blank(text) and text.casefold() != "none" else text for text in texts]
@@ -105,30 +167,29 @@ class Table:
 
     def holds_numbers(self, wanted: str) -> bool:
         """Whether most of its cells are numbers, so that any other is a slip and not a class."""
-        name = self.find(wanted)
-        if pd.api.types.is_numeric_dtype(self.frame[name]):
+        if self._is_numeric(self.find(wanted)):
             return True
-        sample = [text for text in self.labels(name) if not numbers.is_blank(text)][:_SAMPLE_CELLS]
+        texts = map(numbers.plain_text, self.column(wanted).dropna())
+        sample = list(itertools.islice(itertools.filterfalse(numbers.is_blank, texts), _SAMPLE_CELLS))
         return 2 * sum(bool(numbers.decimal_marks(text)) for text in sample) >= len(sample)
 
     def numbers(self, wanted: str) -> np.ndarray:
         """The field as floats, with NaN where it is missing."""
         name = self.find(wanted)
-        if pd.api.types.is_numeric_dtype(self.frame[name]):
-            values = self.frame[name].to_numpy(dtype=float, na_value=np.nan)
-        else:
-            codes, distinct = pd.factorize(self.frame[name])
-            texts = [str(value).strip() for value in distinct]
-            filled = [index for index, text in enumerate(texts) if not numbers.is_blank(text)]
-            parsed = np.full(len(texts) + 1, np.nan)
-            written = [texts[index] for index in filled]
-            parsed[filled] = numbers.parse(written, self._decimal_mark(name, written))
-            values = parsed[codes]
+        if not self._is_numeric(name):
+            return self._parsed(name, *_filled_texts(*self.factorize(name)))
+        values = self._cells[name].to_numpy(dtype=float, na_value=np.nan)
         return np.where(np.isfinite(values), values, np.nan)
+
+    def _parsed(self, name: str, codes: np.ndarray, texts: list[str]) -> np.ndarray:
+        values = numbers.parse_plain(texts)
+        if values is None:
+            values = numbers.parse(texts, self._decimal_mark(name, texts))
+        return np.append(np.where(np.isfinite(values), values, np.nan), np.nan)[codes]
 
     def _decimal_mark(self, name: str, texts: list[str]) -> str:
         def cell_error(text: str, problem: str) -> InputError:
-            position = int(np.argmax(self.frame[name].astype(str).str.strip().to_numpy() == text))
+            position = int(np.argmax(self._cells[name].astype(str).str.strip().to_numpy() == text))
             return self.error(name, position, f"“{text}” {problem}")
 
         marks = {".", ","}
@@ -159,27 +220,42 @@ class Table:
     @cached_property
     def _marks_in_use(self) -> set[str]:
         """The decimal marks that the table's text shows beyond doubt."""
-        cells = {cell for cell in self.frame.head(_SAMPLE_ROWS).to_numpy().ravel() if isinstance(cell, str)}
+        top = self.head()
+        cells = {cell for name in top.every_field() for cell in top.column(name) if isinstance(cell, str)}
         return {marks.pop() for marks in map(numbers.decimal_marks, cells) if len(marks) == 1}
 
     def typed(self) -> Table:
         """With each field of a text file as numbers, where that loses nothing."""
         if not self.is_text:
             return self
-        plain = replace(self, repeated=frozenset())
+        plain = replace(self, frame=self._cells, repeated=frozenset())
         columns = {name: plain._typed_column(name) for name in self.fields}
-        return replace(self, frame=pd.DataFrame(columns, index=self.frame.index), is_text=False)
+        return replace(self, frame=pd.DataFrame(columns, index=self._cells.index, copy=False), is_text=False)
 
     def _typed_column(self, name: str) -> Any:
-        column = self.frame[name]
-        distinct = [str(value) for value in column.unique()]
-        if any(map(_CODE.fullmatch, distinct)):
-            return column
-        try:
-            values = self.numbers(name)
-        except InputError:
-            return column
-        if _ID_NAME.search(name) and any("." in text or "," in text for text in distinct):
-            return column  # plot 1.10 is not plot 1.1
-        is_whole = all(text.strip().lstrip("-").isdigit() or numbers.is_blank(text) for text in distinct)
-        return pd.array(values, dtype="Int64") if is_whole else values
+        cells, distinct = self.factorize(name)
+        codes, texts = _filled_texts(cells, distinct)
+        lines = "\n".join(["", *texts, ""])
+        is_id = _ID_NAME.search(name) and ("." in lines or "," in lines)  # plot 1.10 is not plot 1.1
+        if not (is_id or _CODE.search(lines)) and all(map(numbers.decimal_marks, texts[:1])):
+            with contextlib.suppress(InputError):
+                values = self._parsed(name, codes, texts)
+                return values if _NOT_WHOLE.search(lines) else _as_integers(values)
+        return pd.Categorical.from_codes(cells, pd.Index(distinct, object))  # a byte a row, as a rule
+
+
+def _filled_texts(codes: np.ndarray, distinct: Any) -> tuple[np.ndarray, list[str]]:
+    """A field's distinct values as trimmed text, without the blank ones, whose code becomes -1."""
+    texts = list(map(str.strip, map(str, distinct.tolist())))
+    is_filled = ~np.fromiter(map(BLANK_TEXTS.__contains__, map(str.casefold, texts)), bool, len(texts))
+    places = np.append(np.where(is_filled, np.cumsum(is_filled) - 1, -1), -1)
+    return places[codes], list(itertools.compress(texts, is_filled))
+
+
+def _as_integers(values: np.ndarray) -> Any:
+    """In the smallest type that holds them, since a wide table is mostly short codes."""
+    is_missing = np.isnan(values)
+    whole = np.where(is_missing, 0, values).astype(np.int64)
+    return pd.arrays.IntegerArray(
+        whole.astype(np.min_scalar_type(-1 - np.abs(whole).max(initial=0))), is_missing
+    )

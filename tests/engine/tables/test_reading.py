@@ -2,13 +2,17 @@
 
 import numpy as np
 import openpyxl
+import pandas as pd
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
 from foreststock.common.errors import InputError
-from foreststock.common.inputs import TableInput
+from foreststock.common.inputs import CopiedLayer, TableInput, TableOutput
+from foreststock.engine.tables.points import locate
 from foreststock.engine.tables.reading import read_table
+from foreststock.engine.tables.table import Table
+from foreststock.engine.tables.writing import write_table
 
 ROWS = [
     ["plot", "species", "volume"],
@@ -71,6 +75,7 @@ def test_a_spreadsheet_with_a_title_and_a_total(tmp_path):
         ("n;v\n1,5;1.234\n2,5;2.500\n", "utf-8", "", "“1.234” could hold"),
         ("n;v\n1;1,5\n2;2.5\n", "utf-8", "", "row 3: “2.5” has another decimal mark"),
         ("n,v\n1,1\n2,2,5\n", "utf-8", "", "row 3, has more cells"),
+        ("n,v,s\n1,25.5,a\n2,2", "utf-8", "", "cut short"),
         ("v,v\n1,2\n", "utf-8", "", "more than one field called “v”"),
         ("1,2\n3,4\n", "utf-8", "", "no header row"),
         ("", "utf-8", "", "empty"),
@@ -79,3 +84,23 @@ def test_a_spreadsheet_with_a_title_and_a_total(tmp_path):
 def test_doubt_is_never_settled_silently(tmp_path, text, encoding, declared, message):
     with pytest.raises(InputError, match=message):
         read(tmp_path / "t.csv", text, encoding, declared).numbers("v")
+
+
+def test_an_accent_is_the_same_however_it_is_composed(tmp_path):
+    table = read(tmp_path / "t.csv", "n,espe\u0300ce\n1,He\u0302tre\n2,Hêtre\n")
+    assert list(table.labels("espèce")) == ["Hêtre", "Hêtre"]
+
+
+@pytest.mark.parametrize("part", ["shp", "dbf"])
+def test_a_copy_is_checked_against_the_file_that_it_came_from(tmp_path, part):
+    shapes, copy = tmp_path / "plots.shp", tmp_path / "copy.gpkg"
+    plots = locate(Table("plots", pd.DataFrame({"x": np.arange(50.0), "y": 5.0})), "x", "y", "EPSG:32633")
+    write_table(plots, TableOutput(str(shapes), "ESRI Shapefile"))
+    write_table(plots, TableOutput(str(copy)))
+    source = TableInput(str(copy), "plots", origin=str(shapes), copied=CopiedLayer(str(shapes)))
+    assert len(read_table(source)) == 50
+    cut = shapes.with_suffix(f".{part}")
+    cut.write_bytes(cut.read_bytes()[:-5])
+    for one in source, TableInput(str(shapes)):
+        with pytest.raises(InputError, match="“plots” is cut short or damaged"):
+            read_table(one)
