@@ -65,7 +65,10 @@ UNITS = {
     "auto": "Read from the field's name",
     **{unit: label_of(unit) for unit in _STOCK_UNITS.split()},
     "other": "Another quantity",
-    **{unit: label_of(unit) for unit in ("tc_ha", "tco2e_ha")},
+    **{
+        unit: label_of(unit)
+        for unit in ("tc_ha", "tco2e_ha", "ton_acre", "lb_acre", "ft2_acre", "kg_m2", "g_m2")
+    },
 }
 
 SENSORS = {
@@ -134,10 +137,25 @@ DBH_UNITS = {
     "girth_mm": "Girth in mm",
     "girth_inches": "Girth in inches",
     "girth_m": "Girth in m",
+    "auto": "As the field's name says, or else a diameter in cm",
 }
-TREE_HEIGHT_UNITS = {"m": "Metres", "feet": "Feet", "dm": "Decimetres"}
-AREAS = {"ha": "Trees per hectare", "acre": "Trees per acre", "mu": "Trees per mu"}
-SLOPE_UNITS = {"degrees": "Degrees", "percent": "Percent"}
+TREE_HEIGHT_UNITS = {
+    "m": "Metres",
+    "feet": "Feet",
+    "dm": "Decimetres",
+    "auto": "As the field's name says, or else metres",
+}
+AREAS = {
+    "ha": "Trees per hectare",
+    "acre": "Trees per acre",
+    "mu": "Trees per mu",
+    "auto": "As the field's name says, or else per hectare",
+}
+SLOPE_UNITS = {
+    "degrees": "Degrees",
+    "percent": "Percent",
+    "auto": "As the field's name says, or else degrees",
+}
 _EQUATIONS = resource_table("equations")
 VOLUME_EQUATIONS = {
     "species": "By species",

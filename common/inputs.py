@@ -370,8 +370,8 @@ class TreeList:
     plot_field: str = ""
     species_field: list[str] = field(default_factory=list)
     height_field: str = ""
-    dbh_unit: str = "cm"
-    height_unit: str = "m"
+    dbh_unit: str = "auto"
+    height_unit: str = "auto"
     min_dbh: float = 0.0
     status_field: str = ""
     dead_values: list[str] = field(default_factory=list)
@@ -379,6 +379,8 @@ class TreeList:
     year_field: str = ""
     year: str = ""
     check_sizes: bool = True
+    count_dead: bool = False
+    check_repeats: bool = True
 
 
 @dataclass
@@ -395,9 +397,9 @@ class PlotLayout:
     plot_area_field: str = ""
     nested_radii: dict[str, str] = field(default_factory=dict)
     expansion_field: str = ""
-    expansion_unit: str = "ha"
+    expansion_unit: str = "auto"
     slope_field: str = ""
-    slope_unit: str = "degrees"
+    slope_unit: str = "auto"
 
 
 @dataclass

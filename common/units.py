@@ -12,6 +12,7 @@ class Unit(NamedTuple):
 
 
 _FOOT = 0.3048  # the international foot of 1959
+_POUND = 0.45359237e-3  # in tonnes: the international pound of 1959
 TABLE = {
     "m": Unit("m", "length", 1.0),
     "dm": Unit("dm", "length", 0.1),
@@ -24,12 +25,20 @@ TABLE = {
     "ha": Unit("ha", "area", 10_000.0),
     "mu": Unit("mu", "area", 10_000 / 15),
     "acre": Unit("acre", "area", 43_560 * _FOOT**2),
+    "km2": Unit("km²", "area", 1e6),
+    "ft2": Unit("ft²", "area", _FOOT**2),
     "m3": Unit("m³", "volume", 1.0),
     "ft3": Unit("ft³", "volume", _FOOT**3),
     "t": Unit("t", "biomass", 1.0),
     "kg": Unit("kg", "biomass", 0.001),
+    "g": Unit("g", "biomass", 1e-6),
+    "lb": Unit("lb", "biomass", _POUND),
+    "ton": Unit("short tons", "biomass", 2000 * _POUND),
     "tc": Unit("t C", "carbon", 1.0),
     "tco2e": Unit("t CO₂e", "carbon", 12 / 44),  # the ratio of the molar masses, as the IPCC rounds them
+    "degrees": Unit("degrees", "angle", 1.0),
+    "gon": Unit("gon", "angle", 360 / 400),
+    "percent": Unit("percent", "gradient", 1.0),  # a tangent, so no factor gives its angle
     "s": Unit("s", "time", 1.0),
     "minute": Unit("min", "time", 60.0),
     "hour": Unit("h", "time", 3600.0),

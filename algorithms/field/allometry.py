@@ -23,18 +23,40 @@ _TREES = [
     _field("HEIGHT_FIELD", "Height", "Missing heights come from a curve fitted to the measured ones."),
     Choice("HEIGHT_UNIT", "Its unit", "Results are always metric.", options=choices.TREE_HEIGHT_UNITS),
     Number("MIN_DBH", "Minimum diameter (cm)", "Thinner trees are left out.", high=200, advanced=True),
-    _field("STATUS_FIELD", "Field that marks dead trees", "They are left out.", advanced=True),
-    Names("DEAD_VALUES", "Its values for dead", "Such as 2, or dead.", advanced=True),
+    _field(
+        "STATUS_FIELD",
+        "Field that marks dead trees",
+        "They are left out. By default, any field that plainly marks them.",
+        advanced=True,
+    ),
+    Names(
+        "DEAD_VALUES",
+        "Its values for dead",
+        "Needed for codes, such as 2. Words such as dead are known.",
+        advanced=True,
+    ),
+    Switch("COUNT_DEAD", "Count dead trees too", "Every tree counts, whatever its status.", advanced=True),
     Names("EXCLUDE_SPECIES", "Species to leave out", "As the tree list spells them.", advanced=True),
     _field(
         "YEAR_FIELD",
-        "Year of measurement",
-        "By default a field called year, INVYR or the like.",
+        "Year, date or number of the visit",
+        "By default, a field that is named so or that holds years or dates.",
         advanced=True,
     ),
-    Text("YEAR", "Year to use", "Needed if there are several; latest takes each plot's last.", advanced=True),
+    Text(
+        "YEAR",
+        "Year or visit to use",
+        "Needed if there are several; latest takes each plot's last.",
+        advanced=True,
+    ),
     Switch(
         "CHECK_SIZES", "Stop at implausible sizes", "Such as wrong units or swapped columns.", advanced=True
+    ),
+    Switch(
+        "CHECK_REPEATS",
+        "Stop at trees that are listed twice",
+        "They may be of several visits, which must not be added up.",
+        advanced=True,
     ),
 ]
 _LAYOUT = [
@@ -53,7 +75,10 @@ _LAYOUT = [
     ),
     *shared.coordinates("PLOTS"),
     Text(
-        "PLOT_AREA_FIELD", "Field with the plot area (m²)", "Of the tree list or of the plots.", advanced=True
+        "PLOT_AREA_FIELD",
+        "Field with the plot area (m²)",
+        "Of the tree list or of the plots. Its name may give another unit, as area_ha does.",
+        advanced=True,
     ),
     Pairs(
         "NESTED_RADII",

@@ -17,7 +17,7 @@ from ...common.inputs import Equations
 from ..tables.formula import Formula
 from ..tables.reading import read_table
 from ..tables.table import Table, find_name
-from .tree_list import label_key
+from .labels import label_key
 
 KINDS = ("volume", "biomass")
 _VARIABLES = {"d": "D", "dbh": "D", "h": "H", "rho": "rho", "f": "f"}

@@ -16,8 +16,10 @@ from ..tables.missing import positive_or_nan
 from ..tables.numbers import decimal_marks, parse
 from ..tables.points import read_located
 from ..tables.table import Table, find_name
+from .field_names import factor_by_name
 from .footprints import footprints_of
-from .tree_list import DBH_TOLERANCE, Labels, Trees, label_key
+from .labels import Labels, label_key
+from .tree_list import DBH_TOLERANCE, Trees
 
 _MAX_SLOPE = 70  # degrees; our own choice
 _ROUNDED_ID = re.compile(r"[0-9][.,][0-9]+[eE]\+[0-9]+")
@@ -82,7 +84,8 @@ def stems_per_hectare(trees: Trees, tree_plots: TreePlots, settings: PlotLayout)
     if not given:
         raise InputError("A polygon's area is already horizontal. Leave out SLOPE_FIELD.")
     slopes = _of_plot(trees, tree_plots, settings.slope_field)
-    angles = np.arctan(slopes / 100) if settings.slope_unit == "percent" else np.radians(slopes)
+    unit = settings.slope_unit
+    angles = np.arctan(slopes / 100) if unit == "percent" else np.radians(slopes * factor(unit, "degrees"))
     if (is_too_steep := np.abs(angles) > np.radians(_MAX_SLOPE)).any():
         row = is_too_steep.argmax()
         raise InputError(
@@ -96,10 +99,13 @@ def _areas(trees: Trees, tree_plots: TreePlots, settings: PlotLayout) -> np.ndar
     if settings.plot_area:
         return np.full(len(trees.dbh), settings.plot_area)
     if settings.plot_area_field:
-        areas = _of_plot(trees, tree_plots, settings.plot_area_field)
+        areas = _of_plot(trees, tree_plots, settings.plot_area_field) * factor_by_name(
+            settings.plot_area_field, "m2"
+        )
         if (areas[areas > 0] < MIN_PLOT_AREA).any():
             raise InputError(
-                f"“{settings.plot_area_field}” has areas under {MIN_PLOT_AREA} m². If they are hectares, convert them."
+                f"“{settings.plot_area_field}” has areas under {MIN_PLOT_AREA} m². "
+                "If they are hectares or acres, end the field's name with _ha or _acres."
             )
         return positive_or_nan(areas)
     if settings.nested_radii:

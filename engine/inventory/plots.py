@@ -14,6 +14,7 @@ from ..runtime import feedback
 from ..tables.missing import positive_or_nan
 from ..tables.points import read_located
 from ..tables.table import Table
+from .field_names import factor_by_name
 from .footprints import Footprints, footprints_of
 
 MAX_PLOTS = 100_000
@@ -26,11 +27,13 @@ class Plots:
     """Every array has a value for each row of the table, whether or not it is left out."""
 
     def __init__(self, table: Table, footprints: Footprints | None = None, area_field: str = "") -> None:
-        """`area_field` has hectares, which count in place of the footprints' own areas."""
+        """`area_field` has hectares unless its name says otherwise. They count in place of the footprints' own areas."""
         self.table, self.footprints = table, footprints or Footprints.unknown(len(table))
         self.areas = self.footprints.areas  # m²; NaN where unknown
         if area_field:
-            self.areas = positive_or_nan(table.numbers(area_field) * HECTARE)
+            self.areas = positive_or_nan(
+                table.numbers(area_field) * factor_by_name(area_field, "ha") * HECTARE
+            )
         self.reasons = np.full(len(table), "", dtype=object)  # why each is left out; empty if it is kept
 
     @classmethod
@@ -114,7 +117,7 @@ def design_weights(table: Table, field: str, rows: np.ndarray) -> np.ndarray:
 def _radii(table: Table, settings: PlotsInput) -> np.ndarray:
     radii = np.full(len(table), settings.radius or np.nan)
     if settings.radius_field:
-        own = table.numbers(settings.radius_field)
+        own = table.numbers(settings.radius_field) * factor_by_name(settings.radius_field, "m")
         if (own > _MAX_RADIUS).any():
             row = int(np.argmax(own > _MAX_RADIUS))
             raise table.error(settings.radius_field, row, f"{own[row]:g} is not a plot's radius in metres.")

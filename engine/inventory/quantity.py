@@ -25,17 +25,37 @@ _CHANGE_WORDS = "[a-z]*change|(?<!old[_ -])growth|incr[a-z]*|diff|delta"
 _MEAN_WORDS = "[a-z]*height|hgt|hdom|dbh|diam[a-z]*|qmd"
 _STEM_WORDS = "n|n?stems?|n?trees?|nha|tph|sph|tpa|株数"
 _STEM_AREA_WORDS = [("ha", "nha|tph|sph"), ("acre", "tpa")]
-_AREA_WORDS = [("ha", "ha|hm2|hectare|tha|mgha|kgh|公顷"), ("mu", "mu|亩"), ("acre", "ac|acre")]
-_AMOUNT_WORDS = [
-    (OTHER, f"{_CHANGE_WORDS}|log|ln|ratio|share|pct|lbs?|m?bf"),
+_AREA_WORDS = [
+    ("ha", "ha|hm2|he[ck]tar(?:es?)?|tha|mgha|kgh|公顷"),
+    ("mu", "mu|亩"),
+    ("acre", "ac|acres?"),
+    (OTHER, "km2|sq_?km|(?:per|m3|kg|t)[^a-z]?(?:plot|tree|pixel|cell)"),
+]
+_BIOMASS_WORDS = "agbd?|[a-z]*biomass|生物量"
+_PER_SQUARE_METRE = "k?g[^a-z]*(?:per[^a-z]*)?(?:m-?2|sq_?m)"
+# Amounts whose name spells out their unit, and then those whose name does not.
+_SPELLED_WORDS = [
+    (
+        OTHER,
+        f"{_CHANGE_WORDS}|log|ln|ratio|share|pct|m?bf|bd_?ft|board|[cm]cf|cords?|dm3|kt|gg|tg|long_?tons?",
+    ),
+    ("lb", "lbs?|pounds?"),
     ("kg", "kg|kgh"),
-    ("ft3", "ft3|cuft"),
+    ("ft3", "ft3|cu_?ft|cf|cubic[^a-z]?f[eo]+t"),
+    ("ft2", "ft2|sq_?ft"),
     ("m3", "m3"),
-    ("t", "t|mg|tha|mgha|tonnes?"),
-    ("m2", "m2|ba|basal[a-z]*"),
-    ("t", "agbd?|[a-z]*biomass|生物量"),
+    ("t", "mg|tha|mgha|tonnes?|metric"),
+    ("ton", "(?:short)?tons?"),
+    ("m2", "m2"),
+]
+_AMOUNT_WORDS = [
+    *_SPELLED_WORDS,
+    ("t", "t|tc(?=[^a-z]?ha)|mgc|tco2e?"),
+    ("m2", "ba|basal[a-z]*"),
+    ("t", _BIOMASS_WORDS),
     ("m3", "v|v?merch|[a-z]*vol(?:ume)?|gsv|fsv|stock|蓄积"),
 ]
+_CARBON_WORDS = [("tco2e", "t?co2(?:e|eq)?"), ("tc", "carbon|agc|tc|mgc|(?:t|mg)[^a-z]c|碳")]
 
 
 @dataclass(frozen=True)
@@ -165,6 +185,15 @@ def _first_match(name: str, words: list[tuple[str, str]]) -> str:
 def unit_in_name(name: str) -> tuple[str, bool]:
     """The unit that a field's name suggests, and whether the name spells out the area."""
     area, amount = _first_match(name, _AREA_WORDS), _first_match(name, _AMOUNT_WORDS)
+    is_in_grams = amount == "m2" and _has_word(name, _BIOMASS_WORDS)  # G is also basal area
+    if not area and (amount == "kg" or is_in_grams) and _has_word(name, _PER_SQUARE_METRE):
+        amount, area = "g" if is_in_grams else "kg", "m2"
+    elif area == "acre" and not _first_match(name, _SPELLED_WORDS):
+        return OTHER, False  # per acre, t may be tons or tonnes, and a volume cubic or board feet
+    elif amount == "ton" and area != "acre" and not _has_word(name, "short(?:tons?)?"):
+        amount = "t"
+    if carbon := _first_match(name, _CARBON_WORDS):
+        amount = carbon if amount == "t" else OTHER
     unit = f"{amount}_{area or 'ha'}"
     return (unit, bool(area)) if unit in UNITS else (OTHER, False)
 

@@ -10,11 +10,13 @@ from ...common.inputs import Equations, PlotLayout, TableOutput, TreeList
 from ...common.style import LayerStyle
 from ...common.units import factor
 from ..inventory.amounts import tree_amounts
+from ..inventory.census import one_visit
 from ..inventory.heights import filled_heights
 from ..inventory.layout import TreePlots, join_plots, plot_ids, stems_per_hectare
 from ..inventory.mensuration import basal_area, diameter_of
 from ..inventory.plausibility import check_sizes
-from ..inventory.tree_list import NO_TREE, Trees, read_trees, rows_of_year
+from ..inventory.tree_list import NO_TREE, Trees, read_trees
+from ..inventory.tree_units import with_units
 from ..runtime import feedback, staging
 from ..runtime.job import job
 from ..tables.points import read_located
@@ -35,10 +37,11 @@ def allometry(
     """Adds up a tree list's volume, biomass and basal area for each plot."""
     staging.claim(output.path, trees.path if trees else None)
     table = read_located(tree_list.input)
-    table = table.take(rows_of_year(table, plot_ids(table, tree_list.plot_field).codes, tree_list))
+    tree_list, layout = with_units(table, tree_list, layout)
+    table = one_visit(table, plot_ids(table, tree_list.plot_field).codes, tree_list, layout)
     tree_plots = join_plots(table, tree_list.plot_field, layout)
     feedback.progress(0.3)
-    listed = read_trees(table, tree_list)
+    listed = read_trees(table, tree_list, tree_plots.of_tree)
     if tree_list.check_sizes:
         check_sizes(listed, tree_list)
     stems = stems_per_hectare(listed, tree_plots, layout)
