@@ -4,8 +4,11 @@ from functools import partial
 
 import numpy as np
 import pandas as pd
+import psutil
 from measure import header, peak_megabytes, row, seconds
 from support.processing import run
+
+from foreststock.processing_provider.client import stop_workers
 
 ROWS, FIELDS, SMALL_ROWS = 400_000, 104, 200
 PREDICTORS = ["a", "b", "c"]
@@ -55,6 +58,13 @@ def jobs(folder, small):
     }
 
 
+def fresh_peak(work):
+    """A worker that is still ending would be counted too."""
+    stop_workers()
+    psutil.wait_procs(psutil.Process().children(), timeout=10)
+    return peak_megabytes(work)
+
+
 def main(folder):
     header("Work", "Other fields", "File (MB)", "Memory (× file)", "Target", "Time (s)", "`read_csv` (s)")
     for kind, rows in ("codes", ROWS), ("decimals", ROWS // 2):
@@ -64,7 +74,7 @@ def main(folder):
         size, peer = large.stat().st_size / 1e6, seconds(partial(pd.read_csv, large))
         for name, job in jobs(folder, small).items():
             job(INPUT=small)  # compiles what it needs
-            idle = peak_megabytes(partial(job, INPUT=small))
-            peak = peak_megabytes(partial(job, INPUT=large))
+            idle = fresh_peak(partial(job, INPUT=small))
+            peak = fresh_peak(partial(job, INPUT=large))
             time = seconds(partial(job, INPUT=large))
             row(name, kind, round(size), (peak - idle) / size, "3×", time, peer)

@@ -20,6 +20,11 @@ from .table import Table
 _MAX_QUICK_COLUMNS = 120
 # These tell at once if they are cut short.
 _DATABASES = ("GPKG", "SQLite")
+_DBF_FIELDS_START, _DBF_FIELDS_END = (
+    32,
+    b"\r",
+)  # in dBASE III, the offset of the list of fields and its last byte
+_COPY_AGAIN = "Copy or export it again, with all of its files."
 
 
 def open_dataset(path: str) -> Any:
@@ -35,8 +40,8 @@ def refusing_damage(name: str) -> Iterator[None]:
         yield
     except RuntimeError as error:
         raise InputError(
-            f"“{name}” is cut short or damaged, so some of its rows cannot be read. Copy or export it again, with all "
-            f"of its files. GDAL says: {error}"
+            f"“{name}” is cut short or damaged, so some of its rows cannot be read. {_COPY_AGAIN} "
+            f"GDAL says: {error}"
         ) from error
 
 
@@ -50,8 +55,16 @@ def check_whole(copied: CopiedLayer, name: str) -> None:
         return
     with refusing_damage(name):
         layer = dataset.GetLayerByName(copied.layer) if copied.layer else dataset.GetLayer(0)
+        if layer is not None and not layer.GetLayerDefn().GetFieldCount():
+            _check_has_no_fields(Path(copied.dataset).with_suffix(".dbf"), name)
         while layer is not None and layer.GetNextFeature() is not None:
             feedback.check_cancelled()
+
+
+def _check_has_no_fields(dbf: Path, name: str) -> None:
+    """OGR opens a shapefile without a word, and without fields, if its .dbf ends within its header."""
+    if dbf.is_file() and dbf.read_bytes()[_DBF_FIELDS_START:][:1] != _DBF_FIELDS_END:
+        raise InputError(f"“{name}” is cut short or damaged: “{dbf.name}” cannot be read. {_COPY_AGAIN}")
 
 
 def _open_layer(source: TableInput) -> tuple[Any, Any]:

@@ -104,3 +104,7 @@ def test_a_copy_is_checked_against_the_file_that_it_came_from(tmp_path, part):
     for one in source, TableInput(str(shapes)):
         with pytest.raises(InputError, match="“plots” is cut short or damaged"):
             read_table(one)
+    if part == "dbf":
+        cut.write_bytes(cut.read_bytes()[:40])
+        with pytest.raises(InputError, match=r"“plots\.dbf” cannot be read"):
+            read_table(source)

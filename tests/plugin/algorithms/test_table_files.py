@@ -53,7 +53,9 @@ def filled(source, folder, log=None, **parameters):
 # Workbooks
 
 
-@pytest.mark.parametrize("way", ["path", "layer", "numbered layer", "filtered", "selected", "edited"])
+@pytest.mark.parametrize(
+    "way", ["path", "layer", "whole file", "numbered layer", "filtered", "selected", "edited"]
+)
 @pytest.mark.parametrize(("in_1904", "style"), [(True, "yyyy-mm-dd hh:mm"), (False, "m/d/yy h:mm AM/PM")])
 def test_a_later_sheets_times_are_right_however_it_comes(tmp_path, way, in_1904, style):
     rows = [["time", "air"], *([time.to_pydatetime(), hour / 2] for hour, time in enumerate(HOURS))]
@@ -61,7 +63,8 @@ def test_a_later_sheets_times_are_right_however_it_comes(tmp_path, way, in_1904,
     sheets = {"about": [["Station 4"], ["Read out in May"]], "log": rows}
     source = path = make_workbook(tmp_path / "log.xlsx", sheets, in_1904, {"A": style})
     if way != "path":
-        source = layer = loaded(f"{path}|layerid=1" if way == "numbered layer" else f"{path}|layername=log")
+        sheet = {"whole file": "", "numbered layer": "|layerid=1"}.get(way, "|layername=log")
+        source = layer = loaded(f"{path}{sheet}")
     hours = np.arange(10 if way in ("filtered", "selected") else 0, 60)
     if way == "filtered":
         layer.setSubsetString("air >= 5")
