@@ -41,7 +41,9 @@ def scenes(sites):
     for number, (east, south) in enumerate(sites.corners):
         folders.append(folder := sites.folder / f"scene{number}")
         folder.mkdir()
-        (folder / metadata.name).write_bytes(metadata.read_bytes())
+        (folder / metadata.name).write_bytes(
+            metadata.read_bytes().replace(b"1988-08-14", b"1988-08-1%d" % number)
+        )
         for band in metadata.parent.glob("*_B?.TIF"):
             values = np.random.default_rng(number).integers(30, 120, (100, 100), np.uint8)
             make_raster(folder / band.name, values, origin=(WEST + east, NORTH - south))

@@ -18,7 +18,6 @@ from ..raster.lattice import interpolated
 from ..raster.outlines import absent_status, ground_bands, read_outlines, was_masked
 from ..raster.reader import BandInfo, Raster
 from ..raster.sparse import in_all
-from ..raster.stored import occupied_of
 from ..runtime import feedback
 
 # The columns of sums: hectares in all, of forest, of forest with a value, and of forest that is unlike the plots;
@@ -78,7 +77,7 @@ class ForestMap:
         """Outside these windows there is no forest, unless stands say so."""
         sets = [self.cover.occupied(self.grid)] if self.cover else []
         if self._absent != Status.UNOBSERVED and STATUS_BAND in self._bands:
-            sets.append(occupied_of(self.raster))
+            sets.append(self.raster.occupied([self._bands[STATUS_BAND]]))
         return in_all(self.grid.window, *sets)
 
     def cells(self, window: Window, is_stand: bool) -> Cells:

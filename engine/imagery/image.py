@@ -12,7 +12,6 @@ from ...common.choices import SENSORS
 from ...common.errors import InputError, listing
 from ...common.inputs import ImageSettings
 from ..raster.reader import BandInfo, Raster
-from ..raster.sampling import sample_cells
 from ..runtime import feedback
 from ..tables.table import find_name
 from .offset import SENTINEL_COUNTS, has_offset
@@ -123,9 +122,7 @@ class Image:
         elif not self._role_by_number or all(band.unit == REFLECTANCE for band in optical):
             return bool(self._role_by_number)
         judged = self.optical_bands()
-        values = sample_cells(
-            partial(self.raster.read, bands=judged), self.grid.window, len(judged), self.name
-        )
+        values = self.raster.cells(judged)
         observed = {band: row[~np.isnan(row)] for band, row in zip(judged, values) if not np.isnan(row).all()}
         lows, medians = np.array([np.percentile(row, [1, 50]) for row in observed.values()]).T
         darkest, typical = lows.min(), medians.max()

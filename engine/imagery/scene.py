@@ -118,7 +118,7 @@ class Scene:
         def read(window: Window) -> np.ndarray:
             return np.concatenate([self._light(dem, window)[None], self.read(window)])
 
-        cells = sample_cells(read, shared, len(self._bands) + 1, self.name)
+        cells = sample_cells(read, shared, [shared], len(self._bands) + 1, self.name)
         light, *bands = cells[:, ~np.isnan(cells).any(axis=0) & (cells[0] > _MIN_LIGHT)].astype(float)
         if len(light) > _MIN_CELLS and light.std() > _MIN_LIGHT_DEVIATION:
             for index, band in enumerate(bands):

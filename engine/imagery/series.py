@@ -98,10 +98,10 @@ class SeriesImage(Image):
         if not bands:
             return {}
         read = partial(self.raster.read, bands=list(bands.values()))
-        spreads = {}
+        occupied, spreads = self.raster.occupied(list(bands.values())) or [self.grid.window], {}
         # Blanks become zeros, and are dropped with the zeros of undeclared fill.
         sample = sample_cells(
-            lambda window: np.nan_to_num(read(window)), self.grid.window, len(bands), self.name
+            lambda window: np.nan_to_num(read(window)), self.grid.window, occupied, len(bands), self.name
         )
         for name, row in zip(bands, sample):
             if (values := row[row != 0]).size:

@@ -14,7 +14,6 @@ from ..inventory.target import read_target
 from ..raster.grid import Window
 from ..raster.outlines import copied_band, ground_bands
 from ..raster.reader import Raster
-from ..raster.stored import occupied_of
 from ..raster.tiles import write_raster
 from ..raster.work import Work
 from ..runtime import staging
@@ -53,7 +52,7 @@ def _convert_raster(source: RasterInput, name: str, unit: str, factors: Factors,
 
     written = [quantity.as_band() for quantity in conversion.results]
     written += [copied_band(raster, one) for one in ground]
-    work = Work(compute, occupied=lambda: occupied_of(raster))
+    work = Work(compute, occupied=lambda: raster.occupied([band, *ground]))
     biomass = write_raster(output, raster.grid, written, work, metadata={"UNIT": "t_ha"})[0]
     if not biomass.count:
         raise InputError(f"“{raster.name}” has no values in band “{band.name}”.")

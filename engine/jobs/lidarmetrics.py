@@ -15,7 +15,6 @@ from ..predictors.stack import PredictorStack
 from ..predictors.writing import write_predictors
 from ..raster.area import common_bounds, extent_limit
 from ..raster.cluster import Cluster
-from ..raster.geotiff import check_raster_path
 from ..raster.grid import Grid
 from ..raster.reader import Raster
 from ..raster.work import Work
@@ -34,7 +33,6 @@ def lidarmetrics(
     scheduler: str = "",
 ) -> dict[str, Any]:
     """Writes height and intensity statistics for each cell of a grid."""
-    check_raster_path(output)
     staging.claim(output)
     cloud = Cloud(clouds)
     grid = Raster(template).grid if template else cloud.grid(resolution or USUAL_CELL)

@@ -6,7 +6,13 @@ from typing import Any
 from ...common.choices import TERRAIN
 from ...common.inputs import RasterInput, Sources
 from ...common.style import LayerStyle
-from ..predictors.kinds.terrain import MAX_WETNESS_CELLS, UNITS, TerrainSource, terrain_predictors
+from ..predictors.kinds.terrain import (
+    MAX_WETNESS_CELLS,
+    UNITS,
+    TerrainSource,
+    terrain_predictors,
+    wetness_cells,
+)
 from ..predictors.stack import PredictorStack
 from ..predictors.writing import write_predictors
 from ..raster.dem import Dem
@@ -23,7 +29,7 @@ def terrain(
     staging.claim(output)
     dem = Dem(Raster(input), height_unit)
     names = list(terrain or TERRAIN)
-    if not terrain and dem.grid.window.size > MAX_WETNESS_CELLS:
+    if not terrain and wetness_cells(dem) > MAX_WETNESS_CELLS:
         feedback.warn(f"The wetness index is left out: its limit is {MAX_WETNESS_CELLS:,} cells.")
         names.remove("twi")
     write_predictors(

@@ -33,7 +33,7 @@ class AngleSource(GriddedSource):
     def __init__(self, angles: GriddedSource) -> None:
         super().__init__(angles.name, angles.grid, angles.predictors)
         self._angles, self._vectors = angles, _Vectors(angles)
-        self.conditions, self.rasters = angles.conditions, angles.rasters
+        self.conditions, self.reads = angles.conditions, angles.reads
         self.is_measured = False  # gdaldem leaves flats blank
 
     def on_cells(self, grid: Grid, window: Window) -> np.ndarray:

@@ -70,11 +70,12 @@ class DerivedSource(GriddedSource):
     ) -> None:
         """`names` says what the user calls the recipes' bands. `raster` is the image's, perhaps with larger pixels."""
         super().__init__(image.name, raster.grid, predictors)
-        self.conditions, self.rasters = Conditions.of_image(image), [raster]
+        self.conditions = Conditions.of_image(image)
         self._image, self._names, self._raster = image, names, raster
         self._bands: dict[int, BandInfo] = {}
         self._plans: dict[str, _Plan] = {}
         self._results = [self._plan(predictor, predictor.conditions) for predictor in predictors]
+        self.reads = [(raster, list(self._bands.values()))]
         self._steps = {key: plan.step() for key, plan in self._plans.items()}
         halos = {_BANDS: 0}
         for key, plan in self._plans.items():

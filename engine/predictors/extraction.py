@@ -19,6 +19,7 @@ from ..raster.area import Area
 from ..raster.grid import Grid
 from ..runtime import feedback
 from ..tables.table import Table
+from ..tables.writing import SHAPEFILE_NAMES
 from .area_sampling import sample_area
 from .catalogue import Catalogue
 from .recipe import Predictor, Recipes
@@ -27,6 +28,7 @@ from .stack import PredictorStack
 
 # Predictor columns lie between AREA_FIELD and the first, which is how `train` knows them in any format.
 OBSERVED_FIELD, CLASSES_FIELD = "fs_observed", "fs_classes"
+_OBSERVED_NAMES = (OBSERVED_FIELD, SHAPEFILE_NAMES[OBSERVED_FIELD])
 _MAX_DEFAULT_CELL = 25.0  # metres: about a large plot
 _AREA_PLACES = 500  # they tell a share of the map to within 2 percentage points
 _MANY_PIXELS = 3  # across a plot
@@ -134,7 +136,7 @@ def _drop_unobserved(
 
 def extracted_table(plots: Plots, extraction: Extraction) -> Table:
     table = plots.table.typed()
-    earlier = [*(extracted_predictors(table) or {}), AREA_FIELD, OBSERVED_FIELD, CLASSES_FIELD]
+    earlier = [*(extracted_predictors(table) or {}), AREA_FIELD, *_OBSERVED_NAMES, CLASSES_FIELD]
     table.frame = table.frame.drop(columns=earlier, errors="ignore")
     columns: dict[str, Any] = {AREA_FIELD: np.nan_to_num(plots.footprints.areas)}
     for name, column in extraction.columns.items():
@@ -158,10 +160,10 @@ def extracted_table(plots: Plots, extraction: Extraction) -> Table:
 def extracted_predictors(table: Table) -> dict[str, bool] | None:
     """The columns that `extract` made, and whether each holds classes; None for any other table."""
     fields = table.fields
-    if AREA_FIELD not in fields or OBSERVED_FIELD not in fields:
+    last = next((name for name in _OBSERVED_NAMES if name in fields), None)
+    if AREA_FIELD not in fields or not last:
         return None
     classed = f"/{table.labels(CLASSES_FIELD)[0]}/" if CLASSES_FIELD in fields else ""
     return {
-        name: f"/{name}/" in classed
-        for name in fields[fields.index(AREA_FIELD) + 1 : fields.index(OBSERVED_FIELD)]
+        name: f"/{name}/" in classed for name in fields[fields.index(AREA_FIELD) + 1 : fields.index(last)]
     }

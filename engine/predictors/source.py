@@ -12,9 +12,8 @@ from .. import geo
 from ..inventory.footprints import Footprints
 from ..raster.coverage import coverage
 from ..raster.grid import Grid, Window
-from ..raster.reader import Raster
+from ..raster.reader import BandInfo, Raster
 from ..raster.sparse import resampled
-from ..raster.stored import occupied_of
 from ..raster.warp import MAX_VALUES, warp
 from ..runtime import feedback
 from ..tables.numbers import plain_text
@@ -112,7 +111,7 @@ class Tally:
 class GriddedSource(Source):
     """Computes its predictors on a grid of its own, from where they are warped or averaged."""
 
-    rasters: Sequence[Raster] = ()  # that it reads: it has values only where one of them has
+    reads: Sequence[tuple[Raster, Sequence[BandInfo]]] = ()  # it has values only where one of these bands has
 
     def __init__(self, name: str, grid: Grid, predictors: Sequence[Predictor]) -> None:
         self.name, self.grid, self.predictors = name, grid, list(predictors)
@@ -124,10 +123,10 @@ class GriddedSource(Source):
         raise NotImplementedError
 
     def occupied(self, grid: Grid) -> list[Window]:
-        own = [
-            part for raster in self.rasters for part in resampled(occupied_of(raster), raster.grid, self.grid)
-        ]
-        return resampled(own, self.grid, grid) if self.rasters else [grid.window]
+        if not self.reads:
+            return [grid.window]
+        own = [resampled(raster.occupied(bands), raster.grid, self.grid) for raster, bands in self.reads]
+        return resampled([part for parts in own for part in parts], self.grid, grid)
 
     def on_cells(self, grid: Grid, window: Window) -> np.ndarray:
         if grid is self.grid:

@@ -156,13 +156,8 @@ class PredictorStack:
     def sample(self, grid: Grid) -> np.ndarray:
         """Cells from all over the grid, shaped (predictor, cell)."""
         self.prepare(grid, grid.window)
-        return sample_cells(
-            partial(self.on_cells, grid),
-            grid.window,
-            len(self.slots),
-            self.sources[0].name,
-            self.occupied(grid),
-        )
+        read = partial(self.on_cells, grid)
+        return sample_cells(read, grid.window, self.occupied(grid), len(self.slots), self.sources[0].name)
 
 
 def _giver(request: Request, predictor: Predictor) -> Kind | None:

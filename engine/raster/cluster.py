@@ -16,6 +16,7 @@ from typing import Any
 from ...common.errors import InputError
 from ...common.inputs import TableInput
 from ...common.packages import HOW_TO_INSTALL, plugin_version
+from ..geo.operations import operations_in_force
 from ..runtime import feedback
 from . import cluster_worker
 from .grid import Window
@@ -52,7 +53,9 @@ class Cluster:
         """`shared` is an empty folder that the workers can see."""
         arguments = [_with_shared_copies(argument, shared) for argument in self.open_work.args]
         open_work = partial(self.open_work.func, *arguments, **self.open_work.keywords)
-        run = cluster_worker.Run(uuid.uuid4().hex, plugin_version(), str(Path.cwd()), open_work)
+        run = cluster_worker.Run(
+            uuid.uuid4().hex, plugin_version(), str(Path.cwd()), open_work, operations_in_force()
+        )
         waiting, pending = deque(windows), deque[Any]()
         with connected(self.address) as client:
             try:

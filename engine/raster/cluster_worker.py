@@ -11,6 +11,7 @@ from pathlib import Path
 
 from ...common.errors import InputError
 from ...common.packages import plugin_version
+from ..geo.operations import Operations, using_operations
 from ..runtime import feedback
 from ..runtime.job import opening_into
 from .grid import Window
@@ -23,6 +24,7 @@ class Run:
     version: str
     folder: str  # that relative paths start from
     open_work: Callable[[], Work]
+    operations: Operations = None
 
 
 _lock = threading.Lock()  # one tile at a time: it has threads of its own, and may have to read points first
@@ -35,7 +37,12 @@ def compute(run: Run, window: Window) -> Tile:
     if run.version != plugin_version():
         raise InputError(f"It has Forest Stock {plugin_version()}, and this machine {run.version}.")
     try:
-        with _lock, feedback.listening(_listener(run.id)), opening_into(_resources):
+        with (
+            _lock,
+            feedback.listening(_listener(run.id)),
+            opening_into(_resources),
+            using_operations(run.operations),
+        ):
             feedback.check_cancelled()
             with feedback.collecting_warnings() as warnings:
                 if run.id not in _opened:

@@ -10,6 +10,7 @@ import numpy as np
 from ..runtime.job import close_with_job
 from .grid import Window
 from .reader import BandInfo, Raster
+from .sparse import resampled
 from .warp import warp
 
 
@@ -23,3 +24,6 @@ class CoarsenedRaster(Raster):
     def read(self, window: Window, bands: Sequence[BandInfo]) -> np.ndarray:
         is_classes = np.array([band.is_classes for band in bands])
         return warp(partial(self._fine.read, bands=bands), self._fine.grid, is_classes, self.grid, window)
+
+    def occupied(self, bands: Sequence[BandInfo]) -> list[Window]:
+        return resampled(self._fine.occupied(bands), self._fine.grid, self.grid)

@@ -13,7 +13,6 @@ from .. import geo
 from .grid import Grid, Window
 from .reader import Raster
 from .sparse import resampled
-from .stored import occupied_of
 from .warp import warp
 
 MAX_PARTS = 4  # along a cell's side: a float32 holds a bit for each of 4 × 4 parts, but not of 5 × 5
@@ -44,7 +43,7 @@ class Cover:
 
     def occupied(self, grid: Grid) -> list[Window]:
         """Outside these windows there is no forest."""
-        return resampled(occupied_of(self._raster), self.grid, grid)
+        return resampled(self._raster.occupied(self._raster.bands[:1]), self.grid, grid)
 
     def speaks_for_all(self, grid: Grid) -> bool:
         """Whether it says of every cell if it is forest: a plain mask's nodata is other land."""

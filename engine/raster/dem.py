@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import re
+from functools import cached_property
 
 import numpy as np
 
@@ -12,6 +13,7 @@ from ..runtime import feedback
 from ..runtime.kernels import kernel
 from .grid import Window
 from .reader import Raster
+from .sparse import separate_boxes
 
 _UNIT_WORDS = {"feet": "ft|foot|feet", "dm": "^dm$|^decim", "cm": "^cm$|^centim", "mm": "^mm$|^millim"}
 
@@ -47,6 +49,11 @@ class Dem:
             self._steps = geo.ground_axes(middle, self.grid.crs) @ self.grid.axes
         self._to_gradient = np.linalg.inv(self._steps).transpose(0, 2, 1).astype(np.float32)
         self._is_southern = geo.latitudes(middle, self.grid.crs) < 0
+
+    @cached_property
+    def sites(self) -> list[Window]:
+        """They hold all its heights, and no water flows between them."""
+        return separate_boxes(self.raster.occupied(self.raster.bands[:1]))
 
     def heights(self, window: Window) -> np.ndarray:
         values = self.raster.read(window, self.raster.bands[:1])[0]

@@ -9,7 +9,6 @@ from typing import Any
 
 import numpy as np
 
-from ...common.formats import check_raster_path  # noqa: F401
 from ..geo import gdal, spatial_reference
 from ..runtime import staging
 from .grid import Grid, Window

@@ -2,9 +2,11 @@
 
 from __future__ import annotations
 
+import math
 import threading
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
+from functools import cached_property, partial
 from pathlib import Path
 
 import numpy as np
@@ -19,12 +21,17 @@ from .bands import BandInfo, describe, is_alpha
 from .fill import MAX_VALUE, Fill
 from .geotiff import PRIVATE_DOMAIN
 from .grid import Grid, Window
+from .mosaic import gaps_in, source_boxes
 from .opening import open_dataset
+from .sampling import sample_cells
+from .sparse import is_sparse, occupied_tiles
+from .stored import Stored
 from .truncation import cut_short
 
 # A sample's patches along each side, and their pixels along each side. The second serves where the first finds
 # nothing but fill. Our own choices.
 _PATCHES = [(8, 32), (24, 8)]
+_SPARSE_TILES = 16  # of a mostly empty raster, in whose gaps all those patches may lie
 _MIN_SAMPLED = 100  # pixels that differ from the commonest value
 
 
@@ -37,6 +44,7 @@ class Raster:
         self.dataset = open_dataset(source)
         self._lock = threading.RLock()
         self._samples: dict[tuple[int, ...], np.ndarray] = {}
+        self._occupied: dict[tuple[BandInfo, ...], list[Window]] = {}
         close_with_job(self.close)
         self.metadata: dict[str, str] = self.dataset.GetMetadata() or {}
         bands = [self.dataset.GetRasterBand(index + 1) for index in range(self.dataset.RasterCount)]
@@ -44,6 +52,7 @@ class Raster:
         self.bands = [
             describe(band, source, self.sample) for band in bands if band.GetBand() not in self.alpha
         ]
+        self._sources = {band.GetBand(): source_boxes(band) for band in bands}
         self._fills = {band.number: Fill(band, self.sample, self.name) for band in self.bands}
         if not self.bands:
             raise InputError(f"“{self.name}” has no bands of its own. Load one of its sub-layers in QGIS.")
@@ -88,6 +97,24 @@ class Raster:
             values[inside.within(window)] = self._read_inside(inside, bands)
         return values
 
+    def occupied(self, bands: Sequence[BandInfo]) -> list[Window]:
+        """Windows outside which these bands are blank."""
+        with self._lock:
+            if tuple(bands) not in self._occupied:
+                read = partial(self.read, bands=bands)
+                self._occupied[tuple(bands)] = self._stored.occupied(self.grid.window, read)
+            return self._occupied[tuple(bands)]
+
+    def cells(self, bands: Sequence[BandInfo]) -> np.ndarray:
+        """A sample of their measurements, as from `sample_cells`."""
+        read = partial(self.read, bands=bands)
+        return sample_cells(read, self.grid.window, self.occupied(bands), len(bands), self.name)
+
+    @cached_property
+    def _stored(self) -> Stored:
+        with self._reading():
+            return Stored.of(self.dataset)
+
     def at_points(self, points: np.ndarray, crs: str) -> np.ndarray:
         """The first band at points shaped (..., 2). Those in one row of pixels are read together."""
         cells = np.floor(self.grid.to_cells(transform(points, crs, self.grid.crs)))
@@ -113,13 +140,20 @@ class Raster:
         with self._lock:
             if tuple(numbers) not in self._samples:
                 whole = Window(0, 0, self.dataset.RasterXSize, self.dataset.RasterYSize)
-                for count, side in _PATCHES:
-                    parts = [self.stored(patch, numbers) for patch in _patches(whole, count, side)]
+                for patches in self._rounds_of_patches(whole):
+                    parts = [self.stored(patch, numbers) for patch in patches]
                     values = np.hstack([part.reshape(len(numbers), -1) for part in parts])
                     if values.shape[1] == whole.size or _is_telling(values[0]):
                         break
                 self._samples[tuple(numbers)] = values
             return self._samples[tuple(numbers)]
+
+    def _rounds_of_patches(self, whole: Window) -> Iterator[list[Window]]:
+        for count, side in _PATCHES:
+            yield _patches(whole, count, side)
+        if self._stored.distinct and is_sparse(whole, self._stored.distinct):
+            tiles = occupied_tiles(whole, self._stored.distinct)
+            yield tiles[:: math.ceil(len(tiles) / _SPARSE_TILES)]
 
     @contextmanager
     def _reading(self) -> Iterator[None]:
@@ -136,7 +170,9 @@ class Raster:
         is_screened = {screen: screen(window, bands, values) for screen in screens}
         for plane, band in zip(values, bands):
             _blank(plane.reshape(-1), band.blanks)
-            for is_blank in (is_hidden, is_screened[band.screen] if band.screen else None):
+            boxes = self._sources[band.number]
+            is_gap = None if boxes is None else gaps_in(window, boxes)
+            for is_blank in (is_hidden, is_gap, is_screened[band.screen] if band.screen else None):
                 if is_blank is not None:
                     _blank_where(plane.reshape(-1), is_blank.reshape(-1))
             self._fills[band.number].blank(plane.reshape(-1))

@@ -19,11 +19,7 @@ _TILE_WIDTH, _TILE_HEIGHT = 512, 256
 
 
 def sample_cells(
-    read: Callable[[Window], np.ndarray],
-    whole: Window,
-    bands: int,
-    name: str,
-    occupied: Sequence[Window] = (),
+    read: Callable[[Window], np.ndarray], whole: Window, occupied: Sequence[Window], bands: int, name: str
 ) -> np.ndarray:
     """Shaped (band, cell), without cells that are blank throughout: all of a small raster, or even patches."""
     budget = min(_MAX_CELLS, _MAX_VALUES // bands)
@@ -36,7 +32,9 @@ def sample_cells(
 
         return np.concatenate(list(in_threads(known, windows, report=False)), axis=1)
 
-    if occupied and is_sparse(whole, occupied):
+    if not occupied:
+        values = np.empty(0)
+    elif is_sparse(whole, occupied):
         tiles = occupied_tiles(whole, occupied)
         tiles = tiles[:: math.ceil(len(tiles) / _PATCHES**2)]
         values = collect(tiles, budget, math.ceil(cells_in(whole, tiles) / budget))

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Sequence
+from functools import reduce
 from itertools import product
 
 import numpy as np
@@ -61,6 +62,17 @@ def in_all(whole: Window, *sets: Sequence[Window]) -> list[Window]:
     for other in sparse[1:]:
         shared = {place: tile.overlap(other[place]) for place, tile in shared.items() if place in other}
     return [tile for tile in shared.values() if tile.size]
+
+
+def separate_boxes(occupied: Iterable[Window]) -> list[Window]:
+    """Boxes around the windows, of which none touches another."""
+    boxes: list[Window] = []
+    for box in occupied:
+        while touching := [other for other in boxes if other.overlap(box.grown(1)).size]:
+            boxes = [other for other in boxes if other not in touching]
+            box = reduce(Window.joined, touching, box)
+        boxes.append(box)
+    return boxes
 
 
 def corner_cells(grid: Grid, boxes: Sequence[geo.Bounds] | np.ndarray) -> np.ndarray:

@@ -5,38 +5,55 @@ from __future__ import annotations
 from collections import defaultdict
 from collections.abc import Callable, Iterable
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from ..geo import gdal
 from .grid import Window
-from .sparse import can_be_sparse, cells_in, is_sparse, occupied_tiles, resampled
+from .sparse import can_be_sparse, cells_in, is_sparse, occupied_tiles
 
 # All of these are our own choices.
 _MIN_SIDE, _MAX_WINDOWS = 256, 1024  # where the search for stored ground ends
 _MAX_TRIMMED_CELLS = 2**23  # beyond these, the empty rims are too small a part to be worth a reading
 _MIN_RATIO = 20  # of compression, which a file that is mostly one value reaches
 
-Read = Callable[[Window], np.ndarray]  # all the bands, with NaN for what is no measurement
+Read = Callable[[Window], np.ndarray]  # some bands, with NaN for what is no measurement
 
 
-def stored_windows(dataset: Any, read: Read) -> list[Window]:
-    """Outside these, every band is blank. Just the whole raster, unless it is mostly empty."""
-    whole = Window(0, 0, dataset.RasterXSize, dataset.RasterYSize)
-    if not can_be_sparse(whole):
-        return [whole]
-    bands = [dataset.GetRasterBand(number + 1) for number in range(dataset.RasterCount)]
-    stored = _written(bands, whole, read)
-    if not is_sparse(whole, stored) and _is_mostly_repeats(dataset, bands):
-        stored = _without_blank_blocks(dataset, bands, whole, read)
-    if cells_in(whole, stored) <= _MAX_TRIMMED_CELLS and stored != [whole]:
-        stored = _trimmed(occupied_tiles(whole, stored), read)
-    return stored if is_sparse(whole, stored) else [whole]
+class Stored(NamedTuple):
+    """A raster's ground, by how its file holds it."""
+
+    distinct: list[Window]
+    # Ground that is the same throughout, such as a mosaic's gaps: a window that speaks for it, and what holds it.
+    repeated: list[tuple[Window, list[Window]]]
+
+    @classmethod
+    def of(cls, dataset: Any) -> Stored:
+        whole = Window(0, 0, dataset.RasterXSize, dataset.RasterYSize)
+        if not can_be_sparse(whole):
+            return cls([whole], [])
+        bands = [dataset.GetRasterBand(number + 1) for number in range(dataset.RasterCount)]
+        written = _written(bands, whole)
+        if not is_sparse(whole, written.distinct) and _is_mostly_repeats(dataset, bands):
+            return _by_bytes(dataset, bands, whole)
+        return written
+
+    def occupied(self, whole: Window, read: Read) -> list[Window]:
+        """Outside these windows, all that is read is blank. Just the whole, unless it is mostly empty."""
+        if not self.repeated:
+            return [whole]
+        parts = list(self.distinct)
+        for witness, windows in self.repeated:
+            if not np.isnan(read(witness)).all():
+                parts += windows
+        if whole not in parts and cells_in(whole, parts) <= _MAX_TRIMMED_CELLS:
+            parts = _trimmed(occupied_tiles(whole, parts), read)
+        return parts if is_sparse(whole, parts) else [whole]
 
 
-def _written(bands: list[Any], whole: Window, read: Read) -> list[Window]:
-    """Without a mosaic's gaps and a sparse file's absent blocks, which GDAL can tell."""
+def _written(bands: list[Any], whole: Window) -> Stored:
+    """GDAL can tell a mosaic's gaps and a sparse file's absent blocks."""
 
     def is_absent(window: Window) -> bool:
         return all(
@@ -54,8 +71,7 @@ def _written(bands: list[Any], whole: Window, read: Read) -> list[Window]:
                 gap = quarter
             else:
                 written.append(quarter)
-    # Without a nodata value, an absent block holds zeros.
-    return written if gap and np.isnan(read(Window(*gap.origin, 1, 1))).all() else [whole]
+    return Stored(written, [(Window(*gap.origin, 1, 1), [whole])]) if gap else Stored([whole], [])
 
 
 def _is_mostly_repeats(dataset: Any, bands: list[Any]) -> bool:
@@ -69,7 +85,7 @@ def _is_mostly_repeats(dataset: Any, bands: list[Any]) -> bool:
     return bool(file.stat().st_size * _MIN_RATIO < bits / 8)
 
 
-def _without_blank_blocks(dataset: Any, bands: list[Any], whole: Window, read: Read) -> list[Window]:
+def _by_bytes(dataset: Any, bands: list[Any], whole: Window) -> Stored:
     """Blocks with the same bytes have the same values, so one of them can speak for all."""
     width, height = bands[0].GetBlockSize()
     planes = bands if dataset.GetMetadataItem("INTERLEAVE", "IMAGE_STRUCTURE") == "BAND" else bands[:1]
@@ -83,9 +99,11 @@ def _without_blank_blocks(dataset: Any, bands: list[Any], whole: Window, read: R
 
         for block in whole.tiles(width, height):
             alike[block.shape, tuple(hash(stored_bytes(band, block)) for band in planes)].append(block)
-    # A lone block is as quickly computed as looked at.
-    groups = [group for group in alike.values() if len(group) == 1 or not np.isnan(read(group[0])).all()]
-    return [block for group in groups for block in group]
+    groups = alike.values()
+    return Stored(
+        [group[0] for group in groups if len(group) == 1],
+        [(group[0], group) for group in groups if len(group) > 1],
+    )
 
 
 def _trimmed(tiles: Iterable[Window], read: Read) -> list[Window]:
@@ -96,11 +114,3 @@ def _trimmed(tiles: Iterable[Window], read: Read) -> list[Window]:
         if cols:
             trimmed.append(Window.around((cols[0], rows[0], cols[-1], rows[-1])).moved(*tile.origin))
     return trimmed
-
-
-def occupied_of(raster: Any) -> list[Window]:
-    if hasattr(raster, "_fine"):
-        return resampled(occupied_of(raster._fine), raster._fine.grid, raster.grid)
-    if not hasattr(raster, "_occupied"):
-        raster._occupied = stored_windows(raster.dataset, lambda window: raster.read(window, raster.bands))
-    return raster._occupied

@@ -143,7 +143,8 @@ def beeswarm(names: Sequence[str], effects: np.ndarray, shades: np.ndarray, labe
             "plotnonfinite": True,
             "rasterized": True,
         }
-        dots = axes.scatter(values, row + heights, 9, shades[row], **options)
+        # Classes have no shade, and matplotlib 3.6 fails on colours that are all NaN unless they are masked.
+        dots = axes.scatter(values, row + heights, 9, np.ma.masked_invalid(shades[row]), **options)
     axes.axvline(0, color=GREY, linewidth=0.7, zorder=0)
     axes.set_yticks(range(len(names)), [shortened(name) for name in names])
     axes.set_ylim(len(names) - 0.4, -0.6)

@@ -16,13 +16,14 @@ from ...common.formats import SHEET_DRIVERS, layer_name
 from ...common.inputs import TableOutput
 from ..geo import gdal
 from ..runtime import staging
-from . import numbers
+from .escaping import escape_formula
 from .geopackage import MAX_FIELDS, has_times_of_day, write_geopackage
 from .shared_package import add_layer
 from .table import Table
 
 _SHAPEFILE = "ESRI Shapefile"
 _ODS_FORMULA = "of:="  # GDAL writes a text that starts so as a formula
+SHAPEFILE_NAMES = {"fs_observed": "fs_observe"}  # of our own fields that are only bookkeeping
 _MAX_SHAPEFILE_NAME = 10  # bytes, a limit of the dBASE format
 
 
@@ -43,7 +44,9 @@ def check_writable(output: TableOutput, fields: Sequence[str]) -> None:
             f"“{name}” cannot have fields whose names differ only in case: {listing(twins)}. "
             "Rename one, or save the table as .csv."
         )
-    too_long = [field for field in fields if len(field.encode()) > _MAX_SHAPEFILE_NAME]
+    too_long = [
+        field for field in fields if len(SHAPEFILE_NAMES.get(field, field).encode()) > _MAX_SHAPEFILE_NAME
+    ]
     if output.driver == _SHAPEFILE and too_long:
         raise InputError(
             f"A shapefile would cut these field names short: {listing(too_long)}. Use .gpkg in place of “{name}”."
@@ -65,16 +68,10 @@ def write_table(table: Table, output: TableOutput) -> None:
 
 def _write_csv(frame: pd.DataFrame, path: Path) -> None:
     escaped = frame.apply(
-        lambda column: column if column.dtype.kind in "iubfM" else column.map(_escape_formula)
+        lambda column: column if column.dtype.kind in "iubfM" else column.map(escape_formula)
     )
     # The byte-order mark tells Excel that the file is UTF-8.
-    escaped.rename(columns=_escape_formula).to_csv(path, index=False, encoding="utf-8-sig")
-
-
-def _escape_formula(cell: Any) -> Any:
-    """Keeps a spreadsheet from running a cell as a formula."""
-    is_risky = isinstance(cell, str) and cell.startswith(("=", "+", "-", "@", "\t", "\r"))
-    return f"'{cell}" if is_risky and not numbers.decimal_marks(cell) and not numbers.is_blank(cell) else cell
+    escaped.rename(columns=escape_formula).to_csv(path, index=False, encoding="utf-8-sig")
 
 
 def _write_layer(table: Table, frame: pd.DataFrame, output: TableOutput) -> None:
@@ -105,6 +102,7 @@ def _for_format(frame: pd.DataFrame, driver: str) -> pd.DataFrame:
     if driver == "ODS":
         return frame.apply(lambda column: column if column.dtype.kind in "iubfM" else column.map(as_text))
     if driver == _SHAPEFILE:  # dBASE has dates, but no times of day
+        frame = frame.rename(columns=SHAPEFILE_NAMES)
         return frame.apply(lambda column: column.astype("string") if has_times_of_day(column) else column)
     return frame
 

@@ -25,8 +25,9 @@ Pairs = Sequence[tuple[BandInfo, Predictor]]
 class BandSource(GriddedSource):
     def __init__(self, raster: Raster, pairs: Pairs, conditions: Conditions) -> None:
         super().__init__(raster.name, raster.grid, [predictor for _, predictor in pairs])
-        self.conditions, self.rasters = conditions, [raster]
+        self.conditions = conditions
         self._raster, self._bands = raster, [band for band, _ in pairs]
+        self.reads = [(raster, self._bands)]
 
     def read(self, window: Window) -> np.ndarray:
         return self._raster.read(window, self._bands)

@@ -51,7 +51,7 @@ class SeriesSource(GriddedSource):
         self._dates = [date - 1 for _, date in parts]
         self._planes = [[*names, CLEAR].index(band) for band, _ in parts]
         self._images = [(image.raster, image.named(names)) for image in images]
-        self.conditions, self.rasters = Conditions.of_series(images), [image.raster for image in images]
+        self.conditions, self.reads = Conditions.of_series(images), self._images
         check_one_scale(images, names)
         for (band, date), predictor in zip(parts, predictors):
             _check_scale_as_trained(images[date - 1], band, predictor)

@@ -40,12 +40,12 @@ def terrain_predictors(names: Sequence[str]) -> list[Predictor]:
 class TerrainSource(GriddedSource):
     def __init__(self, dem: Dem, predictors: Sequence[Predictor]) -> None:
         super().__init__(dem.name, dem.grid, predictors)
-        self.rasters = [dem.raster]
+        self.reads = [(dem.raster, dem.raster.bands[:1])]
         self._dem = dem
         self._names = [predictor.name for predictor in predictors]
         self.conditions = Conditions(dem.grid.cell_size)
         self.depends_on_pixel_size = self._names != ["elevation"]
-        self._catchment = _catchment(dem) if "twi" in self._names else np.empty(0)  # before the threads start
+        self._catchments = _catchments(dem) if "twi" in self._names else {}  # before the threads start
 
     def read(self, window: Window) -> np.ndarray:
         out = np.empty((len(self._names), *window.shape), np.float32)
@@ -76,24 +76,31 @@ class TerrainSource(GriddedSource):
                     1 - poleward * math.cos(_COOLEST_ASPECT) - eastness * math.sin(_COOLEST_ASPECT)
                 ) / 2
             else:
-                inside = window.overlap(self.grid.window)
                 plane[:] = np.nan
-                if inside.size:
-                    plane[inside.within(window)[1:]] = self._catchment[
-                        inside.within(self.grid.window.grown(1))[1:]
-                    ]
+                for site, catchment in self._catchments.items():
+                    if (inside := window.overlap(site)).size:
+                        plane[inside.within(window)[1:]] = catchment[inside.within(site.grown(1))[1:]]
                 np.log(plane / np.maximum(steepness, np.float32(_MIN_GRADIENT)), out=plane)
         return out
 
 
-def _catchment(dem: Dem) -> np.ndarray:
-    """Upslope area per metre of contour, with a border of one cell."""
-    whole = dem.grid.window.grown(1)
-    if dem.grid.window.size > MAX_WETNESS_CELLS:
+def wetness_cells(dem: Dem) -> int:
+    """That the wetness index would hold in memory."""
+    return sum(site.size for site in dem.sites)
+
+
+def _catchments(dem: Dem) -> dict[Window, np.ndarray]:
+    if (cells := wetness_cells(dem)) > MAX_WETNESS_CELLS:
         raise InputError(
-            f"The wetness index needs the whole DEM in memory, and “{dem.name}” has {dem.grid.window.size:,} "
+            f"The wetness index needs the whole DEM in memory, and “{dem.name}” has {cells:,} "
             f"cells; the limit is {MAX_WETNESS_CELLS:,}. Clip or coarsen it, or leave twi out."
         )
+    return {site: _catchment(dem, site) for site in dem.sites}
+
+
+def _catchment(dem: Dem, site: Window) -> np.ndarray:
+    """Upslope area per metre of contour, with a border of one cell."""
+    whole = site.grown(1)
     heights = np.empty(whole.shape, np.float32)
     strips = whole.tiles(whole.width, 256)
     for values, strip in zip(in_threads(dem.heights, strips, report=False), strips):
@@ -109,7 +116,7 @@ def _offer(catalogue: Catalogue, settings: Candidates) -> list[Predictor]:
         return []
     chosen = ready_set(settings, catalogue.image)
     names = chosen.terrain.split()
-    if chosen.is_automatic and catalogue.dem.grid.window.size > _MAX_CELLS_FOR_DEFAULT_WETNESS:
+    if chosen.is_automatic and wetness_cells(catalogue.dem) > _MAX_CELLS_FOR_DEFAULT_WETNESS:
         names.remove("twi")
     for name in settings.terrain:
         names += ["northness", "eastness"] if name == "aspect" else [name]
