@@ -79,7 +79,7 @@ def _add_up_stands(forest: ForestMap, polygons: Sequence[Any]) -> np.ndarray:
         reach = grid.window_over(geo.bounds_of(np.vstack([grid.bounds, boxes])))
     totals = _add_up(forest, polygons, reach, [reach], is_stand=True)
     corners, frame = corner_cells(grid, boxes) - reach.origin, _frame(grid, reach)
-    for index in np.flatnonzero(((corners < 0) | (corners > reach[2:])).any(axis=(1, 2))):
+    for index in np.flatnonzero(((corners < 0) | (corners > reach[2:])).any(axis=(1, 2))).tolist():
         totals[index, [GROUND, FOREST]] += _ground_hectares(polygons[index].Difference(frame), grid.crs)
     return totals
 

@@ -15,6 +15,7 @@ from ..inventory.footprints import footprints_of
 from ..lidar.cloud import Cloud
 from ..lidar.crowns import PIECE, Trees, find_trees
 from ..raster.grid import Grid
+from ..raster.sparse import whole_tiles
 from ..runtime import feedback, staging
 from ..runtime.job import job
 from ..runtime.threads import in_threads
@@ -79,7 +80,7 @@ def lidartrees(
 def _find_all(
     cloud: Cloud, grid: Grid, search: TreeSearch, tops: np.ndarray | None, with_outlines: bool
 ) -> Trees:
-    pieces = grid.window.tiles_touching(cloud.occupied(grid), PIECE, PIECE)
+    pieces = [piece.overlap(grid.window) for piece in whole_tiles(grid.window, cloud.occupied(grid), PIECE)]
     found, count = [], 0
     for trees in in_threads(
         lambda piece: find_trees(cloud, grid, piece, search, tops, with_outlines), pieces

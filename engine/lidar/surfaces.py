@@ -12,6 +12,7 @@ from collections.abc import Callable
 import numpy as np
 
 from ..raster.grid import Grid, Window
+from ..raster.sparse import whole_tiles
 from ..runtime.kernels import kernel
 from ..runtime.threads import in_shared_threads
 from .cloud import Cloud
@@ -55,7 +56,7 @@ def in_pieces(
     col, row = window.col // side * side, window.row // side * side
     lattice = Window(col, row, window.col + window.width - col, window.row + window.height - row)
     parts = [part.overlap(window) for part in cloud.prepared_parts(grid, window)]
-    pieces = [Window(piece.col, piece.row, side, side) for piece in lattice.tiles_touching(parts, side, side)]
+    pieces = whole_tiles(lattice, parts, side)
     values = np.full((bands, *window.shape), np.nan, np.float32)
     for piece, part in zip(pieces, in_shared_threads(compute, pieces)):
         common = piece.overlap(window)

@@ -33,7 +33,7 @@ def sample_cells(
         return np.concatenate(list(in_threads(known, windows, report=False)), axis=1)
 
     if not occupied:
-        values = np.empty(0)
+        values = np.empty((bands, 0))
     elif is_sparse(whole, occupied):
         tiles = occupied_tiles(whole, occupied)
         tiles = tiles[:: math.ceil(len(tiles) / _PATCHES**2)]

@@ -37,10 +37,16 @@ def occupied_tiles(
     return list(tiles_by_place(whole, occupied, width, height).values())
 
 
+def whole_tiles(whole: Window, occupied: Iterable[Window], side: int) -> list[Window]:
+    """The same, as whole squares, for work whose results depend on its pieces. The last may reach beyond."""
+    places = tiles_by_place(whole, occupied, side, side)
+    return [Window(whole.col + col * side, whole.row + row * side, side, side) for row, col in places]
+
+
 def tiles_by_place(
     whole: Window, occupied: Iterable[Window], width: int, height: int
 ) -> dict[tuple[int, int], Window]:
-    """The same, by their row and column among the tiles."""
+    """The `occupied_tiles`, by their row and column among the tiles."""
     tiles: dict[tuple[int, int], Window] = {}
     for part in {part.overlap(whole) for part in occupied}:
         if not part.size:

@@ -109,7 +109,7 @@ def _by_bytes(dataset: Any, bands: list[Any], whole: Window) -> Stored:
 def _trimmed(tiles: Iterable[Window], read: Read) -> list[Window]:
     trimmed = []
     for tile in tiles:
-        is_known = ~np.isnan(read(tile)).all(axis=0)
+        is_known = np.asarray(~np.isnan(read(tile)).all(axis=0))
         cols, rows = (np.flatnonzero(is_known.any(axis=axis)).tolist() for axis in (0, 1))
         if cols:
             trimmed.append(Window.around((cols[0], rows[0], cols[-1], rows[-1])).moved(*tile.origin))

@@ -9,9 +9,14 @@ import numpy as np
 import psutil
 import pytest
 from osgeo import gdal
-from qgis.core import QgsProcessingException
+from qgis.core import (
+    QgsCoordinateReferenceSystem,
+    QgsCoordinateTransformContext,
+    QgsProcessingException,
+    QgsProject,
+)
 from qgis.PyQt.QtCore import Qt
-from support.files import box, first_band, make_raster, point, read_bands
+from support.files import CRS, box, first_band, make_raster, point, read_bands
 from support.processing import Log, make_layer, run
 
 from foreststock.common import ROOT
@@ -231,3 +236,19 @@ def test_a_scheduler_that_stops_is_named(scene, tmp_path):
             run(
                 "predict", log, MODEL=made["MODEL"], IMAGE=files["image"], DEM=files["dem"], SCHEDULER=address
             )
+
+
+@pytest.mark.not_in_wine
+def test_workers_convert_coordinates_as_the_project_does(unseen_class, cluster, tmp_path):
+    """The mask is in another datum, and the project's transformation moves it 50 m to the east."""
+    choices = QgsCoordinateTransformContext()
+    systems = map(QgsCoordinateReferenceSystem, ("EPSG:23033", CRS))
+    choices.addCoordinateOperation(*systems, "+proj=affine +xoff=50")
+    mask = make_raster(tmp_path / "mask.tif", np.ones((1000, 10), np.uint8), crs="EPSG:23033")
+    QgsProject.instance().setTransformContext(choices)
+    try:
+        given = {"MODEL": unseen_class[0], "CLASS_RASTERS": [unseen_class[1]], "MASK_RASTER": mask}
+        estimate = first_band(run("predict", **given, SCHEDULER=cluster[0])["OUTPUT"])
+    finally:
+        QgsProject.instance().setTransformContext(QgsCoordinateTransformContext())
+    assert np.flatnonzero(np.isfinite(estimate[500])).tolist() == list(range(5, 15))

@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 from osgeo import gdal
 from qgis.core import QgsCoordinateTransformContext, QgsVectorFileWriter
-from support.files import box, make_raster, read_bands
+from support.files import NORTH, WEST, box, make_raster, read_bands
 from support.processing import frame_of, make_layer, run
 from support.sites import FORMS, Sites
 
@@ -123,3 +123,24 @@ def test_a_sparse_map_has_the_totals_of_a_whole_one(near, tmp_path, monkeypatch,
     np.testing.assert_array_equal(values, expected_values)
     for found, expected in zip(totals, expected_totals):
         np.testing.assert_allclose(found.astype(float), expected.astype(float), rtol=1e-7, atol=1e-7)
+
+
+def mosaic(folder, values, away):
+    """Two copies so many metres apart, with no nodata, as `gdalbuildvrt` joins them."""
+    corners = [(WEST, NORTH), (WEST + away, NORTH - away)]
+    parts = [make_raster(folder / f"{at}.tif", values, origin=corner) for at, corner in enumerate(corners)]
+    gdal.BuildVRT(str(folder / "mosaic.vrt"), parts)
+    return str(folder / "mosaic.vrt")
+
+
+def test_the_gaps_of_a_mosaic_are_not_zeros_but_its_zeros_are(tmp_path):
+    volume = mosaic(tmp_path, np.tile([0.0, 200.0], (10, 5)), 100)
+    stands = make_layer([box(0, 0, 200, 200)], n=[1])
+    found = frame_of(run("standtotals", INPUT=volume, UNIT="m3_ha", STANDS=stands, REPORT=None)["OUTPUT"])
+    assert (found["mean"][0], found.unobserved_pct[0]) == pytest.approx((100, 50))
+
+
+def test_a_band_tagged_as_alpha_is_judged_where_a_mosaic_has_data(tmp_path):
+    values = np.random.default_rng(0).integers(20, 250, (4, 30, 30), np.uint8)
+    found = gdal.Open(run("stack", RASTERS=[mosaic(tmp_path, values, 200_000)])["OUTPUT"])
+    np.testing.assert_array_equal(found.ReadAsArray(0, 0, 30, 30), values)
