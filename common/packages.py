@@ -30,6 +30,7 @@ CONDA_PACKAGES = (
     "spyndex",
     "laspy",
     "lazrs-python",
+    "openpyxl",
 )
 HOW_TO_INSTALL = "Use Plugins → Forest Stock → Packages or, without a screen, run foreststock:installpackages"
 
