@@ -5,6 +5,8 @@ from __future__ import annotations
 from dataclasses import replace
 from functools import cache, partial
 
+import numpy as np
+
 from ...common.errors import InputError
 from ...common.inputs import MapOptions, Sources
 from ...common.status import Status
@@ -52,6 +54,7 @@ def write_map(path: str, model: Model, scene: Scene, settings: MapOptions) -> La
             compress=True,
             cluster=cluster,
             fingerprint=lambda: fingerprint(packed(), sources, replace(settings, scheduler="")),
+            implied=_plain_status if scene.area.is_everywhere else None,
         )
     _check_outcome(scene, statistics[0].count, _unlike_cells(statistics[0], statistics[-1]))
     if settings.uncertainty and (applicable := statistics[len(UNCERTAINTY_NAMES)]).count:
@@ -66,6 +69,11 @@ def write_map(path: str, model: Model, scene: Scene, settings: MapOptions) -> La
     )
     status_band = len(mapper.bands) if is_telling else None
     return LayerStyle(quantity.label, quantity.unit_label, statistics[0].round_range, status_band)
+
+
+def _plain_status(bands: np.ndarray) -> np.ndarray:
+    """Such a status says nothing that the estimate does not."""
+    return np.where(np.isnan(bands[0]), np.float32(Status.UNOBSERVED), np.float32(Status.MAPPED))
 
 
 def _open_work(path: str, sources: Sources, settings: MapOptions) -> Work:

@@ -83,6 +83,10 @@ class Area:
     def has_mask(self) -> bool:
         return bool(self._forest or self._cover)
 
+    @property
+    def is_everywhere(self) -> bool:
+        return not (self.has_mask or self.limits)
+
     def ground(self, grid: Grid, window: Window) -> Ground:
         inside, within = (
             polygons.shares(grid, window) if polygons else np.ones(window.shape, np.float32)

@@ -13,6 +13,7 @@ from . import resume
 from .cluster import Cluster
 from .geotiff import Band, GeoTiff
 from .grid import Grid, Window
+from .implied import GeoTiffWithImplied, Implied
 from .layout import Layout, check_disk_space, check_grid_size
 from .statistics import Statistics
 from .work import Compute, Supply, Tile, Work
@@ -32,10 +33,12 @@ def write_raster(
     compress: bool = False,
     cluster: Cluster | None = None,
     fingerprint: Callable[[], str] | None = None,
+    implied: Implied | None = None,
 ) -> list[Statistics]:
     """Computes the bands tile by tile, here or on a `cluster`, and writes them as a GeoTIFF.
 
     `layers` is how many values per cell the work reads. With a `fingerprint` of its inputs, a stopped run resumes.
+    The last band is left out if it is everywhere what is `implied`.
     """
     check_grid_size(grid)
     if not isinstance(work, Work):
@@ -54,7 +57,8 @@ def write_raster(
     check_disk_space(path, grid, layout)
     if layout.is_sparse:
         feedback.info(f"“{Path(path).name}” is mostly empty ground, so it is written as a sparse GeoTIFF.")
-    with contextlib.closing(GeoTiff(path)) as file, feedback.step(start, 1):
+    file = GeoTiffWithImplied(path, implied) if implied else GeoTiff(path)
+    with contextlib.closing(file), feedback.step(start, 1):
         file.create(grid, bands, metadata or {}, layout)
         with contextlib.closing(supply(layout.tiles)) as tiles:
             statistics = _write_tiles(file, tiles, layout.tiles, len(bands))

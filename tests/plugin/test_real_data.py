@@ -6,6 +6,7 @@ import pytest
 from osgeo import gdal
 from qgis.core import QgsVectorLayer
 from support.files import first_band, read_bands
+from support.maps import status_of
 from support.processing import frame_of, run
 from support.real import bartlett_plots, baseline_table
 
@@ -99,7 +100,7 @@ def test_the_default_model_blanks_under_a_hundredth_of_real_forests_and_no_plot(
     landsat = {"RASTERS": [data / "bartlett/predictors_30m.tif"], "REPORT": None}
     bartlett = run("mapstock", **bartlett_plots(data), TARGET="agb02_t_ha", **landsat)
     for result in (run("predict", MODEL=trained["MODEL"], **lidar), bartlett):
-        status = read_bands(result["OUTPUT"])["status"]
+        status = status_of(result["OUTPUT"])
         print("unlike", (status == 3).sum() / np.isin(status, [1, 3]).sum())
         assert (status == 3).sum() < 0.01 * (status == 1).sum()
     # Romeo Malette has a real giant of 1,192 m³/ha, and Bartlett has 22 empty plots.

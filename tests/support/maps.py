@@ -15,7 +15,7 @@ from foreststock.engine.raster.grid import Grid
 from foreststock.engine.raster.tiles import write_raster
 from foreststock.engine.runtime.job import job
 
-from .files import CRS, NORTH, WEST
+from .files import CRS, NORTH, WEST, read_bands
 
 GROUND = 1 / 0.9996**2  # UTM's grid is smaller than the ground on its central meridian
 VOLUME = Quantity("volume", "m3_ha")
@@ -74,3 +74,10 @@ def totals(path, stands=None, mask=None, design=None, **others):
         **{"unit": "auto", "surveyed_per_area": False, **others},
     )
     return {**result, **{name: pd.read_csv(file) for name, file in tables.items()}}
+
+
+def status_of(path):
+    """A map without the band has only mapped and unobserved cells."""
+    bands = read_bands(path)
+    is_blank = np.isnan(next(iter(bands.values())))
+    return bands.get("status", np.where(is_blank, Status.UNOBSERVED, Status.MAPPED))

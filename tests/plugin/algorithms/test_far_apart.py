@@ -21,9 +21,10 @@ SIDE, BANDS = 40, ("green", "red", "nir", "swir1")
 def on_sites(path, sites):
     """Each band's cells on the two sites, side by side."""
     dataset = gdal.Open(path)
-    return np.concatenate(
-        [dataset.ReadAsArray(x // 10, y // 10, SIDE, SIDE) for x, y in sites.corners], axis=-1
-    )
+    parts = [
+        dataset.ReadAsArray(x // 10, y // 10, SIDE, SIDE).reshape(-1, SIDE, SIDE) for x, y in sites.corners
+    ]
+    return np.concatenate(parts, axis=-1)
 
 
 @pytest.fixture(scope="module")
@@ -55,7 +56,7 @@ def test_sites_far_apart_get_the_values_of_sites_nearby(near, far, name, source,
     )
     assert np.isfinite(on_sites(expected, near[0])).mean() > 0.8
     np.testing.assert_allclose(on_sites(found, far), on_sites(expected, near[0]), rtol=1e-3, atol=1e-4)
-    assert Path(found).stat().st_size < 1e6
+    assert Path(found).stat().st_size < 3e5 * gdal.Open(found).RasterCount
 
 
 def test_a_map_of_sites_far_apart_is_trained_and_totalled(near, far):

@@ -5,6 +5,7 @@ import pytest
 from qgis.core import QgsProcessingException
 from scipy.ndimage import binary_erosion
 from support.files import first_band, read_bands, table_of
+from support.maps import status_of
 from support.processing import frame_of, make_layer, run
 from support.quarter import PLACED, VOLUME, MatureForest, Quarter, total_of, wavy_plots
 
@@ -90,10 +91,10 @@ def test_plots_far_larger_than_the_cells_lose_no_forest_and_a_lake_shows_in_true
     water, image = quarter.lake()
     is_forest = (water == 0) & (quarter.age > 0) & quarter.is_observed
     plots = quarter.plots("large", quarter.draw(where=binary_erosion(is_forest, iterations=3), noise=0.1))
-    status = read_bands(run("mapstock", **plots, RADIUS=20, IMAGE=image, REPORT=None)["OUTPUT"])["status"]
+    status = status_of(run("mapstock", **plots, RADIUS=20, IMAGE=image, REPORT=None)["OUTPUT"])
     assert (status[is_forest] == Status.MAPPED).mean() > 0.99
     visible = quarter.raster("visible", list(read_bands(image).values())[:3], ["blue", "green", "red"])
-    status = read_bands(run("mapstock", **plots, IMAGE=visible, REPORT=None)["OUTPUT"])["status"]
+    status = status_of(run("mapstock", **plots, IMAGE=visible, REPORT=None)["OUTPUT"])
     is_mapped = status == Status.MAPPED
     assert is_mapped[is_forest].mean() > 0.99 and is_mapped[water == 1].mean() < 0.03
 
@@ -113,7 +114,7 @@ def test_haze_stops_a_kriged_model_of_a_plain_table_too(quarter, plots):
 def test_a_thin_cloud_over_a_part_of_the_image_is_not_mapped_as_thinner_forest(quarter, made):
     is_hazy = np.arange(300) < 90
     image = quarter.raster("veiled", quarter.reflectance + HAZE * is_hazy)
-    status = read_bands(run("predict", MODEL=made["MODEL"], IMAGE=image, **quarter.mask)["OUTPUT"])["status"]
+    status = status_of(run("predict", MODEL=made["MODEL"], IMAGE=image, **quarter.mask)["OUTPUT"])
     is_forest = (quarter.age > 0) & quarter.is_observed
     assert (status[is_forest & is_hazy] == Status.UNLIKE_THE_PLOTS).mean() > 0.95
     assert (status[is_forest & ~is_hazy] == Status.MAPPED).mean() > 0.99

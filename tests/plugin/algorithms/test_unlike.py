@@ -7,6 +7,7 @@ import pytest
 from qgis.core import QgsProcessingException
 from scipy.ndimage import binary_erosion, gaussian_filter
 from support.files import NORTH, WEST, box, first_band, make_raster, read_bands, table_of
+from support.maps import status_of
 from support.processing import Log, frame_of, make_layer, run
 from support.quarter import GROUND, PLACED, VOLUME
 
@@ -66,10 +67,25 @@ def test_young_ground_is_blank_and_taller_or_slightly_lower_stands_have_wide_int
     assert totals["TOTAL"] == pytest.approx(np.nansum(bands[VOLUME]) / 100 * GROUND, rel=1e-5)
 
 
+def test_a_map_gains_its_status_band_only_for_a_cell_that_needs_it_however_late(model, tmp_path):
+    heights = np.tile(HEIGHTS, (12, 1))
+    heights[:5] = np.nan
+    plain = read_bands(
+        run("predict", MODEL=model, RASTERS=[make_raster(tmp_path / "a.tif", heights, ["height"])])["OUTPUT"]
+    )
+    heights[-1, -1] = 2
+    bands = read_bands(
+        run("predict", MODEL=model, RASTERS=[make_raster(tmp_path / "b.tif", heights, ["height"])])["OUTPUT"]
+    )
+    assert list(plain) == [VOLUME] and list(bands) == [VOLUME, "status"]
+    np.testing.assert_array_equal(bands[VOLUME][:-1], plain[VOLUME][:-1])
+    assert np.bincount(bands["status"].astype(int).ravel()).tolist() == [0, heights.size - 301, 300, 1]
+
+
 def test_on_request_it_is_mapped_with_an_interval_that_reaches_the_truth(model, tmp_path):
     made = run("predict", MODEL=model, RASTERS=heights_with(tmp_path, 2), UNCERTAINTY=True, EXTRAPOLATE=True)
     bands = read_bands(made["OUTPUT"])
-    assert (bands["status"] == Status.MAPPED).all() and bands["lower"][0, 0] <= 30 < bands[VOLUME][0, 0]
+    assert np.isfinite(bands[VOLUME]).all() and bands["lower"][0, 0] <= 30 < bands[VOLUME][0, 0]
 
 
 def test_a_tables_rows_are_checked_too(model):
@@ -107,7 +123,7 @@ def test_seed_trees_are_not_taken_for_the_stand_that_they_were_part_of(tmp_path)
     after[2, :, :3], after[2, :, 3:6], after[:, :, 6:12] = 4, 40, 0
     made = run("predict", MODEL=trained, RASTERS=[make_raster(tmp_path / "after.tif", after, list(metrics))])
     bands = read_bands(made["OUTPUT"])
-    assert (bands["status"] == Status.MAPPED).all() and (bands[VOLUME][:, 6:12] == 0).all()
+    assert np.isfinite(bands[VOLUME]).all() and (bands[VOLUME][:, 6:12] == 0).all()
     left = bands[VOLUME][:, :6] / (15 * HEIGHTS[:, :6])
     assert [left[:, :3].mean(), left[:, 3:].mean()] == pytest.approx([4 / 80, 40 / 80], rel=0.25)
 
@@ -124,15 +140,15 @@ def test_a_real_scenes_river_and_town_get_no_timber_and_its_forest_does(data, tm
         "OFFSET": -0.1,
     }
     made = run("mapstock", **plots_on(tmp_path, truth, is_forest & is_west), **image, RADIUS=11.28)
-    status = read_bands(made["OUTPUT"])["status"]
+    status = status_of(made["OUTPUT"])
     assert (status[is_forest] == Status.MAPPED).mean() > 0.99
     assert (status[(nir < 0.03) & (ndvi < 0)] == Status.NON_FOREST).all()
     assert (status[(ndvi < 0.35) & (nir > 0.12)] == Status.UNLIKE_THE_PLOTS).mean() > 0.99
     east = np.array(list(scene.values()))[:, :, ~is_west]
     image["IMAGE"] = make_raster(tmp_path / "east.tif", east, list(scene), origin=(WEST + 50_000, NORTH))
-    elsewhere = read_bands(run("predict", MODEL=made["MODEL"], **image)["OUTPUT"])["status"]
+    elsewhere = status_of(run("predict", MODEL=made["MODEL"], **image)["OUTPUT"])
     assert (elsewhere[is_forest[:, ~is_west]] == Status.MAPPED).mean() > 0.98  # no plot lies there
-    with pytest.raises(QgsProcessingException, match=r"an offset of about 0\.(09|1)"):
+    with pytest.raises(QgsProcessingException, match=r"an offset has not been removed.* OFFSET to -0\.1"):
         run("predict", MODEL=made["MODEL"], IMAGE=image["IMAGE"])
 
 
