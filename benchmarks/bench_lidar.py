@@ -1,4 +1,4 @@
-"""LiDAR metrics and ground, file to file, against lidR and PDAL; sites far apart; and memory on 100 million points."""
+"""LiDAR metrics and ground, file to file, against lidR and PDAL; and memory on 100 million points."""
 
 import os
 import shutil
@@ -40,33 +40,6 @@ def mirrored(source, path, across, down, is_erased=False):
     return str(path)
 
 
-def far_apart(site, folder):
-    """Two copies of a cloud in one file, 200 km apart as against side by side."""
-    cloud = laspy.read(site)
-    x, y = np.array(cloud.x), np.array(cloud.y)
-    shifts = {"near": (np.ptp(x), 0), "far": (141_000, 141_000)}
-    for name, shift in shifts.items():
-        with laspy.open(folder / f"{name}.laz", "w", header=cloud.header) as writer:
-            for east, north in (0, 0), shift:
-                cloud.x, cloud.y = x + east, y + north
-                writer.write_points(cloud.points)
-    header("Two sites 200 km apart, against side by side", "Time", "Disk", "Target")
-    outputs = {
-        "lidarmetrics": {"OUTPUT": "m.tif"},
-        "lidarsurfaces": {"TERRAIN": "t.tif", "SURFACE": "s.tif", "CANOPY": "c.tif"},
-        "lidartrees": {"TOPS": "tops.gpkg"},
-        "lidarground": {"OUTPUT": "g.laz"},
-    }
-    for algorithm, files in outputs.items():
-        costs = []
-        for name in shifts:
-            paths = {key: folder / f"{name}_{file}" for key, file in files.items()}
-            given = {key: str(path) for key, path in paths.items()}
-            time = warm_seconds(partial(run, algorithm, POINT_CLOUDS=[str(folder / f"{name}.laz")], **given))
-            costs.append([time, sum(path.stat().st_size for path in paths.values())])
-        row(algorithm, *(f"{ratio:.2f}×" for ratio in np.divide(costs[1], costs[0])), "2×")
-
-
 def main(folder):
     race_header()
     cloud = mirrored(DATA / "lidr-las/Megaplot.laz", folder / "heights.laz", 8, 8)
@@ -80,8 +53,6 @@ def main(folder):
     ours = warm_seconds(partial(run, "lidarground", POINT_CLOUDS=[cloud]))
     race("Ground, 1.07 M points; lidR's pmf, four windows", lidr("ground", cloud, folder / "g.laz"), ours, 2)
     race("The same; pmf with one window", lidr("rough_ground", cloud, folder / "g.laz"), ours, 2)
-    print()
-    far_apart(cloud, folder)
     print()
     header("Unclassified elevations", "Peak memory (MB)", "Time (s)")
     jobs = [("lidarmetrics", 6, 6), ("lidarsurfaces", 6, 6), ("lidartrees", 6, 6), ("lidarmetrics", 20, 19)]

@@ -14,7 +14,7 @@ from foreststock.engine.synthetic.cloud import write_scan
 from foreststock.engine.synthetic.forest import Forest
 
 SIDE, APART = 1000, 141_420  # metres; the second on each axis
-ROUNDS = 7
+ROUNDS = 5
 
 
 def scans(sites):
@@ -75,7 +75,7 @@ def jobs(sites):
             "UNCERTAINTY": True,
         },
         "krige": {**points, "AREA": sites.outlines()},
-        "standtotals": {"INPUT": made["OUTPUT"], "REPORT": None},
+        "standtotals": {"INPUT": made["OUTPUT"], "REPORT": None, "OUTPUT": str(sites.folder / "totals.csv")},
         "biomasscarbon": {"INPUT": made["OUTPUT"]},
         "prepareimagery": scenes(sites),
         "spectralindices": image,
@@ -85,8 +85,9 @@ def jobs(sites):
         "terrain": {"INPUT": sites.dem},
         "stack": {"RASTERS": [sites.image, sites.dem]},
         "lidarmetrics": clouds,
+        "lidarmetrics, both in one file": {"POINT_CLOUDS": [run("lidarground", **clouds)["OUTPUT"]]},
         "lidarsurfaces": clouds,
-        "lidartrees": clouds,
+        "lidartrees": {**clouds, "TOPS": str(sites.folder / "tops.gpkg"), "CROWNS": None},
         "lidarground": clouds,
     }
 
@@ -94,6 +95,7 @@ def jobs(sites):
 def megabytes(result):
     paths = [Path(value) for value in result.values() if isinstance(value, str) and Path(value).is_absolute()]
     files = [file for path in paths for file in (path.rglob("*") if path.is_dir() else [path])]
+    files += [extra for file in files for extra in file.parent.glob(f"{file.name}.aux.xml")]
     return sum(file.stat().st_size for file in files if file.suffix != ".fsmodel") / 1e6
 
 
@@ -107,4 +109,4 @@ def main(folder):
                 work = partial(run, name.partition(",")[0], **layout[name])
                 taken.append(seconds(lambda work=work, result=result: result.update(work())))
         (near, far), (small, large) = np.median(times, axis=1).tolist(), map(megabytes, results)
-        row(name, near, far, f"{far / near:.2f}×", small, large, f"{large / small:.2f}×" if small else "")
+        row(name, near, far, f"{far / near:.2f}×", small, large, f"{large / small:.2f}×")

@@ -32,6 +32,7 @@ class GeoTiff:
     def __init__(self, path: str) -> None:
         self._path = path
         self._dataset: Any = None
+        self._is_sparse = False
 
     @contextlib.contextmanager
     def _explained(self) -> Iterator[None]:
@@ -47,6 +48,7 @@ class GeoTiff:
             options += COMPRESSION
         if layout.is_sparse:
             options += ["SPARSE_OK=TRUE"]
+        self._is_sparse = layout.is_sparse
         with self._explained():
             self._dataset = gdal.GetDriverByName("GTiff").Create(
                 str(staging.stage(self._path)), grid.width, grid.height, len(bands), gdal.GDT_Float32, options
@@ -74,17 +76,23 @@ class GeoTiff:
 
     def finish(self, statistics: Sequence[Statistics]) -> None:
         with self._explained():
+            if self._is_sparse:  # a second directory would repeat the large index, so they go to an .aux.xml
+                self._flush_and_close()
+                self._dataset = gdal.Open(str(staging.stage(self._path)))
             for number, band in enumerate(statistics, 1):
                 if band.count:  # spares QGIS a scan of the file when it loads the layer
                     self._dataset.GetRasterBand(number).SetStatistics(
                         band.low, band.high, band.mean, band.deviation
                     )
-            self._dataset.FlushCache()
-            # Closing writes too, and the bindings raise nothing for it.
-            gdal.ErrorReset()
-            self._dataset = None
-            if gdal.GetLastErrorType() >= gdal.CE_Failure:
-                raise RuntimeError(gdal.GetLastErrorMsg())
+            self._flush_and_close()
+
+    def _flush_and_close(self) -> None:
+        self._dataset.FlushCache()
+        # Closing writes too, and the bindings raise nothing for it.
+        gdal.ErrorReset()
+        self._dataset = None
+        if gdal.GetLastErrorType() >= gdal.CE_Failure:
+            raise RuntimeError(gdal.GetLastErrorMsg())
 
     def close(self) -> None:
         self._dataset = None

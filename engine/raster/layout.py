@@ -13,13 +13,15 @@ from .sparse import cells_in, is_sparse, occupied_tiles
 
 MAX_CELLS = 10**10  # that are occupied
 MAX_SPAN = 10**12  # cells of the bounding box: 1,000 km by 1,000 km at 1 m
-_BLOCK, _MAX_BLOCK = 256, 1024  # cells along the side of the file's blocks
+_BLOCK = 256  # cells along the side of the file's blocks
+_SPARSE_BLOCKS = (128, 256, 512, 1024)
 _TILE_VALUES = 96 * _BLOCK**2  # in one tile: 25 MB
 _MAX_BLOCKS_ACROSS = 4
-_CELL_BYTES, _INDEX_BYTES = (
-    4,
-    8,
-)  # of a float32; and of a block's offset and size, which an absent block has too
+_CELL_BYTES = 4
+_INDEX_BYTES = 12  # a block's offset and size in a BigTIFF, which an absent block has too
+# Our own choices, for a sparse file: what it may take uncompressed, against the same cells together; and what the
+# index of a compressed one may take, against its cells.
+_MAX_BLOAT, _MAX_INDEX_SHARE = 1.85, 0.25
 _CLASSIC_BYTES = 2 * 10**9  # GDAL's own margin below a classic TIFF's 4 GB
 
 
@@ -42,14 +44,20 @@ class Layout:
             return cls(
                 tiles, _BLOCK, _CELL_BYTES * whole.size * bands, compress or cells < whole.size / 2, False
             )
-        block = _BLOCK
-        # Larger blocks keep the index smaller than the values.
-        while whole.size / block**2 * _INDEX_BYTES > cells * _CELL_BYTES / 2 and block < _MAX_BLOCK:
-            if block**2 * layers > _TILE_VALUES:
-                break
-            block *= 2
-        tiles = occupied_tiles(whole, occupied, *(tile_shape(layers) if block == _BLOCK else (block, block)))
-        return cls(tiles, block, _CELL_BYTES * sum(tile.size for tile in tiles) * bands, True, True)
+        # A tile holds whole blocks, so large ones must fit in memory.
+        sides = [side for side in _SPARSE_BLOCKS if side <= _BLOCK or side**2 * layers <= 4 * _TILE_VALUES]
+        indexes = {side: _INDEX_BYTES * whole.size // side**2 for side in sides}
+        sizes = {
+            side: indexes[side] + _CELL_BYTES * side**2 * len(occupied_tiles(whole, occupied, side, side))
+            for side in sides
+        }
+        block = min(sides, key=sizes.__getitem__)
+        compress = compress or sizes[block] > _MAX_BLOAT * _CELL_BYTES * max(cells, _BLOCK**2)
+        if compress:  # the empty part of a block then takes next to nothing
+            fitting = (side for side in sides[1:] if indexes[side] <= _MAX_INDEX_SHARE * _CELL_BYTES * cells)
+            block = next(fitting, sides[-1])
+        tiles = occupied_tiles(whole, occupied, *(tile_shape(layers) if block <= _BLOCK else (block, block)))
+        return cls(tiles, block, sizes[block] * bands, compress, True)
 
     @property
     def is_big(self) -> bool:
