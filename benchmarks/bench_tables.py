@@ -55,6 +55,7 @@ def jobs(folder, small):
             run, "allometry", **trees, **output, TREES=folder / "trees.gpkg"
         ),
         "`predicttable`": partial(run, "predicttable", MODEL=model, **output),
+        "`predicttable`, to CSV": partial(run, "predicttable", MODEL=model, OUTPUT=folder / "out.csv"),
     }
 
 

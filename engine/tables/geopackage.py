@@ -22,7 +22,7 @@ MAX_FIELDS = 1998
 VERSION = (
     "VERSION=1.2"  # QGIS may have an older GDAL than the worker, and warns of versions that it does not know
 )
-_BATCH_ROWS = 50_000
+_BATCH_CELLS, _MIN_BATCH_ROWS = 500_000, 1000  # as Python objects, a batch takes some 20 MB
 _FIELD_TYPES = {"i": ogr.OFTInteger64, "u": ogr.OFTInteger64, "b": ogr.OFTInteger, "f": ogr.OFTReal}
 # The start of a geometry in the OGC's GeoPackage standard: "GP", version 0, and flags for little-endian with no envelope.
 _GEOMETRY_MAGIC = b"GP\x00\x01"
@@ -95,9 +95,10 @@ def _geometry_blobs(database: sqlite3.Connection, geometries: list[Any], geometr
 def _insert_rows(database: sqlite3.Connection, name: str, columns: dict[str, pd.Series], count: int) -> None:
     names, placeholders = ", ".join(map(_quoted, columns)), ", ".join("?" for _ in columns)
     insert = f"INSERT INTO {_quoted(name)} ({names}) VALUES ({placeholders})"  # noqa: S608 # nosec B608 - names are quoted
-    for start in range(0, count, _BATCH_ROWS):
+    rows = max(_BATCH_CELLS // len(columns), _MIN_BATCH_ROWS)
+    for start in range(0, count, rows):
         batch = [
-            column.iloc[start : start + _BATCH_ROWS].to_numpy(object, na_value=None).tolist()
+            column.iloc[start : start + rows].to_numpy(object, na_value=None).tolist()
             for column in columns.values()
         ]
         database.executemany(insert, zip(*batch))

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import uuid
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -67,11 +67,18 @@ def write_table(table: Table, output: TableOutput) -> None:
 
 
 def _write_csv(frame: pd.DataFrame, path: Path) -> None:
-    escaped = frame.apply(
-        lambda column: column if column.dtype.kind in "iubfM" else column.map(escape_formula)
-    )
     # The byte-order mark tells Excel that the file is UTF-8.
-    escaped.rename(columns=escape_formula).to_csv(path, index=False, encoding="utf-8-sig")
+    _with_text_mapped(frame, escape_formula).to_csv(
+        path, header=list(map(escape_formula, frame)), index=False, encoding="utf-8-sig"
+    )
+
+
+def _with_text_mapped(frame: pd.DataFrame, change: Callable[[Any], Any]) -> pd.DataFrame:
+    """The other columns are not copied."""
+    columns = {
+        name: column if column.dtype.kind in "iubfM" else column.map(change) for name, column in frame.items()
+    }
+    return pd.DataFrame(columns, copy=False)
 
 
 def _write_layer(table: Table, frame: pd.DataFrame, output: TableOutput) -> None:
@@ -100,7 +107,7 @@ def _for_format(frame: pd.DataFrame, driver: str) -> pd.DataFrame:
         return f"'{cell}" if isinstance(cell, str) and cell.startswith(_ODS_FORMULA) else cell
 
     if driver == "ODS":
-        return frame.apply(lambda column: column if column.dtype.kind in "iubfM" else column.map(as_text))
+        return _with_text_mapped(frame, as_text)
     if driver == _SHAPEFILE:  # dBASE has dates, but no times of day
         frame = frame.rename(columns=SHAPEFILE_NAMES)
         return frame.apply(lambda column: column.astype("string") if has_times_of_day(column) else column)
