@@ -10,6 +10,7 @@ from ...common.errors import InputError, listing
 from ..predictors.angles import as_vector
 from ..predictors.recipe import Predictor, Recipes, renamed
 from ..tables.missing import labels_without_nodata, without_nodata
+from ..tables.spelling import positions_in
 from ..tables.table import Table, find_name
 
 MAX_CLASSES = 200
@@ -42,10 +43,9 @@ def find_classes(columns: Mapping[str, np.ndarray]) -> dict[str, list[str]]:
 
 def as_values(columns: Mapping[str, np.ndarray], classes: Classes) -> np.ndarray:
     """Shaped (predictor, case). A class is its position in `classes`, and NaN if it is not there."""
-    rows = []
-    for name, column in columns.items():
-        positions = {label: position for position, label in enumerate(classes.get(name, []))}
-        rows.append([positions.get(label, np.nan) for label in column] if name in classes else column)
+    rows = [
+        positions_in(classes[name], column) if name in classes else column for name, column in columns.items()
+    ]
     return np.array(rows, dtype=float)
 
 

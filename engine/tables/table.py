@@ -19,6 +19,7 @@ from . import numbers
 from .escaping import unescape_formula
 from .missing import BLANK_TEXTS
 from .packed import PackedCells
+from .spelling import commonest_spellings
 
 _ID_NAME = re.compile(r"(?i)^(?:.*[_ .])?id$|plot.?(?:id|no|nr|name|code)|^plot$|样地")
 _CODE = re.compile(r"\n(?:0[0-9]+|[0-9]{16,})\n")  # a line of digits that a number would not keep
@@ -158,12 +159,13 @@ class Table:
         return self.crs
 
     def labels(self, wanted: str) -> np.ndarray:
-        """The field as trimmed text; empty where it is missing."""
+        """The field as trimmed text, with each word in one spelling; empty where it is missing."""
         codes, distinct = self.factorize(wanted)
         texts = [numbers.plain_text(value) for value in distinct]
         # "None" can be a class, as in "no thinning".
         kept = ["" if numbers.is_blank(text) and text.casefold() != "none" else text for text in texts]
-        return np.array([*kept, ""], dtype=object)[codes]
+        counts = np.bincount(codes + 1, minlength=len(kept) + 1)[1:]
+        return np.array([*commonest_spellings(kept, counts), ""], dtype=object)[codes]
 
     def holds_numbers(self, wanted: str) -> bool:
         """Whether most of its cells are numbers, so that any other is a slip and not a class."""

@@ -15,6 +15,7 @@ from ...raster.grid import Grid, Window
 from ...raster.polygons import Polygons
 from ...runtime import feedback
 from ...tables.missing import labels_without_nodata, without_nodata
+from ...tables.spelling import positions_in
 from ...tables.table import Table, find_name
 from ..catalogue import Catalogue
 from ..recipe import Predictor
@@ -71,7 +72,7 @@ class FieldSource(Source):
         return "" if np.isnan(code) else self._labels[index][int(code)]
 
     def class_code(self, index: int, label: str) -> float:
-        return self._labels[index].index(label) if label in self._labels[index] else np.nan
+        return positions_in(self._labels[index], [label])[0]
 
 
 def _offer(catalogue: Catalogue, settings: Candidates) -> list[Predictor]:

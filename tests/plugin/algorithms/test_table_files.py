@@ -235,3 +235,18 @@ def test_a_loggers_field_with_units_in_its_cells_is_read_or_named(tmp_path):
     assert "are not used: snow" in log.text and list(result.snow) == depths
     with pytest.raises(QgsProcessingException, match="field “snow”, row 2: “0 cm” is not a number"):
         filled(path, tmp_path, CHANNELS=["snow"])
+
+
+def test_a_class_is_one_however_it_is_spelt(tmp_path):
+    soils = np.tile(["clay", "sand", "Bh", "BH"], 10).astype(object)
+    volumes = np.arange(40.0) + np.tile([0, 100, 200, 300], 10)
+    soils[[0, 4, 8]] = "Clay", "clay.", "ｃｌａｙ"
+    pd.DataFrame({"a": np.arange(40), "soil": soils, "volume": volumes}).to_csv(
+        tmp_path / "p.csv", index=False
+    )
+    given = {"TARGET": "volume", "PREDICTORS": ["a", "soil"], "METHOD": "linear", "REPORT": None}
+    trained = run("train", INPUT=tmp_path / "p.csv", **given)
+    assert trained["RMSE"] < 0.5
+    rows = make_layer(None, a=[20] * 3, soil=["SAND", "Bh", "BH"])
+    found = frame_of(run("predicttable", MODEL=trained["MODEL"], INPUT=rows)["OUTPUT"])
+    assert found.predicted.tolist() == pytest.approx([120, 220, 320], abs=0.5)
