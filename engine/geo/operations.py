@@ -124,7 +124,7 @@ def using_operations(operations: Operations) -> AbstractContextManager[None]:
 
 
 def operations_in_force() -> Operations:
-    """Between every two CRSs that the job has given to `transform` so far: ask once its grid is laid out."""
+    """Between every two CRSs that the job has expected or given to `transform`: ask once its grid is laid out."""
     choices = _current.get()
     if choices is None:
         return None
@@ -136,6 +136,12 @@ def operations_in_force() -> Operations:
         for (source, target), operations in sorted(choices.routes.items())
     ]
     return _Snapshot(grid_folders=choices.grid_folders, routes=routes)
+
+
+def expect_crs(crs: str) -> None:
+    """For one that is first converted in a tile, which may be computed where QGIS cannot be asked."""
+    if choices := _current.get():
+        choices.systems.add(crs)
 
 
 def route(source: str, target: str) -> list[Operation]:

@@ -8,6 +8,7 @@ import numpy as np
 
 from ...common.inputs import MapOptions
 from ...common.status import Status
+from ..geo.operations import expect_crs
 from ..predictors.stack import Slot
 from ..predictors.water import Water
 from ..raster.geotiff import Band
@@ -28,6 +29,8 @@ class Mapper:
     def __init__(self, model: Model, scene: Scene, settings: MapOptions) -> None:
         self._model, self._settings = model, settings
         self._stack, self._area, self._grid = scene.stack, scene.area, scene.grid
+        if model.kriged:
+            expect_crs(model.kriged.space.crs)
         self._water = Water.of(scene.catalogue)
         quantity = replace(model.quantity, date=scene.stack.date)
         self.bands = [quantity.as_band()]

@@ -12,6 +12,7 @@ from ...common.inputs import MapOptions, Sources
 from ...common.status import Status
 from ...common.style import LayerStyle
 from ...common.units import HECTARE
+from ..geo.operations import operations_in_force
 from ..predictors.catalogue import Catalogue
 from ..predictors.fingerprint import fingerprint
 from ..raster.cluster import Cluster
@@ -37,7 +38,7 @@ def write_map(path: str, model: Model, scene: Scene, settings: MapOptions) -> La
             "The model was trained on stands. Its errors and intervals are those of a stand's mean; "
             "a single cell's are larger."
         )
-    packed = cache(partial(model_bytes, model))
+    packed, operations = cache(partial(model_bytes, model)), operations_in_force()
     cluster = None
     if settings.scheduler:
         for_workers = staging.scratch_beside(path) / "model.fsmodel"
@@ -53,7 +54,7 @@ def write_map(path: str, model: Model, scene: Scene, settings: MapOptions) -> La
             metadata={"TARGET": quantity.name, "UNIT": quantity.unit, "METHOD": model.method},
             compress=True,
             cluster=cluster,
-            fingerprint=lambda: fingerprint(packed(), sources, replace(settings, scheduler="")),
+            fingerprint=lambda: fingerprint(packed(), sources, replace(settings, scheduler=""), operations),
             implied=_plain_status if scene.area.is_everywhere else None,
         )
     _check_outcome(scene, statistics[0].count, _unlike_cells(statistics[0], statistics[-1]))

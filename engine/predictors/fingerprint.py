@@ -12,7 +12,6 @@ from typing import Any
 from ...common.inputs import Clouds, RasterInput, TableInput
 from ...common.packages import plugin_version
 from ..geo import gdal
-from ..geo.operations import operations_in_force
 from ..raster.reader import Raster
 from ..tables.reading import read_table
 
@@ -59,4 +58,4 @@ def _plain(value: Any) -> Any:
 
 
 def fingerprint(*inputs: Any) -> str:
-    return _plain(json.dumps([plugin_version(), inputs, operations_in_force()], default=_plain).encode())[:24]
+    return _plain(json.dumps([plugin_version(), inputs], default=_plain).encode())[:24]

@@ -14,6 +14,7 @@ import numpy as np
 from ...common.errors import InputError, listing
 from ...common.inputs import RasterInput
 from ..geo import transform, wkt_of
+from ..geo.operations import expect_crs
 from ..runtime.job import close_with_job
 from ..runtime.kernels import kernel
 from ..tables.table import find_name
@@ -62,6 +63,7 @@ class Raster:
             raise InputError(f"“{self.name}” is not georeferenced. Georeference or warp it first.")
         if not crs:
             raise InputError(f"“{self.name}” has no CRS. Set it in QGIS: Layer Properties → Source.")
+        expect_crs(crs)
         self.grid = Grid(crs, affine, self.dataset.RasterXSize, self.dataset.RasterYSize)
         if not self.grid.cell_size > 0:
             raise InputError(

@@ -47,6 +47,7 @@ def table_in(path, name):
     return f"ogr:dbname='{path}' table=\"{name}\" (geom)"
 
 
+@pytest.mark.telling
 def test_the_result_is_the_new_layer_among_the_others(estate, tmp_path):
     for volume in (100, 200):
         result = run("standtotals", **totals(tmp_path, volume, OUTPUT=estate))["OUTPUT"]

@@ -179,6 +179,7 @@ def test_a_disk_that_fills_at_any_byte_spares_the_earlier_file(heights, tmp_path
         worker.rlimit(psutil.RLIMIT_FSIZE, (psutil.RLIM_INFINITY,) * 2)
 
 
+@pytest.mark.telling
 def test_a_shapefile_of_extracted_plots_trains_without_naming_its_predictors(heights, tmp_path):
     plots = extract(heights, tmp_path / "plots.shp", volume=np.arange(20.0) * 3 + 5)
     assert run("train", INPUT=plots, TARGET="volume", METHOD="linear", REPORT=None)["R2"] > 0.999

@@ -105,6 +105,7 @@ def test_the_projects_choice_holds_in_either_direction_and_for_one_job(tmp_path)
     assert miss(tmp_path, plot, ED50, usual, ETRS89) == 0
 
 
+@pytest.mark.telling
 def test_a_choice_made_for_the_projects_own_crs_holds_between_two_others(tmp_path):
     plot = QgsPointXY(440_000, 4_470_000)
     QgsProject.instance().setCrs(crs(ETRS89))

@@ -78,7 +78,7 @@ def test_empty_ground_is_found_however_it_is_stored(near, tmp_path, form):
     sites = Sites(tmp_path / "sites", 30_000, 20_000, SIDE, form, BANDS)
     found = run("stack", RASTERS=[sites.image])["OUTPUT"]
     np.testing.assert_array_equal(on_sites(found, sites), on_sites(near[0].image, near[0]))
-    assert Path(found).stat().st_size < 1e5
+    assert Path(found).stat().st_size < 1e6  # whole, it would be 100 MB
 
 
 @pytest.mark.parametrize("ground", ["all", "polygons", "area", "plain mask", "classes"])

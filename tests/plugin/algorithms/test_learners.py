@@ -53,7 +53,7 @@ def test_every_method_maps_the_same_each_time_and_never_below_zero(plots, method
         for one in results
     ]
     np.testing.assert_equal(*maps)
-    volume, lower, upper, applicable, _ = (band[0] for band in maps[0].values())
+    volume, lower, upper, applicable, *_ = (band[0] for band in maps[0].values())
     assert results[0]["R2"] > 0.8 and "160 plots" in log.text
     np.testing.assert_allclose(volume[1:], [70, 190, 250, np.nan], atol=50)
     assert (lower[:4] >= 0).all() and (lower <= volume)[:4].all() and (volume < upper)[1:4].all()

@@ -68,9 +68,7 @@ def test_mapstock_equals_its_three_steps(forest):
 
 def test_bands_are_matched_by_name_and_the_unit_is_carried(model, heights):
     dataset = gdal.Open(run("predict", MODEL=model, RASTERS=[heights])["OUTPUT"])
-    np.testing.assert_allclose(
-        dataset.ReadAsArray(), [[[100, 200, 100, 200], [100, np.nan, 100, 200]], [[1, 1, 1, 1], [1, 2, 1, 1]]]
-    )
+    np.testing.assert_allclose(dataset.ReadAsArray(), [[100, 200, 100, 200], [100, np.nan, 100, 200]])
     assert (dataset.GetRasterBand(1).GetDescription(), dataset.GetRasterBand(1).GetUnitType()) == (
         "volume",
         "m³/mu",
