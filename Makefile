@@ -2,7 +2,7 @@ RUN := scripts/in-env
 SHIPPED := __init__.py plugin.py algorithms common engine processing_provider ui
 PYTEST := pytest -n 2 --dist loadfile
 
-.PHONY: demo test test-engine test-windows test-oldest test-stock screen lint qgis zip bench docs
+.PHONY: demo test test-engine test-windows test-oldest test-stock test-on-debian environments screen lint qgis zip bench docs
 
 demo:
 	$(RUN) python scripts/demo.py
@@ -33,6 +33,13 @@ test-oldest: screen
 test-stock: screen
 	scripts/apt-install qgis python3-qgis qgis-providers python3-pip
 	python=$$(scripts/worker-python advised) && $(RUN) python scripts/try_stock.py "$$python"
+
+test-on-debian:
+	$(MAKE) -j 1 test-stock test-oldest
+
+environments:
+	FORESTSTOCK_ENV=system $(RUN) true
+	for name in oldest advised windows-2024; do scripts/worker-python $$name || exit; done
 
 screen:
 	command -v xvfb-run >/dev/null || scripts/apt-install xvfb xauth

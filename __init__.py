@@ -2,7 +2,11 @@
 
 from __future__ import annotations
 
+from pathlib import Path
 from typing import Any
+
+# numba keeps its kernels by their file's path, and would compile them again for each link to this folder.
+__path__ = [str(Path(__file__).resolve().parent)]
 
 
 def classFactory(iface: Any) -> Any:

@@ -169,7 +169,7 @@ def test_validated_plots_go_without_predictors_that_their_format_has_no_room_for
         INPUT=plots,
         PREDICTORS=list(columns),
         TARGET=VOLUME,
-        METHOD="knn",
+        METHOD="decision_tree",
         SEARCH="none",
         FOLDS=2,
         REPORT=None,
