@@ -35,8 +35,7 @@ def real_job(data, name):
     }
 
 
-@pytest.mark.telling
-@pytest.mark.parametrize("name", ["bartlett", "quatre-montagnes"])
+@pytest.mark.parametrize("name", [pytest.param("bartlett", marks=pytest.mark.telling), "quatre-montagnes"])
 def test_real_plots_are_mapped_as_in_qgiss_own_python(data, name, monkeypatch):
     if not workers_python().is_chosen:
         pytest.skip("the worker is QGIS's own")

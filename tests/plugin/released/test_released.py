@@ -107,7 +107,6 @@ def may_go_without_torch():
 
 
 @each_release
-@pytest.mark.telling
 def test_results_fields_and_bands_stay(release):
     for name, results in pinned(release, "outputs").items():
         if name == "growth" and may_go_without_torch():
