@@ -85,6 +85,7 @@ def test_a_map_gains_its_status_band_only_for_a_cell_that_needs_it_however_late(
 def test_on_request_it_is_mapped_with_an_interval_that_reaches_the_truth(model, tmp_path):
     made = run("predict", MODEL=model, RASTERS=heights_with(tmp_path, 2), UNCERTAINTY=True, EXTRAPOLATE=True)
     bands = read_bands(made["OUTPUT"])
+    assert (status_of(made["OUTPUT"]) == Status.MAPPED).all()
     assert np.isfinite(bands[VOLUME]).all() and bands["lower"][0, 0] <= 30 < bands[VOLUME][0, 0]
 
 
@@ -123,6 +124,7 @@ def test_seed_trees_are_not_taken_for_the_stand_that_they_were_part_of(tmp_path)
     after[2, :, :3], after[2, :, 3:6], after[:, :, 6:12] = 4, 40, 0
     made = run("predict", MODEL=trained, RASTERS=[make_raster(tmp_path / "after.tif", after, list(metrics))])
     bands = read_bands(made["OUTPUT"])
+    assert (status_of(made["OUTPUT"]) == Status.MAPPED).all()
     assert np.isfinite(bands[VOLUME]).all() and (bands[VOLUME][:, 6:12] == 0).all()
     left = bands[VOLUME][:, :6] / (15 * HEIGHTS[:, :6])
     assert [left[:, :3].mean(), left[:, 3:].mean()] == pytest.approx([4 / 80, 40 / 80], rel=0.25)
