@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from functools import partial
 
-from ..common import choices, inputs
+from ..common import choices, cloud_inputs
 from ..processing_provider.clouds import CloudLayers
 from ..processing_provider.parameters import Choice, Crs, Files, Group, Number, Parameter, Switch, Text
 
@@ -13,7 +13,7 @@ _setting = partial(Number, advanced=True, decimals=2)
 
 _DENSIFICATION = Group(
     "DENSIFICATION",
-    inputs.Densification,
+    cloud_inputs.Densification,
     [
         _setting(
             "SEED_CELL",
@@ -65,7 +65,7 @@ def clouds(is_ground: bool = False) -> Group:
             advanced=not is_ground,
         ),
     ]
-    return Group("CLOUDS", inputs.Clouds, [*members, _DENSIFICATION if is_ground else _Z_VALUES])
+    return Group("CLOUDS", cloud_inputs.Clouds, [*members, _DENSIFICATION if is_ground else _Z_VALUES])
 
 
 def metrics(is_extra: bool) -> Group:
@@ -84,4 +84,4 @@ def metrics(is_extra: bool) -> Group:
     ]
     if not is_extra:
         members.append(switch("PULSE_DENSITY", "LiDAR: add pulse density", "First returns per m²."))
-    return Group("METRICS", inputs.Metrics, members)
+    return Group("METRICS", cloud_inputs.Metrics, members)

@@ -1,8 +1,12 @@
-"""The arguments of jobs. Field names are the algorithms' parameter names, and defaults live only here."""
+"""The arguments of jobs. Field names are the algorithms' parameter names, and defaults live only here
+and in the other `_inputs` modules.
+"""
 
 from __future__ import annotations
 
 from dataclasses import dataclass, field
+
+from .cloud_inputs import Clouds, Metrics
 
 # The engine reads these itself: QGIS spoils title rows and text in other encodings.
 TEXT_SUFFIXES = (".csv", ".tsv", ".txt")
@@ -87,43 +91,6 @@ class ImageSettings:
     band_roles: dict[str, str] = field(default_factory=dict)
     scale: float | None = None
     offset: float = 0.0
-
-
-@dataclass
-class Densification:
-    seed_cell: float = 20.0
-    max_angle: float = 16.0
-    max_distance: float = 1.4
-
-
-@dataclass
-class Clouds:
-    point_clouds: list[str] = field(default_factory=list)
-    point_cloud_layers: list[tuple[str, str]] = field(default_factory=list)  # path and CRS
-    cloud_crs: str = ""
-    z_unit: str = "auto"
-    z_values: str = "auto"
-    classes: str = ""  # that count as vegetation; empty for the usual ones
-    reclassify: bool = False
-    remove_outliers: bool = False  # even where the files have their own ground
-    densification: Densification = field(default_factory=Densification)
-
-
-@dataclass
-class Metrics:
-    min_height: float = 2.0
-    cover_height: float = 2.0
-    intensity: bool | None = None
-    tree_metrics: bool = False
-    pulse_density: bool = False
-
-
-@dataclass
-class TreeSearch:
-    min_tree_height: float = 2.0
-    top_spacing: float = 0.7
-    spacing_growth: float = 0.015
-    resolution: float = 0.5
 
 
 @dataclass
@@ -363,66 +330,6 @@ class MapOptions:
     scheduler: str = ""
     band_map: dict[str, str] = field(default_factory=dict)
     resolution: float | None = None
-
-
-@dataclass
-class TreeList:
-    input: TableInput
-    dbh_field: str
-    plot_field: str = ""
-    species_field: list[str] = field(default_factory=list)
-    height_field: str = ""
-    dbh_unit: str = "auto"
-    height_unit: str = "auto"
-    min_dbh: float = 0.0
-    status_field: str = ""
-    dead_values: list[str] = field(default_factory=list)
-    exclude_species: list[str] = field(default_factory=list)
-    year_field: str = ""
-    year: str = ""
-    check_sizes: bool = True
-    count_dead: bool = False
-    check_repeats: bool = True
-
-
-@dataclass
-class PlotLayout:
-    """The plots that trees were measured on."""
-
-    plots: TableInput | None = None
-    plots_field: str = ""
-    x_field: str = ""
-    y_field: str = ""
-    plots_crs: str = ""
-    empty_plots: bool = False
-    plot_area: float | None = None
-    plot_area_field: str = ""
-    nested_radii: dict[str, str] = field(default_factory=dict)
-    expansion_field: str = ""
-    expansion_unit: str = "auto"
-    slope_field: str = ""
-    slope_unit: str = "auto"
-
-
-@dataclass
-class Equations:
-    volume_equation: str = "species"
-    biomass_equation: str = "species"
-    species_table: TableInput | None = None
-    form_factor: float = 0.5
-    wood_density: float | None = None
-    density_field: str = ""
-
-
-@dataclass
-class Factors:
-    """From volume to carbon."""
-
-    forest_type: str = "temperate_mixed"
-    wood_density: float | None = None
-    expansion: float | None = None
-    root_shoot: float | None = None
-    carbon_fraction: float = 0.47
 
 
 @dataclass

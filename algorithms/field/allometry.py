@@ -1,6 +1,6 @@
 from functools import partial
 
-from ...common import choices, inputs
+from ...common import field_choices, field_inputs
 from ...processing_provider.base import Algorithm
 from ...processing_provider.outputs import TableOut
 from ...processing_provider.parameters import Choice, Field, Group, Names, Number, Pairs, Switch, Text
@@ -19,9 +19,9 @@ _TREES = [
         several=True,
     ),
     _field("DBH_FIELD", "Diameter or girth", "At breast height.", required=True),
-    Choice("DBH_UNIT", "Its unit", "Girths are divided by π.", options=choices.DBH_UNITS),
+    Choice("DBH_UNIT", "Its unit", "Girths are divided by π.", options=field_choices.DBH_UNITS),
     _field("HEIGHT_FIELD", "Height", "Missing heights come from a curve fitted to the measured ones."),
-    Choice("HEIGHT_UNIT", "Its unit", "Results are always metric.", options=choices.TREE_HEIGHT_UNITS),
+    Choice("HEIGHT_UNIT", "Its unit", "Results are always metric.", options=field_choices.TREE_HEIGHT_UNITS),
     Number("MIN_DBH", "Minimum diameter (cm)", "Thinner trees are left out.", high=200, advanced=True),
     _field(
         "STATUS_FIELD",
@@ -64,7 +64,7 @@ _LAYOUT = [
         "PLOT_AREA",
         "Plot area (m²)",
         "If all plots have the same.",
-        low=choices.MIN_PLOT_AREA,
+        low=field_choices.MIN_PLOT_AREA,
         high=1e7,
         decimals=2,
     ),
@@ -88,27 +88,27 @@ _LAYOUT = [
         advanced=True,
     ),
     _field("EXPANSION_FIELD", "Expansion factor", "How many trees per area each stands for.", advanced=True),
-    Choice("EXPANSION_UNIT", "Its unit", "FIA's is per acre.", options=choices.AREAS, advanced=True),
+    Choice("EXPANSION_UNIT", "Its unit", "FIA's is per acre.", options=field_choices.AREAS, advanced=True),
     Text(
         "SLOPE_FIELD",
         "Field with the plot's slope",
         "Of the tree list or of the plots, if their size was measured along the slope.",
         advanced=True,
     ),
-    Choice("SLOPE_UNIT", "Its unit", "100% is 45°.", options=choices.SLOPE_UNITS, advanced=True),
+    Choice("SLOPE_UNIT", "Its unit", "100% is 45°.", options=field_choices.SLOPE_UNITS, advanced=True),
 ]
 _EQUATIONS = [
     Choice(
         "VOLUME_EQUATION",
         "Volume equation",
         "For all trees, but for those that your species table names.",
-        options=choices.VOLUME_EQUATIONS,
+        options=field_choices.VOLUME_EQUATIONS,
     ),
     Choice(
         "BIOMASS_EQUATION",
         "Biomass equation",
         "For all trees, but for those that your species table names.",
-        options=choices.BIOMASS_EQUATIONS,
+        options=field_choices.BIOMASS_EQUATIONS,
     ),
     Table(
         "SPECIES_TABLE",
@@ -128,8 +128,8 @@ _EQUATIONS = [
         "WOOD_DENSITY",
         "Wood density (g/cm³)",
         "For Chave's equation, where a tree has none.",
-        low=choices.MIN_WOOD_DENSITY,
-        high=choices.MAX_WOOD_DENSITY,
+        low=field_choices.MIN_WOOD_DENSITY,
+        high=field_choices.MAX_WOOD_DENSITY,
     ),
     _field("DENSITY_FIELD", "Field with wood density (g/cm³)", "Of each tree.", advanced=True),
 ]
@@ -145,9 +145,9 @@ class Allometry(Algorithm):
     title = "Trees to plots"
     section = "Field data"
     inputs = [
-        Group("TREE_LIST", inputs.TreeList, _TREES),
-        Group("LAYOUT", inputs.PlotLayout, _LAYOUT),
-        Group("EQUATIONS", inputs.Equations, _EQUATIONS),
+        Group("TREE_LIST", field_inputs.TreeList, _TREES),
+        Group("LAYOUT", field_inputs.PlotLayout, _LAYOUT),
+        Group("EQUATIONS", field_inputs.Equations, _EQUATIONS),
         shared.ENCODING,
         TableOut("OUTPUT", "Plots with stock", "With volume_m3_ha, agb_t_ha and more.", required=True),
         TableOut(

@@ -1,4 +1,4 @@
-from ...common import choices, inputs
+from ...common import choices, field_choices, field_inputs, inputs
 from ...processing_provider.base import Algorithm
 from ...processing_provider.outputs import OutputLikeInput
 from ...processing_provider.parameters import Choice, Group, Number, Text
@@ -27,17 +27,20 @@ class BiomassCarbon(Algorithm):
         ),
         Group(
             "FACTORS",
-            inputs.Factors,
+            field_inputs.Factors,
             [
                 Choice(
-                    "FOREST_TYPE", "Forest type", "Chooses the IPCC's factors.", options=choices.FOREST_TYPES
+                    "FOREST_TYPE",
+                    "Forest type",
+                    "Chooses the IPCC's factors.",
+                    options=field_choices.FOREST_TYPES,
                 ),
                 Number(
                     "WOOD_DENSITY",
                     "Wood density (t/m³)",
                     "In place of the IPCC's factor.",
-                    low=choices.MIN_WOOD_DENSITY,
-                    high=choices.MAX_WOOD_DENSITY,
+                    low=field_choices.MIN_WOOD_DENSITY,
+                    high=field_choices.MAX_WOOD_DENSITY,
                 ),
                 Number(
                     "EXPANSION", "Biomass expansion factor", "Above-ground over stem biomass.", low=1, high=10

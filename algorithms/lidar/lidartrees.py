@@ -1,4 +1,4 @@
-from ...common import inputs
+from ...common import cloud_inputs
 from ...processing_provider.base import Algorithm
 from ...processing_provider.outputs import TableOut
 from ...processing_provider.parameters import Group, Number
@@ -20,7 +20,7 @@ class LidarTrees(Algorithm):
         Table("EDITED_TOPS", "Edited tops", "Crowns are grown from these points, and no others are sought."),
         Group(
             "SEARCH",
-            inputs.TreeSearch,
+            cloud_inputs.TreeSearch,
             [
                 Number(
                     "MIN_TREE_HEIGHT",

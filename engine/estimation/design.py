@@ -7,7 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from ...common.errors import InputError, listing
-from ...common.inputs import Design, TableInput
+from ...common.inputs import Design
 from ...common.units import HECTARE
 from .. import geo
 from ..geo import sites
@@ -25,7 +25,7 @@ from ..inventory.visits import (
 from ..kriging.space import Space
 from ..raster.polygons import Polygons
 from ..runtime import feedback
-from ..tables.points import read_located
+from ..tables.table import Table
 from .clusters import clusters_by_place
 from .estimator import Correction, mean_residual, stratified
 from .forest import ForestMap
@@ -39,8 +39,8 @@ class Corrections(NamedTuple):
 
 
 class SamplePlots:
-    def __init__(self, source: TableInput, forest: ForestMap, polygons: Polygons | None) -> None:
-        self.table = table = read_located(source)
+    def __init__(self, table: Table, forest: ForestMap, polygons: Polygons | None) -> None:
+        self.table = table
         if table.wkb is None:
             raise InputError(
                 f"“{table.name}” has no geometry. Give the validated plots as a layer, not as a CSV."

@@ -7,9 +7,9 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from ...common.choices import MAX_WOOD_DENSITY, MIN_WOOD_DENSITY
 from ...common.errors import InputError, listing
-from ...common.inputs import Equations
+from ...common.field_choices import MAX_WOOD_DENSITY, MIN_WOOD_DENSITY
+from ...common.field_inputs import Equations
 from ..runtime import feedback
 from .equations import KINDS, Equation, EquationCatalogue, Species, known_species
 from .plausibility import check_amounts

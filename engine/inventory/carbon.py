@@ -7,9 +7,9 @@ from dataclasses import replace
 import numpy as np
 
 from ...common import resource_table, units
-from ...common.choices import FOREST_TYPES
 from ...common.errors import InputError
-from ...common.inputs import Factors
+from ...common.field_choices import FOREST_TYPES
+from ...common.field_inputs import Factors
 from ..runtime import feedback
 from .quantity import AMOUNT, CHANGE, MEAN, OTHER, Quantity
 

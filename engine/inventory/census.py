@@ -12,7 +12,7 @@ import numpy as np
 import pandas as pd
 
 from ...common.errors import InputError, listing
-from ...common.inputs import PlotLayout, TreeList
+from ...common.field_inputs import PlotLayout, TreeList
 from ...common.units import DAY
 from ..runtime import feedback
 from ..tables import timestamps

@@ -13,7 +13,7 @@ import numpy as np
 
 from ...common import resource_table
 from ...common.errors import InputError, listing
-from ...common.inputs import Equations
+from ...common.field_inputs import Equations
 from ..tables.formula import Formula
 from ..tables.reading import read_table
 from ..tables.table import Table, find_name

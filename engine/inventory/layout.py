@@ -8,9 +8,9 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
-from ...common.choices import MIN_PLOT_AREA
 from ...common.errors import InputError, listing
-from ...common.inputs import PlotLayout
+from ...common.field_choices import MIN_PLOT_AREA
+from ...common.field_inputs import PlotLayout
 from ...common.units import HECTARE, factor
 from ..tables.missing import positive_or_nan
 from ..tables.numbers import decimal_marks, parse

@@ -7,7 +7,7 @@ from collections.abc import Iterator
 import numpy as np
 
 from ...common.errors import InputError
-from ...common.inputs import TreeList
+from ...common.field_inputs import TreeList
 from .mensuration import BREAST_HEIGHT, basal_area
 from .tree_list import Trees
 

@@ -14,7 +14,7 @@ import numpy as np
 import pandas as pd
 
 from ...common.errors import InputError, listing
-from ...common.inputs import TreeList
+from ...common.field_inputs import TreeList
 from ..runtime import feedback
 from ..tables.missing import positive_or_nan
 from ..tables.table import Table

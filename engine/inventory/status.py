@@ -12,7 +12,7 @@ import numpy as np
 import pandas as pd
 
 from ...common.errors import InputError, listing
-from ...common.inputs import TreeList
+from ...common.field_inputs import TreeList
 from ..runtime import feedback
 from ..tables.table import Table
 from .field_names import mentions, words_of

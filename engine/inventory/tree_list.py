@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 
 from ...common.errors import listing
-from ...common.inputs import TreeList
+from ...common.field_inputs import TreeList
 from ...common.units import factor
 from ..runtime import feedback
 from ..tables.missing import positive_or_nan

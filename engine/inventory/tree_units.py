@@ -6,7 +6,7 @@ from dataclasses import replace
 from typing import NamedTuple
 
 from ...common.errors import InputError
-from ...common.inputs import PlotLayout, TreeList
+from ...common.field_inputs import PlotLayout, TreeList
 from ...common.units import TABLE
 from ..runtime import feedback
 from ..tables.table import Table

@@ -6,7 +6,8 @@ import numpy as np
 import pandas as pd
 
 from ...common.errors import InputError, listing
-from ...common.inputs import Equations, PlotLayout, TableOutput, TreeList
+from ...common.field_inputs import Equations, PlotLayout, TreeList
+from ...common.inputs import TableOutput
 from ...common.style import LayerStyle
 from ...common.units import factor
 from ..inventory.amounts import tree_amounts

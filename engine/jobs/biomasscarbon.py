@@ -5,7 +5,8 @@ from typing import Any
 import numpy as np
 
 from ...common.errors import InputError, listing
-from ...common.inputs import Factors, RasterInput, TableInput, TableOutput, TargetInput
+from ...common.field_inputs import Factors
+from ...common.inputs import RasterInput, TableInput, TableOutput, TargetInput
 from ...common.style import LayerStyle
 from ..inventory.carbon import RESULTS, Conversion
 from ..inventory.plots import Plots

@@ -8,9 +8,11 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from ...common.choices import METHODS
 from ...common.inputs import Deliverables, TableOutput, Training
 from ...common.style import LayerStyle
 from ..inventory.plots import Plots
+from ..inventory.validated import AREA_COLUMN, METHOD_COLUMN, SCHEME_COLUMN, SCORE_WEIGHT_COLUMN
 from ..inventory.visits import CLUSTER_COLUMN, OUTLIER_COLUMN, PLOT_COLUMN, WEIGHT_COLUMN
 from ..modelling.file import save_model
 from ..modelling.fitting import Fit, fit
@@ -26,7 +28,7 @@ from ..tables.table import Table
 from ..tables.writing import check_writable, write_table
 
 _RESULTS = ("observed", "predicted", "lower", "upper", "residual", "fitted", "fold", OUTLIER_COLUMN)
-_MAX_ADDED_FIELDS = 20  # those, the quantity's and the design's
+_MAX_ADDED_FIELDS = 24  # those, the quantity's and the design's
 
 
 def claim_deliverables(outputs: Deliverables) -> None:
@@ -96,6 +98,10 @@ def _validated_plots(table: Table, fitted: Fit) -> Table:
         "fold": pd.array(np.where(folds == NEVER, np.nan, folds + 1), dtype="Int64"),
         OUTLIER_COLUMN: validation.is_outlier.astype(np.int64),
         PLOT_COLUMN: sample.visits + 1,
+        AREA_COLUMN: sample.areas,
+        SCORE_WEIGHT_COLUMN: validation.weights.values,
+        METHOD_COLUMN: np.full(len(sample), METHODS[fitted.model.method], object),
+        SCHEME_COLUMN: np.full(len(sample), validation.plan.name, object),
         **fitted.model.quantity.as_columns(len(sample)),
     }
     settings = fitted.settings.fold_settings

@@ -5,7 +5,7 @@ from __future__ import annotations
 from dataclasses import replace
 from typing import Any
 
-from ...common.inputs import Clouds
+from ...common.cloud_inputs import Clouds
 from ..lidar.cloud import Cloud
 from ..lidar.writing import check_writable, write_cloud
 from ..runtime import feedback, staging

@@ -4,8 +4,9 @@ from dataclasses import replace
 from functools import partial
 from typing import Any
 
+from ...common.cloud_inputs import Clouds, Metrics
 from ...common.errors import listing
-from ...common.inputs import USUAL_CELL, Clouds, Extent, Metrics, RasterInput
+from ...common.inputs import USUAL_CELL, Extent, RasterInput
 from ...common.style import LayerStyle
 from ..lidar.cloud import Cloud
 from ..lidar.names import HEIGHT

@@ -5,7 +5,8 @@ from typing import Any
 
 import numpy as np
 
-from ...common.inputs import Clouds, RasterInput
+from ...common.cloud_inputs import Clouds
+from ...common.inputs import RasterInput
 from ...common.style import LayerStyle
 from ..lidar.cloud import Cloud
 from ..lidar.store import BUCKET

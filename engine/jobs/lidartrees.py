@@ -7,8 +7,9 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from ...common.cloud_inputs import Clouds, TreeSearch
 from ...common.errors import InputError, listing
-from ...common.inputs import Clouds, TableInput, TableOutput, TreeSearch
+from ...common.inputs import TableInput, TableOutput
 from ...common.style import LayerStyle
 from .. import geo
 from ..inventory.footprints import footprints_of

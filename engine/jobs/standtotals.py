@@ -5,13 +5,13 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from ...common.errors import InputError, listing
+from ...common.errors import InputError
 from ...common.inputs import Design, MapArea, RasterInput, TableInput, TableOutput
 from ...common.status import GROUND_BANDS
 from ...common.style import LayerStyle
-from ..estimation.design import SamplePlots, check_design
-from ..estimation.estimator import Correction
-from ..estimation.figures import Figures, estimable_hectares, figures_of
+from ..estimation.design import check_design
+from ..estimation.errors import errors_of
+from ..estimation.figures import Figures, figures_of
 from ..estimation.forest import GROUND, OBSERVED, UNLIKE, ForestMap
 from ..estimation.overlaps import without_overlaps
 from ..estimation.zones import sums_of_forest, sums_of_stands
@@ -24,11 +24,11 @@ from ..report.totals import write_totals_report
 from ..runtime import feedback, staging
 from ..runtime.job import job
 from ..tables.missing import without_nodata
+from ..tables.points import read_located
 from ..tables.reading import read_table
 from ..tables.table import Table
 from ..tables.writing import write_table
 
-_ASSISTED = ("estimate", "standard_error", "lower", "upper")
 _NOT_ESTIMATES = ("lower", "upper", "applicable", "variance", *GROUND_BANDS)  # of the bands that we write
 _MAX_UNLIKE_IN_SURVEY = 0.01  # of a stand whose total is still compared; our own choice
 
@@ -67,15 +67,11 @@ def standtotals(
     figures = _figures(forest, polygons, table.name, groups, target)
     columns, overview, whole = figures.stands, figures.overview, figures.overview.iloc[-1]
     result = {"total": whole.total_expanded, "total_mapped": whole.total_mapped, "unlike_ha": whole.unlike_ha}
-    plots = SamplePlots(design.plots, forest, polygons) if design.plots else None
-    if plots and polygons:
-        columns["in_training"] = np.isin(np.arange(len(table)), plots.stands)
     notes: list[str] = []
-    if plots and design.design != "unknown":
-        plots.check_quantity(target, Quantity.of_band(raster, forest.band))
-        assisted, notes = _assisted(plots, design, groups, overview, target)
-        overview.loc[overview.index[-1], list(assisted)] = list(assisted.values())
-        result |= assisted
+    if design.plots:
+        errors = errors_of(read_located(design.plots), design, forest, polygons, groups, figures, target)
+        columns[list(errors.stands)], overview[list(errors.overview)] = errors.stands, errors.overview
+        result, notes = result | errors.total, errors.notes
     if surveyed is not None:
         _compare(columns, surveyed * (columns.forest_ha / target.hectares) if surveyed_per_area else surveyed)
     write_table(table.with_columns({name: columns[name].to_numpy() for name in columns}, "_stand"), output)
@@ -148,41 +144,6 @@ def _sums(forest: ForestMap, polygons: Polygons | None, name: str) -> tuple[np.n
             f"“{forest.raster.name}” has no value in {name}. Check the map, the mask and its classes."
         )
     return sums, counted
-
-
-def _assisted(
-    plots: SamplePlots, design: Design, groups: np.ndarray | None, overview: pd.DataFrame, target: Quantity
-) -> tuple[dict[str, float], list[str]]:
-    """The model-assisted total, and what the log and the report say about it."""
-    total = overview.total_expanded.iloc[-1]
-    if np.isnan(total):
-        note = "There is no model-assisted estimate, since there is no total for it to correct."
-        feedback.info(note)
-        return dict.fromkeys(_ASSISTED, np.nan), [note]
-    *of_groups, hectares = estimable_hectares(overview)
-    if design.design == "stratified":
-        found = plots.corrections(design, groups, dict(zip(overview.group, of_groups)))
-    else:
-        found = plots.corrections(design, None, {"the forest": hectares})
-
-    def corrected(correction: Correction) -> dict[str, float]:
-        size = hectares / target.hectares
-        estimate, margin = total + size * correction.shift, size * correction.margin
-        return dict(
-            zip(_ASSISTED, [estimate, size * correction.variance**0.5, estimate - margin, estimate + margin])
-        )
-
-    notes = found.notes
-    for note in notes:
-        feedback.info(note)
-    if found.with_outliers:
-        other = corrected(found.with_outliers)
-        feedback.warn(
-            f"The estimate leaves out the plots that are marked as outliers: {listing(found.outliers)}. With them it "
-            f"is {other['estimate']:,.0f} {target.total_label}, with a standard error of "
-            f"{other['standard_error']:,.0f}. If their values are right, quote that."
-        )
-    return corrected(found.main), notes
 
 
 def _compare(columns: pd.DataFrame, surveyed: Any) -> None:

@@ -7,8 +7,8 @@ from functools import partial
 
 import numpy as np
 
+from ...common.cloud_inputs import Clouds
 from ...common.errors import InputError
-from ...common.inputs import Clouds
 from .. import geo
 from ..raster.grid import Grid, Window
 from ..runtime import feedback

@@ -15,7 +15,7 @@ from scipy import ndimage
 from skimage.measure import label
 from skimage.segmentation import watershed
 
-from ...common.inputs import TreeSearch
+from ...common.cloud_inputs import TreeSearch
 from ..geo import gdal, memory_dataset, ogr
 from ..raster.grid import Grid, Window
 from ..raster.polygons import label_raster

@@ -13,8 +13,8 @@ import laspy
 import lazrs
 import numpy as np
 
+from ...common.cloud_inputs import Clouds
 from ...common.errors import InputError
-from ...common.inputs import Clouds
 from .. import geo
 from ..runtime import staging
 from . import virtual

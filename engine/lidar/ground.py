@@ -10,7 +10,7 @@ import math
 
 import numpy as np
 
-from ...common.inputs import Densification
+from ...common.cloud_inputs import Densification
 from ..runtime.kernels import inlined_kernel, kernel
 from .points import XY_TICKS, Points
 from .terrain import border_points, cells_of, lowest_and_cells, lowest_per_cell

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import numpy as np
 
-from ...common.inputs import Clouds
+from ...common.cloud_inputs import Clouds
 from .ground import find_ground
 from .outliers import find_outliers
 from .points import BUILT, GIVEN_GROUND, GROUND, HAS_HEIGHT, OUTLIER, UNUSED, Z_TICKS

@@ -10,8 +10,8 @@ from typing import Any
 
 import numpy as np
 
+from ...common.cloud_inputs import TreeSearch
 from ...common.errors import InputError, listing
-from ...common.inputs import TreeSearch
 from ...common.units import HECTARE
 from .. import geo
 from ..inventory.footprints import MIN_STAND_AREA, Footprints

@@ -9,7 +9,8 @@ import uuid
 from pathlib import Path
 from typing import Any
 
-from ...common.inputs import Clouds, RasterInput, TableInput
+from ...common.cloud_inputs import Clouds
+from ...common.inputs import RasterInput, TableInput
 from ...common.packages import plugin_version
 from ..geo import gdal
 from ..raster.reader import Raster

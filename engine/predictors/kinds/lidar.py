@@ -5,7 +5,8 @@ from __future__ import annotations
 import re
 from dataclasses import replace
 
-from ....common.inputs import Candidates, Metrics
+from ....common.cloud_inputs import Metrics
+from ....common.inputs import Candidates
 from ...lidar.classes import USUAL, name_of_choice
 from ...lidar.names import HEIGHT, INTENSITY, PULSE_DENSITY, TREES
 from ...runtime import feedback

@@ -6,7 +6,8 @@ from osgeo import gdal
 from support.clouds import TOP, make_cloud, orchard
 from support.files import NORTH, WEST, read_bands
 
-from foreststock.common.inputs import Clouds, Metrics, TableOutput, TreeSearch
+from foreststock.common.cloud_inputs import Clouds, Metrics, TreeSearch
+from foreststock.common.inputs import TableOutput
 from foreststock.engine.jobs.lidarmetrics import lidarmetrics
 from foreststock.engine.jobs.lidarsurfaces import lidarsurfaces
 from foreststock.engine.jobs.lidartrees import lidartrees

@@ -9,8 +9,8 @@ import numpy as np
 import pytest
 from support.clouds import make_cloud, orchard
 
+from foreststock.common.cloud_inputs import Clouds, Metrics
 from foreststock.common.errors import InputError
-from foreststock.common.inputs import Clouds, Metrics
 from foreststock.engine.jobs import lidarground as ground_job
 from foreststock.engine.jobs.lidarmetrics import lidarmetrics
 from foreststock.engine.lidar.writing import write_cloud

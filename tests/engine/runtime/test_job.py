@@ -4,8 +4,9 @@ import threading
 import psutil
 import pytest
 
+from foreststock.common.cloud_inputs import Clouds, Metrics
 from foreststock.common.errors import Cancelled, InputError
-from foreststock.common.inputs import Clouds, Metrics, RasterInput
+from foreststock.common.inputs import RasterInput
 from foreststock.engine.jobs.lidarmetrics import lidarmetrics
 from foreststock.engine.jobs.terrain import terrain
 from foreststock.engine.runtime import feedback

@@ -6,7 +6,7 @@ from qgis.core import QgsProcessingException
 from support.files import make_raster, point, read_bands, table_of
 from support.processing import frame_of, make_layer, run
 
-from foreststock.common.choices import FOREST_TYPES
+from foreststock.common.field_choices import FOREST_TYPES
 
 
 def test_own_factors_on_a_raster_a_table_and_a_layer(tmp_path):

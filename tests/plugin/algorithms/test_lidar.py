@@ -15,7 +15,8 @@ from support.clouds import make_cloud
 from support.files import WEST, box, first_band, make_raster, read_bands
 from support.processing import Log, frame_of, make_layer, run
 
-from foreststock.common.inputs import Clouds, Metrics, TableOutput
+from foreststock.common.cloud_inputs import Clouds, Metrics
+from foreststock.common.inputs import TableOutput
 from foreststock.engine.jobs.lidarmetrics import lidarmetrics
 from foreststock.engine.predictors import cloud_source
 from foreststock.engine.raster.grid import Window

@@ -1,0 +1,67 @@
+"""The arguments of the jobs on tree lists and carbon, with their defaults."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, field
+
+from .inputs import TableInput
+
+
+@dataclass
+class TreeList:
+    input: TableInput
+    dbh_field: str
+    plot_field: str = ""
+    species_field: list[str] = field(default_factory=list)
+    height_field: str = ""
+    dbh_unit: str = "auto"
+    height_unit: str = "auto"
+    min_dbh: float = 0.0
+    status_field: str = ""
+    dead_values: list[str] = field(default_factory=list)
+    exclude_species: list[str] = field(default_factory=list)
+    year_field: str = ""
+    year: str = ""
+    check_sizes: bool = True
+    count_dead: bool = False
+    check_repeats: bool = True
+
+
+@dataclass
+class PlotLayout:
+    """The plots that trees were measured on."""
+
+    plots: TableInput | None = None
+    plots_field: str = ""
+    x_field: str = ""
+    y_field: str = ""
+    plots_crs: str = ""
+    empty_plots: bool = False
+    plot_area: float | None = None
+    plot_area_field: str = ""
+    nested_radii: dict[str, str] = field(default_factory=dict)
+    expansion_field: str = ""
+    expansion_unit: str = "auto"
+    slope_field: str = ""
+    slope_unit: str = "auto"
+
+
+@dataclass
+class Equations:
+    volume_equation: str = "species"
+    biomass_equation: str = "species"
+    species_table: TableInput | None = None
+    form_factor: float = 0.5
+    wood_density: float | None = None
+    density_field: str = ""
+
+
+@dataclass
+class Factors:
+    """From volume to carbon."""
+
+    forest_type: str = "temperate_mixed"
+    wood_density: float | None = None
+    expansion: float | None = None
+    root_shoot: float | None = None
+    carbon_fraction: float = 0.47
