@@ -6,11 +6,14 @@ import json
 from dataclasses import is_dataclass
 from typing import Any, TypedDict
 
-from . import inputs, style
+from . import cloud_inputs, field_inputs, inputs, style
 
 _TYPE_KEY = "$type"
 _TYPES: dict[str, Any] = {
-    name: kind for name, kind in {**vars(inputs), **vars(style)}.items() if is_dataclass(kind)
+    name: kind
+    for module in (inputs, cloud_inputs, field_inputs, style)
+    for name, kind in vars(module).items()
+    if is_dataclass(kind)
 }
 
 
@@ -38,7 +41,7 @@ def _to_fields(value: Any) -> dict[str, Any]:
 
 
 def _from_fields(fields: dict[str, Any]) -> Any:
-    """Only the dataclasses of `inputs` and `style` can be made."""
+    """Only the dataclasses of those modules can be made."""
     if _TYPE_KEY not in fields:
         return fields
     kind = _TYPES[fields.pop(_TYPE_KEY)]
