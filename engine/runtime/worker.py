@@ -70,7 +70,11 @@ def serve() -> None:
 
 def _listen(channel: _Channel, waiting: queue.SimpleQueue[dict[str, Any]]) -> None:
     for line in channel.incoming:
-        message = wire.decode(line)
+        try:
+            message = wire.decode(line)
+        except (LookupError, TypeError, ValueError):  # as from another version: QGIS must not wait for ever
+            traceback.print_exc()
+            break
         if "answer" in message:
             channel.answers.put(message["answer"])
             continue
