@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from typing import NamedTuple
+from collections.abc import Sequence
+from copy import copy
 
 import numpy as np
 
@@ -14,48 +15,31 @@ from ..geo.region import Region
 from ..raster.cover import Cover, cell_means, repeated, scaled, unpacked_layout
 from ..raster.coverage import coverage
 from ..raster.grid import Grid, Window
-from ..raster.lattice import interpolated
+from ..raster.lattice import STEP, interpolated
 from ..raster.outlines import absent_status, ground_bands, read_outlines, was_masked
 from ..raster.reader import BandInfo, Raster
 from ..raster.sparse import in_all
 from ..runtime import feedback
+from .cells import AMOUNT, FOREST, GROUND, OBSERVED, SUMS, UNLIKE, Cells, layers_of
 
-# The columns of sums: hectares in all, of forest, of forest with a value, and of forest that is unlike the plots;
-# and value × hectares.
-GROUND, FOREST, OBSERVED, UNLIKE, AMOUNT = SUMS = range(5)
+__all__ = ["AMOUNT", "FOREST", "GROUND", "OBSERVED", "SUMS", "UNLIKE", "Cells", "ForestMap", "hectares"]
+
 _POINT_SIDE = 1e-3  # of a cell: a square this small stands for a point
-
-
-class Cells(NamedTuple):
-    window: Window
-    layers: np.ndarray  # each whole cell's part of the sums
-    density: np.ndarray  # of forest in each part of a cell, relative to the cell's
-    parts: int  # along a cell's side
-    limit: np.ndarray | None  # the share of each cell inside outlines that the map has lost
-
-    def sums(self, path: np.ndarray, window: Window) -> np.ndarray:
-        """Over a path in columns and rows, on a part of these cells."""
-        where = window.within(self.window)
-        layers = self.layers[where]
-        covered = counted = coverage(path, *window)
-        if self.parts > 1:
-            fine = scaled(window, self.parts)
-            density = self.density[fine.within(scaled(self.window, self.parts))[1:]]
-            counted = cell_means(coverage(path * self.parts, *fine) * density, self.parts)
-        if self.limit is not None:
-            limit = self.limit[where[1:]]
-            counted = counted * np.divide(limit, covered, out=np.ones_like(covered), where=covered > limit)
-        sums = np.einsum("lij,ij->l", layers, counted)
-        if counted is not covered:
-            sums[GROUND] = np.einsum("ij,ij->", layers[GROUND], covered)
-        return sums
+# Between places so far apart, a CRS's scale is linear to a part in ten million.
+_SCALE_STEP_METRES, _MAX_SCALE_STEP = 4000, 256
 
 
 class ForestMap:
-    """Outside `mask` is non-forest. Outside any of `limits`, nothing was mapped."""
+    """Outside `mask` is non-forest. Outside any of `limits`, nothing was mapped.
 
-    def __init__(self, raster: Raster, band: BandInfo, cover: Cover | None) -> None:
+    The `others` are further bands, which are added up along with `band`.
+    """
+
+    def __init__(
+        self, raster: Raster, band: BandInfo, cover: Cover | None, others: Sequence[BandInfo] = ()
+    ) -> None:
         self.raster, self.band, self.grid, self.cover = raster, band, raster.grid, cover
+        self.others = list(others)
         self._bands = ground_bands(raster)
         status = self._bands.get(STATUS_BAND)
         self.has_mask = bool(cover or (status and was_masked(status)))
@@ -73,6 +57,12 @@ class ForestMap:
                 "that their border crosses, a stand is taken to lie inside them as far as it can."
             )
 
+    def of_band(self, band: BandInfo) -> ForestMap:
+        """The same ground, with this band alone."""
+        alone = copy(self)
+        alone.band, alone.others = band, []
+        return alone
+
     def occupied(self) -> list[Window]:
         """Outside these windows there is no forest, unless stands say so."""
         sets = [self.cover.occupied(self.grid)] if self.cover else []
@@ -82,23 +72,19 @@ class ForestMap:
 
     def cells(self, window: Window, is_stand: bool) -> Cells:
         """Where no mask says, ground in a stand is forest and other is not."""
-        values, *planes = self.raster.read(window, [self.band, *self._bands.values()])
-        own = dict(zip(self._bands, planes))
-        status = own.get(STATUS_BAND, np.full(window.shape, Status.MAPPED))
+        count = 1 + len(self.others)
+        planes = self.raster.read(window, [self.band, *self.others, *self._bands.values()])
+        own = dict(zip(self._bands, planes[count:]))
+        status = own[STATUS_BAND] if STATUS_BAND in own else np.full(window.shape, Status.MAPPED, np.float32)
         if self._absent is not None:
             on_map = status[window.overlap(self.grid.window).within(window)[1:]]
             on_map[np.isnan(on_map)] = self._absent
         forest, density, parts = self._forest(window, own, status)
-        forest = np.nan_to_num(forest, nan=is_stand)
-        forest[(status == Status.NON_FOREST) | (np.isnan(status) & (not is_stand))] = 0
-        is_observed = ~np.isnan(values)
-        is_unlike = (status == Status.UNLIKE_THE_PLOTS) & ~is_observed
-        layers = np.stack([np.ones(window.shape), forest, is_observed, is_unlike, np.nan_to_num(values)])
-        layers[OBSERVED:] *= forest
+        layers = layers_of(planes[:count], status, forest, hectares(self.grid, window), is_stand)
         limit = own.get(POLYGON_SHARE_BAND)
         if limit is not None:
             limit = np.where(np.isnan(status + limit), 1, limit.clip(0, 1))
-        return Cells(window, layers * hectares(self.grid, window), density, parts, limit)
+        return Cells(window, layers, density, parts, limit)
 
     def _forest(
         self, window: Window, own: dict[str, np.ndarray], status: np.ndarray
@@ -146,4 +132,5 @@ def hectares(grid: Grid, window: Window) -> np.ndarray:
         scales = geo.spanned(geo.ground_axes(grid.to_world(cells + 0.5).reshape(-1, 2), grid.crs))
         return np.nan_to_num(scales).reshape(*cells.shape[:2], 1) * abs(np.linalg.det(grid.axes)) / HECTARE
 
-    return interpolated(exact, window)[..., 0]
+    step = int(np.clip(_SCALE_STEP_METRES / grid.cell_size, STEP, _MAX_SCALE_STEP))
+    return interpolated(exact, window, step)[..., 0]

@@ -10,6 +10,8 @@ import numpy as np
 
 from . import shapes
 from .coordinates import Bounds, bounds_of
+from .overlay import overlapping_boxes, shared_areas
+from .polygon_array import PolygonArray
 
 # All of these are our own choices.
 _MAX_BYTES = 4000  # of WKB in one piece, or some 250 vertices: an intersection's time grows with them
@@ -21,13 +23,23 @@ class Region:
     """Valid polygons, which may overlap. They are halved into simple pieces only where something is clipped."""
 
     def __init__(self, polygons: Sequence[Any]) -> None:
-        self._known = {bytes(polygon.ExportToWkb()) for polygon in polygons}
-        self._root = _Node([polygon for polygon in polygons if not polygon.IsEmpty()], 0)
+        self._polygons = [polygon for polygon in polygons if not polygon.IsEmpty()]
+
+    @cached_property
+    def _root(self) -> _Node:
+        return _Node(self._polygons, 0)
+
+    def sides_of(self, others: PolygonArray) -> tuple[np.ndarray, np.ndarray]:
+        """Which lie wholly in one of the region's polygons, and which wholly outside all. The rest need `clip`."""
+        both = others.joined(PolygonArray.of(self._polygons))
+        pairs = overlapping_boxes(both.boxes)
+        pairs = pairs[(pairs[:, 0] < len(others)) & (pairs[:, 1] >= len(others))]
+        most = np.zeros(len(others))
+        np.maximum.at(most, pairs[:, 0], shared_areas(both, pairs))
+        return most > (1 - _SLIVER) * others.areas, most <= _SLIVER * others.areas
 
     def clip(self, polygon: Any) -> list[Any]:
         """Pieces that do not overlap; the polygon itself if it lies wholly inside."""
-        if bytes(polygon.ExportToWkb()) in self._known:
-            return [polygon]
         pieces = self._root.clip(polygon, shapes.envelope(polygon))
         is_whole = sum(piece.GetArea() for piece in pieces) >= (1 - _SLIVER) * polygon.GetArea()
         return [polygon] if is_whole else pieces

@@ -96,8 +96,12 @@ def outline(polygon: Any) -> np.ndarray:
 
     It returns to its start after each ring, so that the links between rings cancel out.
     """
+    return outline_of(parts_of(polygon))
+
+
+def outline_of(parts: Parts) -> np.ndarray:
     pieces = []
-    for rings in parts_of(polygon):
+    for rings in parts:
         for index, ring in enumerate(rings):
             x, y = (ring - ring[0]).T
             is_anticlockwise = x[:-1] @ y[1:] > x[1:] @ y[:-1]  # the sign of the shoelace formula

@@ -15,6 +15,7 @@ from ..estimation.figures import Figures, figures_of
 from ..estimation.forest import GROUND, OBSERVED, UNLIKE, ForestMap
 from ..estimation.overlaps import without_overlaps
 from ..estimation.zones import sums_of_forest, sums_of_stands
+from ..geo.polygon_array import PolygonArray
 from ..inventory.quantity import MEAN, OTHER, Quantity, quantity_of_map
 from ..raster.area import common_bounds
 from ..raster.cover import Cover
@@ -131,10 +132,10 @@ def _sums(forest: ForestMap, polygons: Polygons | None, name: str) -> tuple[np.n
             [(forest.raster.name, grid.bounds, grid.crs), (name, polygons.bounds, grid.crs)], grid.crs
         )
         with feedback.step(0, 0.3, "Looking for overlaps"):
-            remains = without_overlaps(polygons)
+            remains = without_overlaps(polygons.array)
         with feedback.step(0.3, 0.9, "Adding up"):
-            both = sums_of_stands(forest, [*polygons.geometries, *remains.values()])
-        sums = both[: len(polygons.geometries)]
+            both = sums_of_stands(forest, polygons.array.joined(PolygonArray.of(list(remains.values()))))
+        sums = both[: len(polygons.array)]
         counted = sums.copy()
         counted[list(remains)] = both[len(sums) :]
     else:

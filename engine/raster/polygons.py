@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import threading
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -10,6 +11,7 @@ import numpy as np
 from ...common.errors import InputError
 from .. import geo
 from ..geo import gdal, memory_dataset, ogr, shapes
+from ..geo.polygon_array import PolygonArray
 from ..tables.table import Table
 from .coverage import coverage
 from .grid import Grid, Window
@@ -25,29 +27,23 @@ def label_raster(grid: Grid) -> Any:
     return raster
 
 
-def part_boxes(polygon: Any) -> list[geo.Bounds]:
-    """The parts of one polygon may lie far apart."""
-    is_single = ogr.GT_Flatten(polygon.GetGeometryType()) == ogr.wkbPolygon
-    return [shapes.envelope(part) for part in ([polygon] if is_single else polygon)]
-
-
 class Polygons:
     """A layer's polygons in a given CRS, in the order of its rows."""
 
     def __init__(self, table: Table, crs: str) -> None:
-        geometries = table.geometries()
-        if not any(geometry and geometry.GetDimension() == 2 for geometry in geometries):
+        self.array = PolygonArray.repaired([] if table.wkb is None else table.wkb.tolist())
+        if not len(self.array.points):
             raise InputError(f"“{table.name}” has no polygons. Choose a polygon layer that is not empty.")
-        own_crs = table.required_crs()
-        self.geometries = [
-            shapes.reprojected(shapes.repaired(geometry or shapes.polygon_of([])), own_crs, crs)
-            for geometry in geometries
-        ]
-        for shape in self.geometries:
-            shape.FlattenTo2D()
-        self.boxes = np.array([shapes.envelope(shape) for shape in self.geometries], order="F")
+        if not geo.same_crs(table.required_crs(), crs):
+            self.array = self.array.moved(lambda points: geo.transform(points, table.crs, crs))
+        self.boxes = np.asfortranarray(self.array.boxes)
         self._paths: list[np.ndarray] = []
         self._lock = threading.Lock()
+
+    @cached_property
+    def geometries(self) -> list[Any]:
+        """As OGR's. For many polygons, `array` is far quicker."""
+        return [self.array.geometry(row) for row in range(len(self.array))]
 
     @property
     def bounds(self) -> geo.Bounds:
@@ -69,14 +65,13 @@ class Polygons:
         """Each row's `shapes.outline`. Unlike the geometries, threads can share these."""
         with self._lock:
             if not self._paths:
-                self._paths = [shapes.outline(shape) for shape in self.geometries]
+                self._paths = [shapes.outline_of(self.array.parts(row)) for row in range(len(self.array))]
             return self._paths
 
     def occupied(self, grid: Grid) -> list[Window]:
         if not can_be_sparse(grid.window):
             return [grid.window]
-        with self._lock:
-            return windows_over(grid, [box for shape in self.geometries for box in part_boxes(shape)])
+        return windows_over(grid, self.array.part_boxes)
 
     def shares(self, grid: Grid, window: Window) -> np.ndarray:
         """How much of each cell the polygons cover. It is too high where they overlap in a part of a cell."""
@@ -90,13 +85,11 @@ class Polygons:
 
     def cuts_cells(self, grid: Grid) -> bool:
         """Whether any border leaves the lines between the cells."""
-        rings = (ring for shape in self.geometries for part in shapes.parts_of(shape) for ring in part)
-        with self._lock:
-            for cells in map(grid.to_cells, rings):
-                corners = cells.round()
-                if np.abs(cells - corners).max() > _ON_CORNER or np.diff(corners, axis=0).all(axis=1).any():
-                    return True
-        return False
+        cells = grid.to_cells(self.array.points)
+        corners = cells.round()
+        is_slanting = np.diff(corners, axis=0).all(axis=1)
+        is_slanting[self.array.ring_starts[1:-1] - 1] = False  # from one ring to the next
+        return bool((np.abs(cells - corners) > _ON_CORNER).any() or is_slanting.any())
 
     def burn(self, grid: Grid, window: Window) -> np.ndarray:
         """The row of the polygon at each cell's centre, or -1. Of overlapping polygons, the last counts."""

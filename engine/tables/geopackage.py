@@ -8,6 +8,7 @@ from __future__ import annotations
 import contextlib
 import sqlite3
 import struct
+from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
@@ -15,7 +16,7 @@ import pandas as pd
 
 from ..geo import ogr, spatial_reference
 from ..runtime import feedback
-from .table import free_name
+from .table import free_name, geometries_of
 
 # SQLite allows 2,000 columns (SQLITE_MAX_COLUMN), of which the row number and the geometry take two.
 MAX_FIELDS = 1998
@@ -26,11 +27,13 @@ _BATCH_CELLS, _MIN_BATCH_ROWS = 500_000, 1000  # as Python objects, a batch take
 _FIELD_TYPES = {"i": ogr.OFTInteger64, "u": ogr.OFTInteger64, "b": ogr.OFTInteger, "f": ogr.OFTReal}
 # The start of a geometry in the OGC's GeoPackage standard: "GP", version 0, and flags for little-endian with no envelope.
 _GEOMETRY_MAGIC = b"GP\x00\x01"
+_POLYGON, _MULTIPOLYGON = (struct.pack("<BI", ogr.wkbNDR, kind) for kind in (ogr.wkbPolygon, ogr.wkbMultiPolygon))
+_MIN_POLYGON_BYTES = 77  # a triangle's WKB
 
 
-def write_geopackage(path: Path, name: str, frame: pd.DataFrame, geometries: list[Any], crs: str) -> None:
+def write_geopackage(path: Path, name: str, frame: pd.DataFrame, wkb: Sequence[bytes | None], crs: str) -> None:
     """Raises RuntimeError if it fails, as OGR does."""
-    geometry_type, geometry_column = _common_type(geometries), free_name("geom", frame)
+    (geometry_type, wkb), geometry_column = _of_one_type(wkb), free_name("geom", frame)
     has_geometry = geometry_type != ogr.wkbNone
     dataset = ogr.GetDriverByName("GPKG").CreateDataSource(str(path), [VERSION])
     reference = spatial_reference(crs) if crs and has_geometry else None
@@ -48,12 +51,25 @@ def write_geopackage(path: Path, name: str, frame: pd.DataFrame, geometries: lis
     try:
         with contextlib.closing(sqlite3.connect(path)) as database:
             if has_geometry:
-                columns[geometry_column] = _geometry_blobs(database, geometries, geometry_type)
+                columns[geometry_column] = _geometry_blobs(database, wkb)
             _insert_rows(database, name, columns, len(frame))
     except sqlite3.Error as error:
         raise RuntimeError(str(error)) from error
     if has_geometry:
         _add_spatial_index(path, name, geometry_column)
+
+
+def _of_one_type(wkb: Sequence[bytes | None]) -> tuple[int, Sequence[bytes | None]]:
+    """The layer's type, and the shapes in that type as little-endian ISO WKB; None for an empty one."""
+    starts = {blob[: len(_POLYGON)] if len(blob) >= _MIN_POLYGON_BYTES else b"" for blob in wkb if blob}
+    if starts == {_POLYGON}:  # stands mostly need no change, and OGR takes long over many
+        return ogr.wkbPolygon, wkb
+    if starts and starts <= {_POLYGON, _MULTIPOLYGON}:
+        one_part = _MULTIPOLYGON + struct.pack("<I", 1)
+        return ogr.wkbMultiPolygon, [one_part + blob if blob and blob.startswith(_POLYGON) else blob for blob in wkb]
+    geometries = geometries_of(wkb)
+    kind = _common_type(geometries)
+    return kind, [ogr.ForceTo(one, kind).ExportToIsoWkb(ogr.wkbNDR) if one else None for one in geometries]
 
 
 def _common_type(geometries: list[Any]) -> int:
@@ -82,14 +98,10 @@ def _as_field(name: str, column: pd.Series) -> tuple[Any, pd.Series]:
     return field, column.astype("string") if field.GetType() == ogr.OFTString else column
 
 
-def _geometry_blobs(database: sqlite3.Connection, geometries: list[Any], geometry_type: int) -> pd.Series:
+def _geometry_blobs(database: sqlite3.Connection, wkb: Sequence[bytes | None]) -> pd.Series:
     (srs_id,) = database.execute("SELECT srs_id FROM gpkg_contents").fetchone()
     header = _GEOMETRY_MAGIC + struct.pack("<i", srs_id)
-    blobs = [
-        header + ogr.ForceTo(geometry, geometry_type).ExportToIsoWkb(ogr.wkbNDR) if geometry else None
-        for geometry in geometries
-    ]
-    return pd.Series(blobs, dtype=object)
+    return pd.Series([header + blob if blob else None for blob in wkb], dtype=object)
 
 
 def _insert_rows(database: sqlite3.Connection, name: str, columns: dict[str, pd.Series], count: int) -> None:

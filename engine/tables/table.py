@@ -45,6 +45,12 @@ def free_name(name: str, taken: Iterable[str]) -> str:
     return next(candidate for candidate in candidates if candidate.casefold() not in used)
 
 
+def geometries_of(wkb: Iterable[bytes | None]) -> list[Any]:
+    """None for an empty one."""
+    shapes = [ogr.CreateGeometryFromWkb(blob) if blob else None for blob in wkb]
+    return [None if shape is None or shape.IsEmpty() else shape for shape in shapes]
+
+
 class _Frame:
     """A table's cells as a DataFrame. Asking for it unpacks those of a text file, which `Table`'s methods avoid."""
 
@@ -149,9 +155,7 @@ class Table:
         return InputError(f"“{self.name}”, field “{name}”, {self.row_name(position)}: {problem}")
 
     def geometries(self) -> list[Any]:
-        blobs: Any = [] if self.wkb is None else self.wkb
-        shapes = [ogr.CreateGeometryFromWkb(blob) if blob else None for blob in blobs]
-        return [None if shape is None or shape.IsEmpty() else shape for shape in shapes]
+        return geometries_of([] if self.wkb is None else self.wkb)
 
     def required_crs(self) -> str:
         if not self.crs:

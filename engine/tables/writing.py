@@ -19,7 +19,7 @@ from ..runtime import staging
 from .escaping import escape_formula
 from .geopackage import MAX_FIELDS, has_times_of_day, write_geopackage
 from .shared_package import add_layer
-from .table import Table
+from .table import Table, geometries_of
 
 _SHAPEFILE = "ESRI Shapefile"
 _ODS_FORMULA = "of:="  # GDAL writes a text that starts so as a formula
@@ -83,19 +83,19 @@ def _with_text_mapped(frame: pd.DataFrame, change: Callable[[Any], Any]) -> pd.D
 
 def _write_layer(table: Table, frame: pd.DataFrame, output: TableOutput) -> None:
     path, name = staging.stage(output.path), layer_name(output.path, output.driver)
-    geometries = [] if output.driver in SHEET_DRIVERS else table.geometries()
+    wkb = [] if output.driver in SHEET_DRIVERS or table.wkb is None else table.wkb.tolist()
     package = staging.scratch_beside(output.path) / "table.gpkg"
     if output.driver == "GPKG":
-        write_geopackage(package, name, frame, geometries, table.crs)
+        write_geopackage(package, name, frame, wkb, table.crs)
         package.replace(path)  # under a long name, SQLite could make no journal
         if output.package:
             staging.on_success(partial(add_layer, path, output.package, output.layer))
         return
-    write_geopackage(package, "table", _for_format(frame, output.driver), geometries, table.crs)
+    write_geopackage(package, "table", _for_format(frame, output.driver), wkb, table.crs)
     options: dict[str, Any] = {"format": output.driver, "layerName": name}
     if output.driver == _SHAPEFILE:
         options["layerCreationOptions"] = ["ENCODING=UTF-8"]
-        if not any(geometries):  # else there would be only a .dbf
+        if not any(geometries_of(wkb)):  # else there would be only a .dbf
             options["geometryType"] = "POINT"
     elif output.driver == "FlatGeobuf":  # its index sorts the rows, and takes none without a shape
         options["layerCreationOptions"] = ["SPATIAL_INDEX=NO"]
