@@ -28,7 +28,9 @@ def write_inputs(folder, cells, attributes, across, steps, vertices):
     margin = (cells * PIXEL - side) / 2
     layout = {"origin": (WEST - margin, NORTH + margin), "options": ["TILED=YES", "INTERLEAVE=BAND"]}
     stands = tiling(across, side, steps) + ([surrounding(side, vertices)] if vertices else [])
-    return attribute_map(folder / "map.tif", planes, PIXEL, **layout), write_layer(folder / "stands.gpkg", stands).path
+    return attribute_map(folder / "map.tif", planes, PIXEL, **layout), write_layer(
+        folder / "stands.gpkg", stands
+    ).path
 
 
 def peer_seconds(raster, stands, output):
@@ -38,7 +40,9 @@ def peer_seconds(raster, stands, output):
         output.unlink(missing_ok=True)
         options = {"filename": str(output), "driver": "GPKG"}
         keep = {"include_cols": ["number"], "include_geom": True}
-        exact_extract(raster, stands, ["mean", "sum"], **keep, strategy=strategy, output="gdal", output_options=options)
+        exact_extract(
+            raster, stands, ["mean", "sum"], **keep, strategy=strategy, output="gdal", output_options=options
+        )
 
     return min(seconds(lambda one=one: extract(one)) for one in ("feature-sequential", "raster-sequential"))
 
@@ -61,7 +65,15 @@ def race(folder, name, case):
 
 
 def main(folder):
-    header("Work", "exactextract (s)", "Forest Stock (s)", "Ratio", "Target", "With the report (s)", "Means differ by")
+    header(
+        "Work",
+        "exactextract (s)",
+        "Forest Stock (s)",
+        "Ratio",
+        "Target",
+        "With the report (s)",
+        "Means differ by",
+    )
     for number, (name, case) in enumerate(CASES.items()):
         (folder / str(number)).mkdir()
         race(folder / str(number), name, case)

@@ -43,7 +43,16 @@ class Cells(NamedTuple):
         density = np.ascontiguousarray(self.density, float) if self.parts > 1 else unused
         limit = unused if self.limit is None else np.ascontiguousarray(self.limit, float)
         return _sums(
-            self.layers, density, self.parts, limit, self.window.origin, points, ring_starts, first_rings, rows, boxes
+            self.layers,
+            density,
+            self.parts,
+            limit,
+            self.window.origin,
+            points,
+            ring_starts,
+            first_rings,
+            rows,
+            boxes,
         )
 
 
@@ -69,7 +78,9 @@ def layers_of(
             area = hectares[row, col]
             layers[GROUND, row, col], layers[FOREST, row, col] = area, share * area
             layers[OBSERVED, row, col] = share * area if is_observed[col] else 0.0
-            layers[UNLIKE, row, col] = share * area if state == _UNLIKE_THE_PLOTS and not is_observed[col] else 0.0
+            layers[UNLIKE, row, col] = (
+                share * area if state == _UNLIKE_THE_PLOTS and not is_observed[col] else 0.0
+            )
         for band in range(count):
             for col in range(width):
                 value = values[band, row, col] if is_observed[col] else 0.0
@@ -103,7 +114,9 @@ def _sums(
         if limit.size:
             counted = _limited(counted, covered, limit, left, top)
         for layer in range(len(layers)):
-            sums[index, layer] = _weighted_sum(layers[layer], covered if layer == GROUND else counted, left, top)
+            sums[index, layer] = _weighted_sum(
+                layers[layer], covered if layer == GROUND else counted, left, top
+            )
     return sums
 
 

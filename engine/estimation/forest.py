@@ -12,8 +12,7 @@ from ...common.units import HECTARE
 from .. import geo
 from ..geo import shapes
 from ..geo.region import Region
-from ..raster.cover import Cover, cell_means, repeated, scaled, unpacked_layout
-from ..raster.coverage import coverage
+from ..raster.cover import Cover, cell_means, repeated, unpacked_layout
 from ..raster.grid import Grid, Window
 from ..raster.lattice import STEP, interpolated
 from ..raster.outlines import absent_status, ground_bands, read_outlines, was_masked

@@ -30,7 +30,7 @@ def read_wkb(data: np.ndarray, ends: np.ndarray) -> tuple[np.ndarray, np.ndarray
         at, end = ends[row - 1] if row else 0, ends[row]
         before = point, ring, part
         kind, _, part_count = _header(data, at, end)
-        is_whole = kind == _POLYGON or kind == _MULTIPOLYGON
+        is_whole = kind in (_POLYGON, _MULTIPOLYGON)
         if kind == _MULTIPOLYGON:
             at += _HEADER
         else:
@@ -73,7 +73,7 @@ def _header(data: np.ndarray, at: int, end: int) -> tuple[int, int, int]:
 def _number(data: np.ndarray, at: int) -> int:
     number = 0
     for byte in range(_COUNT):
-        number += np.int64(data[at + byte]) << (8 * byte)
+        number += data[at + byte] * (1 << 8 * byte)
     return number
 
 

@@ -4,14 +4,14 @@ from __future__ import annotations
 
 import numpy as np
 
-from ...common.choices import UNITS
 from ...common.errors import InputError
 from ...common.inputs import TargetInput
 from ...common.units import HECTARE
 from ..runtime import feedback
 from ..tables.missing import FIELD_SHEET_CODES, POSITIVE_CODES, is_code, positive_or_nan
 from .plots import Plots
-from .quantity import OTHER, Quantity, unit_in_name
+from .quantity import MEAN, OTHER, Quantity
+from .quantity_names import length_in_name, unit_in_name
 
 
 def read_target(plots: Plots, settings: TargetInput) -> tuple[Quantity, np.ndarray]:
@@ -40,12 +40,21 @@ def read_target(plots: Plots, settings: TargetInput) -> tuple[Quantity, np.ndarr
 
 
 def _guess_unit(name: str) -> str:
-    unit, names_the_area = unit_in_name(name)
-    if unit == OTHER:
-        feedback.warn(f"The name “{name}” does not tell its unit, so the map will have none. Set UNIT.")
+    unit, is_spelled_out = unit_in_name(name)
+    quantity, remedy = Quantity.of_field(name, unit), "set UNIT"
+    if quantity.kind == MEAN:
+        is_spelled_out, remedy = (
+            length_in_name(name)[1],
+            "end its name with its unit, such as _m, _cm, _ft or _in",
+        )
+    elif unit == OTHER:
+        is_spelled_out, remedy = True, "rename it or set UNIT"
+    if quantity.unit_label:
+        log = feedback.info if is_spelled_out else feedback.warn
+        log(f"“{name}” is taken to be in {quantity.unit_label}, going by its name. If it is not, {remedy}.")
     else:
-        log = feedback.info if names_the_area else feedback.warn
-        log(f"“{name}” is taken to be in {UNITS[unit]}, going by its name. If it is not, set UNIT.")
+        remedy = f"To give it one, {remedy}." if quantity.kind == MEAN else "Set UNIT."
+        feedback.warn(f"The name “{name}” does not tell its unit, so the map will have none. {remedy}")
     return unit
 
 

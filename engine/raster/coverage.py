@@ -20,7 +20,13 @@ def coverage(path: np.ndarray, first_col: int, first_row: int, width: int, heigh
 
 @kernel
 def ring_coverage(
-    points: np.ndarray, starts: np.ndarray, parts: int, first_col: int, first_row: int, width: int, height: int
+    points: np.ndarray,
+    starts: np.ndarray,
+    parts: int,
+    first_col: int,
+    first_row: int,
+    width: int,
+    height: int,
 ) -> np.ndarray:
     """The same for one polygon's rings, on cells that are cut into `parts` × `parts`. Holes run the other way round.
 

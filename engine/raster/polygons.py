@@ -87,7 +87,7 @@ class Polygons:
         """Whether any border leaves the lines between the cells."""
         cells = grid.to_cells(self.array.points)
         corners = cells.round()
-        is_slanting = np.diff(corners, axis=0).all(axis=1)
+        is_slanting = np.count_nonzero(np.diff(corners, axis=0), axis=1) == 2
         is_slanting[self.array.ring_starts[1:-1] - 1] = False  # from one ring to the next
         return bool((np.abs(cells - corners) > _ON_CORNER).any() or is_slanting.any())
 

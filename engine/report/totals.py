@@ -25,7 +25,7 @@ def write_totals_report(
     subtitle = f"Over {place}, {len(stands):,} polygons" if len(stands) > 1 else f"Over {place}"
     report = Report(f"{'Totals' if amount else 'Means'} of {target.name}", subtitle)
     headlines = [
-        ("Mean", figure_text(whole["mean"]), target.mean_label),
+        ("Mean", figure_text(whole["mean"]), target.unit_label),
         ("Forest", figure_text(whole.forest_ha), "ha"),
         (Status.UNOBSERVED.label, f"{whole.unobserved_pct:.1f}", "%"),
     ]
@@ -33,7 +33,7 @@ def write_totals_report(
         "forest_ha": "Forest (ha)",
         "unobserved_pct": f"{Status.UNOBSERVED.label} (%)",
         "unlike_ha": f"{Status.UNLIKE_THE_PLOTS.label} (ha)",
-        "mean": f"Mean ({target.mean_label})" if target.mean_label else "Mean",
+        "mean": f"Mean ({target.unit_label})" if target.unit_label else "Mean",
     }
     if amount:
         headlines.insert(0, ("Expanded total", figure_text(whole.total_expanded), amount))

@@ -27,11 +27,15 @@ _BATCH_CELLS, _MIN_BATCH_ROWS = 500_000, 1000  # as Python objects, a batch take
 _FIELD_TYPES = {"i": ogr.OFTInteger64, "u": ogr.OFTInteger64, "b": ogr.OFTInteger, "f": ogr.OFTReal}
 # The start of a geometry in the OGC's GeoPackage standard: "GP", version 0, and flags for little-endian with no envelope.
 _GEOMETRY_MAGIC = b"GP\x00\x01"
-_POLYGON, _MULTIPOLYGON = (struct.pack("<BI", ogr.wkbNDR, kind) for kind in (ogr.wkbPolygon, ogr.wkbMultiPolygon))
+_POLYGON, _MULTIPOLYGON = (
+    struct.pack("<BI", ogr.wkbNDR, kind) for kind in (ogr.wkbPolygon, ogr.wkbMultiPolygon)
+)
 _MIN_POLYGON_BYTES = 77  # a triangle's WKB
 
 
-def write_geopackage(path: Path, name: str, frame: pd.DataFrame, wkb: Sequence[bytes | None], crs: str) -> None:
+def write_geopackage(
+    path: Path, name: str, frame: pd.DataFrame, wkb: Sequence[bytes | None], crs: str
+) -> None:
     """Raises RuntimeError if it fails, as OGR does."""
     (geometry_type, wkb), geometry_column = _of_one_type(wkb), free_name("geom", frame)
     has_geometry = geometry_type != ogr.wkbNone
@@ -66,7 +70,9 @@ def _of_one_type(wkb: Sequence[bytes | None]) -> tuple[int, Sequence[bytes | Non
         return ogr.wkbPolygon, wkb
     if starts and starts <= {_POLYGON, _MULTIPOLYGON}:
         one_part = _MULTIPOLYGON + struct.pack("<I", 1)
-        return ogr.wkbMultiPolygon, [one_part + blob if blob and blob.startswith(_POLYGON) else blob for blob in wkb]
+        return ogr.wkbMultiPolygon, [
+            one_part + blob if blob and blob.startswith(_POLYGON) else blob for blob in wkb
+        ]
     geometries = geometries_of(wkb)
     kind = _common_type(geometries)
     return kind, [ogr.ForceTo(one, kind).ExportToIsoWkb(ogr.wkbNDR) if one else None for one in geometries]

@@ -1,6 +1,6 @@
 import pytest
 
-from foreststock.engine.inventory.quantity import unit_in_name
+from foreststock.engine.inventory.quantity import Quantity, unit_in_name
 
 
 @pytest.mark.parametrize(
@@ -39,3 +39,25 @@ from foreststock.engine.inventory.quantity import unit_in_name
 )
 def test_units_are_read_from_names(name, unit):
     assert unit_in_name(name)[0] == unit
+
+
+@pytest.mark.parametrize(
+    ("names", "kind", "label", "total"),
+    [
+        ("D_mean_cm qmd_cm Dg DGM d_cm meanDBH_cm ba_weighted_dbh_cm", "mean", "cm", ""),
+        ("Hdom H_dom HL h95_m dominant_height_m height_in_m height_100_trees_ha_m", "mean", "m", ""),
+        ("lorey_height_ft Hdom_ft", "mean", "ft", ""),
+        ("qmd_in dbh(inches)", "mean", "in", ""),
+        ("height qmd tree_height", "mean", "", ""),
+        ("N_ha stems_ha TPH stems_dbh_20_cm_ha", "amount", "stems/ha", "stems"),
+        ("stems_acre TPA", "amount", "stems/acre", "stems"),
+        ("G_m2_ha G_ha", "amount", "m²/ha", "m²"),
+        ("volume_dbh_20_cm volume_d10_20_m3_ha", "amount", "m³/ha", "m³"),
+        ("age trees_per_plot", "unknown", "", ""),
+        ("height_growth_m", "change", "", ""),
+    ],
+)
+def test_foresters_names_tell_the_kind_and_the_unit(names, kind, label, total):
+    for name in names.split():
+        quantity = Quantity.of_field(name, unit_in_name(name)[0])
+        assert (quantity.kind, quantity.unit_label, quantity.total_label) == (kind, label, total), name
