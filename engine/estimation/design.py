@@ -1,4 +1,4 @@
-"""The plots behind a map: where they lie among the stands, and what they say about its mean."""
+"""The plots behind a map as a probability sample, and what they say about its mean."""
 
 from __future__ import annotations
 
@@ -9,115 +9,80 @@ import numpy as np
 from ...common.errors import InputError, listing
 from ...common.inputs import Design
 from ...common.units import HECTARE
-from .. import geo
 from ..geo import sites
-from ..inventory.footprints import footprints_of
 from ..inventory.plots import design_weights
-from ..inventory.quantity import OTHER, Quantity
 from ..inventory.visits import (
     CLUSTER_COLUMN,
-    OUTLIER_COLUMN,
     PLOT_COLUMN,
     WEIGHT_COLUMN,
     joined,
     visits_by_place,
 )
 from ..kriging.space import Space
-from ..raster.polygons import Polygons
 from ..runtime import feedback
 from ..tables.table import Table
 from .clusters import clusters_by_place
 from .estimator import Correction, mean_residual, stratified
 from .forest import ForestMap
+from .layout import Layout
+from .residuals import outliers_in
+
+
+class Draw(NamedTuple):
+    """Plots of a probability sample."""
+
+    rows: np.ndarray  # of the table
+    strata: np.ndarray
+    residuals: np.ndarray
+    refits: np.ndarray
+    weights: np.ndarray
+    clusters: np.ndarray
+
+    def correction(self, part: np.ndarray) -> Correction:
+        return mean_residual(self.residuals[part], self.refits[part], self.weights[part], self.clusters[part])
 
 
 class Corrections(NamedTuple):
     main: Correction
+    draw: Draw  # behind `main`
     with_outliers: Correction | None
     outliers: list[str]  # the plots that `main` leaves out
     notes: list[str]  # on how the plots were counted
 
 
 class SamplePlots:
-    def __init__(self, table: Table, forest: ForestMap, polygons: Polygons | None) -> None:
-        self.table = table
-        if table.wkb is None:
-            raise InputError(
-                f"“{table.name}” has no geometry. Give the validated plots as a layer, not as a CSV."
-            )
-        footprints = footprints_of(table)
-        for row, polygon in enumerate(footprints.polygons):
-            if polygon and not polygon.IsEmpty():  # a crooked stand's centroid can lie in its neighbour
-                footprints.centres[row] = polygon.PointOnSurface().GetPoint_2D()
-        self._centres, self._crs = footprints.centres, footprints.crs
-        self._is_counted = forest.is_counted_at(footprints.centres, footprints.crs, is_stand=bool(polygons))
-        self.stands = np.full(len(table), -1)
-        if polygons:
-            for row, (x, y) in enumerate(
-                geo.transform(footprints.centres, footprints.crs, forest.grid.crs).tolist()
-            ):
-                holding = polygons.holding(x, y)
-                self.stands[row] = min(
-                    holding, key=lambda stand: polygons.geometries[stand].GetArea(), default=-1
-                )
-            self._is_counted &= self.stands >= 0
-
-    def check_quantity(self, mapped: Quantity, recorded: Quantity | None) -> None:
-        """Residuals say something only about the map of their own model. `recorded` is what the map itself says."""
-        table, own = self.table, Quantity.of_table(self.table)
-        if own and recorded:
-            plotted, is_same = own.label, (own.name, own.unit) == (recorded.name, recorded.unit)
-        elif own:
-            plotted, is_same = own.label, own.unit in (mapped.unit, OTHER)
-        else:  # validated plots of 0.1.0 tell their target only by its values
-            targets = self._fields_like_observed() if recorded else []
-            plotted, is_same = listing(targets), not targets or mapped.name in targets
-        if not is_same:
-            raise InputError(
-                f"“{table.name}” holds the residuals of {plotted}, but the map holds {mapped.label}. Give the "
-                "validated plots of this map's model, or total the map that these plots belong to."
-            )
-        if own and recorded and own.model and recorded.model and own.model != recorded.model:
-            raise InputError(
-                f"“{table.name}” was validated with another model than the map's. Give the validated plots "
-                "(VALIDATED) of the run that trained this map's model. For a map without kriged residuals, "
-                "train with KRIGING off."
-            )
-
-    def _fields_like_observed(self) -> list[str]:
-        numbers = self.table.frame.select_dtypes("number").astype(float)
-        if "observed" not in numbers:
-            return []
-        observed = numbers.pop("observed")
-        return [name for name in numbers if np.allclose(numbers[name], observed)]
+    def __init__(self, table: Table, forest: ForestMap, layout: Layout) -> None:
+        self.table, self._stands = table, layout.stands
+        self._centres, self._crs, self._is_counted = layout.centres, layout.crs, layout.is_counted(forest)
 
     def corrections(
         self, settings: Design, strata: np.ndarray | None, hectares: dict[str, float]
     ) -> Corrections:
         """`strata` has a label for each stand, and `hectares` the forest of each label; without strata, of one."""
         table = self.table
-        if not {"residual", "observed", "fold"} <= set(table.fields):
-            raise InputError(
-                f"“{table.name}” holds no held-out residuals. As PLOTS, give the validated plots (VALIDATED) from "
-                "Map stock or Train model: a map's errors on its own plots are too small."
-            )
         rows = np.flatnonzero(self._is_counted & ~np.isnan(table.numbers("residual")))
         feedback.info(
             f"{len(rows):,} of the {len(table):,} plots were held out and lie in the counted forest."
         )
         areas = {label: area for label, area in hectares.items() if area > 0}
-        plot_strata = np.full(len(table), next(iter(areas))) if strata is None else strata[self.stands]
+        plot_strata = np.full(len(table), next(iter(areas))) if strata is None else strata[self._stands]
         rows = rows[np.isin(plot_strata[rows], list(areas))]
-        is_outlier = np.zeros(len(rows), bool)
-        if OUTLIER_COLUMN in table.fields and table.holds_numbers(OUTLIER_COLUMN):
-            is_outlier = table.numbers(OUTLIER_COLUMN)[rows] == 1
-        main, notes = self._correction(settings, rows[~is_outlier], plot_strata, areas)
-        with_outliers = self._correction(settings, rows, plot_strata, areas)[0] if is_outlier.any() else None
-        return Corrections(main, with_outliers, [table.row_name(row) for row in rows[is_outlier]], notes)
+        is_outlier = outliers_in(table)[rows]
 
-    def _correction(
+        def of_whole(draw: Draw) -> Correction:
+            corrections = [draw.correction(draw.strata == label) for label in areas]
+            return stratified(corrections, np.array(list(areas.values())))
+
+        draw, notes = self._draw(settings, rows[~is_outlier], plot_strata, areas)
+        with_outliers = (
+            of_whole(self._draw(settings, rows, plot_strata, areas)[0]) if is_outlier.any() else None
+        )
+        outliers = [table.row_name(row) for row in rows[is_outlier]]
+        return Corrections(of_whole(draw), draw, with_outliers, outliers, notes)
+
+    def _draw(
         self, settings: Design, rows: np.ndarray, strata: np.ndarray, areas: dict[str, float]
-    ) -> tuple[Correction, list[str]]:
+    ) -> tuple[Draw, list[str]]:
         table, notes = self.table, []
         parts = {label: strata[rows] == label for label in areas}
         _check_counts(parts, np.arange(len(rows)), "plots")
@@ -154,11 +119,7 @@ class SamplePlots:
         residuals, refits = table.numbers("residual")[rows], np.zeros(len(rows))
         if "fitted" in table.fields:
             refits = (table.numbers("fitted") - table.numbers("predicted"))[rows]
-        corrections = [
-            mean_residual(residuals[part], refits[part], weights[part], clusters[part])
-            for part in parts.values()
-        ]
-        return stratified(corrections, np.array(list(areas.values()))), notes
+        return Draw(rows, strata[rows], residuals, refits, weights, clusters), notes
 
     def _field(self, settings: Design, design: str) -> str:
         """The field that a design needs: the one that the user names, or else the one that training recorded."""

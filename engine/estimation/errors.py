@@ -1,4 +1,4 @@
-"""The errors of one attribute's figures, from its validated plots."""
+"""The errors of one attribute's figures, from its validated plots. docs/stand-errors.md explains the choices."""
 
 from __future__ import annotations
 
@@ -7,18 +7,26 @@ from typing import NamedTuple
 import numpy as np
 import pandas as pd
 
-from ...common.errors import listing
+from ...common.errors import InputError, listing
 from ...common.inputs import Design
 from ..inventory.quantity import Quantity
 from ..raster.polygons import Polygons
 from ..runtime import feedback
 from ..tables.table import Table
-from .design import SamplePlots
+from . import small_areas
+from .design import Corrections, SamplePlots
+from .error_model import ErrorModel
 from .estimator import Correction
 from .figures import Figures, estimable_hectares
 from .forest import ForestMap
+from .layout import Layout, layout_of
+from .map_errors import MapErrors, Spread
+from .provenance import check_quantity, check_validated
+from .residuals import residuals_of
 
+MODEL_BASED, REGRESSION, EBLUP = "model-based", "regression", "EBLUP"  # the values of `estimator`
 _ASSISTED = ("estimate", "standard_error", "lower", "upper")
+_MIN_PLOTS = 10  # for a model of the error; our own choice
 
 
 class Errors(NamedTuple):
@@ -26,6 +34,35 @@ class Errors(NamedTuple):
     overview: pd.DataFrame  # and for those of `Figures.overview`
     total: dict[str, float]  # the model-assisted total, if a design is stated
     notes: list[str]  # how the errors came about, or why there are none
+
+
+class _Means:
+    """The best estimates for some rows, with their errors as far as they are known."""
+
+    def __init__(self, means: np.ndarray) -> None:
+        self.mapped, self.estimates = means, means.copy()
+        self.errors, self.margins = np.full((2, len(means)), np.nan)
+        self.estimators = np.full(len(means), "", object)
+
+    def set_model_based(self, spread: Spread) -> None:
+        self.errors, self.margins = spread
+        self.estimators[np.isfinite(self.errors)] = MODEL_BASED
+
+    def correct(self, corrections: dict[int, Correction], estimator: str) -> None:
+        for row, correction in corrections.items():
+            if np.isfinite(self.mapped[row]):
+                self.estimates[row], self.estimators[row] = self.mapped[row] + correction.shift, estimator
+                self.errors[row], self.margins[row] = correction.variance**0.5, correction.margin
+
+    def frame(self, index: pd.Index, floor: float) -> pd.DataFrame:
+        columns = {
+            "mean_estimate": np.maximum(self.estimates, floor),
+            "mean_se": self.errors,
+            "mean_lower": np.maximum(self.estimates - self.margins, floor),
+            "mean_upper": np.maximum(self.estimates + self.margins, floor),
+            "estimator": self.estimators,
+        }
+        return pd.DataFrame(columns, index=index)
 
 
 def errors_of(
@@ -37,43 +74,131 @@ def errors_of(
     figures: Figures,
     target: Quantity,
 ) -> Errors:
-    plots = SamplePlots(validated, forest, polygons)
-    stands, overview = pd.DataFrame(index=figures.stands.index), pd.DataFrame(index=figures.overview.index)
+    layout, overview = layout_of(validated, forest, polygons), figures.overview
+    stands, rows = _Means(figures.stands["mean"].to_numpy()), _Means(_expanded_means(overview, target))
+    members = None if groups is None else pd.Index(overview.group[:-1]).get_indexer(groups)
+    model, total, floor = None, {}, -np.inf
+    try:
+        check_quantity(validated, target, Quantity.of_band(forest.raster, forest.band))
+        check_validated(validated)
+    except InputError as error:
+        if design.design != "unknown":
+            raise
+        notes = [f"The errors are blank. {error}"]
+        feedback.warn(notes[0])
+    else:
+        if not (target.is_change or (validated.numbers("observed") < 0).any() or (stands.mapped < 0).any()):
+            floor = 0.0
+        model, notes = _error_model(validated, layout, forest)
+        if model:
+            _add_model_based(MapErrors(model, *layout.parts, figures.stands), members, stands, rows)
+    if design.design != "unknown":
+        found = _corrections(SamplePlots(validated, forest, layout), design, groups, overview, notes)
+        if found:
+            _add_design_based(found, design, validated, layout, members, model, stands, rows)
+        if target.total_label:
+            total = _total(found, overview, target, floor)
+    if not polygons:
+        stands = rows
+    of_stands, of_rows = stands.frame(figures.stands.index, floor), rows.frame(overview.index, floor)
     if polygons:
-        stands["in_training"] = np.isin(np.arange(len(stands)), plots.stands)
-    if design.design == "unknown":
-        return Errors(stands, overview, {}, [])
-    plots.check_quantity(target, Quantity.of_band(forest.raster, forest.band))
-    total, notes = _assisted(plots, design, groups, figures.overview, target)
-    overview.loc[overview.index[-1], list(total)] = list(total.values())
-    return Errors(stands, overview, total, notes)
+        of_stands["in_training"] = np.isin(np.arange(len(of_stands)), layout.stands)
+    for name, value in total.items():
+        of_rows[name] = np.r_[np.full(len(of_rows) - 1, np.nan), value]
+    return Errors(of_stands, of_rows, total, notes)
 
 
-def _assisted(
-    plots: SamplePlots, design: Design, groups: np.ndarray | None, overview: pd.DataFrame, target: Quantity
-) -> tuple[dict[str, float], list[str]]:
-    """The model-assisted total, and what the log and the report say about it."""
-    total = overview.total_expanded.iloc[-1]
-    if np.isnan(total):
-        note = "There is no model-assisted estimate, since there is no total for it to correct."
-        feedback.info(note)
-        return dict.fromkeys(_ASSISTED, np.nan), [note]
+def _expanded_means(overview: pd.DataFrame, target: Quantity) -> np.ndarray:
+    """Where there is a total, it has filled each stand's gaps with the stand's own mean, which is the better guess."""
+    if not target.total_label:
+        return overview["mean"].to_numpy()
+    expanded = overview.total_expanded * target.hectares / estimable_hectares(overview)
+    return expanded.where(overview["mean"].notna()).to_numpy()
+
+
+def _error_model(validated: Table, layout: Layout, forest: ForestMap) -> tuple[ErrorModel | None, list[str]]:
+    residuals = residuals_of(validated, layout, forest)
+    if not residuals or len(residuals.observed) < _MIN_PLOTS:
+        return None, [
+            f"Errors from the model are blank, since they need {_MIN_PLOTS} plots that were held out."
+        ]
+    if not np.ptp(residuals.observed - residuals.plain) > 0:
+        return None, ["Errors from the model are blank, since the plots' residuals are all the same."]
+    model = ErrorModel(residuals)
+    return model, [
+        f"Errors marked “{MODEL_BASED}” come from the held-out residuals of {len(residuals.observed):,} plots. They "
+        "hold the model's own error, its bias in rich and poor stands, and the residuals, of whose variance about "
+        f"{model.correlated_share:.0%} is shared by neighbouring ground. They hold only for forest like the plots."
+    ]
+
+
+def _add_model_based(errors: MapErrors, members: np.ndarray | None, stands: _Means, rows: _Means) -> None:
+    stands.set_model_based(errors.of_stands())
+    spreads = [] if members is None else [errors.of_sets(members, rows.mapped[:-1])]
+    spreads.append(errors.of_sets(np.zeros(len(stands.mapped), int), rows.mapped[-1:]))
+    rows.set_model_based(Spread(*np.hstack(spreads)))
+
+
+def _corrections(
+    plots: SamplePlots, design: Design, groups: np.ndarray | None, overview: pd.DataFrame, notes: list[str]
+) -> Corrections | None:
+    if np.isnan(overview["mean"].iloc[-1]):
+        notes.append("There is no model-assisted estimate, since there is no total for it to correct.")
+        feedback.info(notes[-1])
+        return None
     *of_groups, hectares = estimable_hectares(overview)
     if design.design == "stratified":
         found = plots.corrections(design, groups, dict(zip(overview.group, of_groups)))
     else:
         found = plots.corrections(design, None, {"the forest": hectares})
+    for note in found.notes:
+        feedback.info(note)
+    notes += found.notes
+    return found
+
+
+def _add_design_based(
+    found: Corrections,
+    design: Design,
+    validated: Table,
+    layout: Layout,
+    members: np.ndarray | None,
+    model: ErrorModel | None,
+    stands: _Means,
+    rows: _Means,
+) -> None:
+    draw, count = found.draw, len(rows.mapped) - 1
+    own = layout.stands[draw.rows]
+    stands.correct(
+        small_areas.by_regression(draw, own, len(stands.mapped), small_areas.MIN_FOR_STAND), REGRESSION
+    )
+    rows.correct({count: found.main}, REGRESSION)
+    if members is None:
+        return
+    if model:
+        predicted = validated.numbers("observed")[draw.rows] - draw.residuals
+        rows.correct(small_areas.by_eblup(draw, members[own], rows.mapped[:-1], predicted, model), EBLUP)
+    # Strata must add up to the whole, however few their plots.
+    min_count = 2 if design.design == "stratified" else small_areas.MIN_FOR_GROUP
+    rows.correct(small_areas.by_regression(draw, members[own], count, min_count), REGRESSION)
+
+
+def _total(
+    found: Corrections | None, overview: pd.DataFrame, target: Quantity, floor: float
+) -> dict[str, float]:
+    """The model-assisted total."""
+    if not found:
+        return dict.fromkeys(_ASSISTED, np.nan)
+    size = estimable_hectares(overview).iloc[-1] / target.hectares
 
     def corrected(correction: Correction) -> dict[str, float]:
-        size = hectares / target.hectares
-        estimate, margin = total + size * correction.shift, size * correction.margin
-        return dict(
-            zip(_ASSISTED, [estimate, size * correction.variance**0.5, estimate - margin, estimate + margin])
+        estimate, margin = (
+            overview.total_expanded.iloc[-1] + size * correction.shift,
+            size * correction.margin,
         )
+        estimate, lower, upper = np.maximum([estimate, estimate - margin, estimate + margin], floor)
+        return dict(zip(_ASSISTED, [estimate, size * correction.variance**0.5, lower, upper]))
 
-    notes = found.notes
-    for note in notes:
-        feedback.info(note)
     if found.with_outliers:
         other = corrected(found.with_outliers)
         feedback.warn(
@@ -81,4 +206,4 @@ def _assisted(
             f"is {other['estimate']:,.0f} {target.total_label}, with a standard error of "
             f"{other['standard_error']:,.0f}. If their values are right, quote that."
         )
-    return corrected(found.main), notes
+    return corrected(found.main)

@@ -1,0 +1,125 @@
+"""Where the plots and the stands lie. All attributes of a map share this, so it is worked out once."""
+
+from __future__ import annotations
+
+from functools import cached_property
+from weakref import WeakKeyDictionary
+
+import numpy as np
+from scipy.spatial import cKDTree
+
+from ...common.errors import InputError
+from .. import geo
+from ..geo import ogr, shapes
+from ..inventory.footprints import footprints_of
+from ..kriging.space import Space
+from ..raster.grid import Grid, Window
+from ..raster.polygons import Polygons
+from ..raster.reader import Raster
+from ..tables.table import Table
+from .forest import ForestMap
+from .patches import Patches, elongations_of, moments
+
+_PARTS_ACROSS = 12  # of a map without stands; our own choice
+
+
+class Layout:
+    """Without polygons, the map's forest is the only stand."""
+
+    def __init__(self, table: Table, forest: ForestMap, polygons: Polygons | None) -> None:
+        if table.wkb is None:
+            raise InputError(
+                f"“{table.name}” has no geometry. Give the validated plots as a layer, not as a CSV."
+            )
+        footprints = footprints_of(table)
+        for row, polygon in enumerate(footprints.polygons):
+            if polygon and not polygon.IsEmpty():  # a crooked stand's centroid can lie in its neighbour
+                footprints.centres[row] = polygon.PointOnSurface().GetPoint_2D()
+        self.wkb, self.polygons, self.grid = table.wkb, polygons, forest.grid
+        self.centres, self.crs, self.plot_areas = footprints.centres, footprints.crs, footprints.areas
+        self.points = geo.transform(self.centres, self.crs, self.grid.crs)  # in the map's CRS
+        self.stands = stands_at(self.points, polygons) if polygons else np.zeros(len(table), int)
+        self._occupied = [] if polygons else forest.occupied()
+        self._space = Space.around(self.grid.to_world(np.array([self.grid.window[2:]]) / 2), self.grid.crs)
+        self._is_counted: np.ndarray | None = None
+
+    def is_counted(self, forest: ForestMap) -> np.ndarray:
+        """Whether each plot lies in the forest that a total is for."""
+        if self._is_counted is None:
+            is_in_forest = forest.is_counted_at(self.centres, self.crs, is_stand=bool(self.polygons))
+            self._is_counted = is_in_forest & (self.stands >= 0)
+        return self._is_counted
+
+    @cached_property
+    def plot_places(self) -> np.ndarray:
+        """In metres, as the centres of `parts`."""
+        return self._places(self.centres, self.crs)
+
+    @cached_property
+    def parts(self) -> tuple[Patches, np.ndarray]:
+        """The stands' separate parts, and the stand of each."""
+        paths, stands = _outlines(self.polygons) if self.polygons else self._tile_outlines()
+        areas, centres, covariances = moments(paths)
+        rows = np.flatnonzero(areas > 0)
+        axes = geo.ground_axes(centres[rows], self.grid.crs)
+        areas, covariances = (
+            areas[rows] * geo.spanned(axes),
+            axes @ covariances[rows] @ axes.transpose(0, 2, 1),
+        )
+        is_real = areas > 0  # ground that is off the Earth has no area
+        rows, areas = rows[is_real], areas[is_real]
+        places = self._places(centres[rows], self.grid.crs)
+        return Patches(places, areas, elongations_of(areas, covariances[is_real])), stands[rows]
+
+    def _places(self, points: np.ndarray, crs: str) -> np.ndarray:
+        places = self._space.places(points, crs)
+        return places[:, :2] if self._space.is_plane else places
+
+    def _tile_outlines(self) -> tuple[list[np.ndarray], np.ndarray]:
+        side = int(np.sqrt(sum(window.size for window in self._occupied)) / _PARTS_ACROSS) + 1
+        tiles = [tile for window in self._occupied for tile in window.tiles(side, side)]
+        return [_box_outline(self.grid, tile) for tile in tiles], np.zeros(len(tiles), int)
+
+
+def _box_outline(grid: Grid, window: Window) -> np.ndarray:
+    return shapes.outline(shapes.rectangle(grid.bounds_of(window)))
+
+
+_LAYOUTS: WeakKeyDictionary[Raster, Layout] = WeakKeyDictionary()
+
+
+def layout_of(table: Table, forest: ForestMap, polygons: Polygons | None) -> Layout:
+    """The same one for each attribute of a map, for as long as the map is open."""
+    known = _LAYOUTS.get(forest.raster)
+    if known is None or known.wkb is not table.wkb or known.polygons is not polygons:
+        known = _LAYOUTS[forest.raster] = Layout(table, forest, polygons)
+    return known
+
+
+def _outlines(polygons: Polygons) -> tuple[list[np.ndarray], np.ndarray]:
+    paths, stands = [], []
+    for stand, (shape, path) in enumerate(zip(polygons.geometries, polygons.paths())):
+        is_single = shape.GetGeometryCount() < 2 or shape.GetGeometryType() == ogr.wkbPolygon
+        own = [path] if is_single else [shapes.outline(part) for part in shape]
+        paths += own
+        stands += [stand] * len(own)
+    return [np.nan_to_num(path) if len(path) == 1 else path for path in paths], np.array(stands)
+
+
+def stands_at(points: np.ndarray, polygons: Polygons) -> np.ndarray:
+    """The smallest polygon that holds each point, or -1."""
+    stands = np.full(len(points), -1)
+    placed = np.flatnonzero(np.isfinite(points).all(axis=1))
+    rows = np.flatnonzero(np.isfinite(polygons.boxes[:, 0]))
+    low, high = polygons.boxes[rows, :2], polygons.boxes[rows, 2:]
+    reaches = (high - low).max(axis=1) * 0.5001  # half the box, and room for rounding
+    near = cKDTree(points[placed]).query_ball_point((low + high) / 2, reaches, p=np.inf)
+    smallest, point = np.full(len(points), np.inf), ogr.Geometry(ogr.wkbPoint)
+    for index in np.flatnonzero([len(found) for found in near]).tolist():
+        shape = polygons.geometries[rows[index]]
+        area = shape.GetArea()
+        for plot in placed[near[index]].tolist():
+            point.SetPoint_2D(0, *points[plot].tolist())
+            if area < smallest[plot] and shape.Intersects(point):
+                stands[plot], smallest[plot] = rows[index], area
+    return stands
