@@ -30,15 +30,47 @@ SLOPE_UNITS = {
     "percent": "Percent",
     "auto": "As the field's name says, or else degrees",
 }
+BASAL_AREA_FACTOR_UNITS = {
+    "auto": "ft²/acre if diameters are in inches, or else m²/ha",
+    "m2_ha": "m²/ha",
+    "ft2_acre": "ft²/acre",
+}
+REGIONS = {
+    "auto": "By the plots' place, or else by the species",
+    "china": "China",
+    "united_states": "United States",
+    "canada": "Canada",
+    "nordic": "Nordic and Baltic countries",
+    "europe": "The rest of Europe",
+    "tropics": "Tropics",
+}
+VOLUME_PARTS = {
+    "none": "Do not split",
+    "species": "Species",
+    "genus": "Genus",
+    "group": "Group: conifers and broadleaves, or your species table's",
+}
+# A new row there would move the families below. Put new equations into resources/trees, and their family last.
 _EQUATIONS = resource_table("equations")
 VOLUME_EQUATIONS = {
     "species": "By species",
     **{row["name"]: row["title"] for row in _EQUATIONS if row["gives"] == "volume"},
+    "nsvb_wood": "United States, NSVB: whole stem under bark",
+    "nsvb_over_bark": "United States, NSVB: whole stem over bark",
+    "laasasenaho": "Nordic, Laasasenaho: whole stem over bark",
+    "france": "France: merchantable stem to 7 cm, over bark",
+    "vallet": "France, Vallet: stem and branches over bark",
 }
 BIOMASS_EQUATIONS = {
     "species": "By species",
     "jenkins": "Jenkins: the group of each tree's genus",
     **{row["name"]: row["title"] for row in _EQUATIONS if row["gives"] == "biomass"},
+    "nsvb": "United States, NSVB: without foliage",
+    "canada": "Canada: national equations",
+    "canada_dbh": "Canada: national equations by diameter alone",
+    "repola": "Nordic, Repola (Finland)",
+    "marklund": "Nordic, Marklund (Sweden)",
+    "forrester": "Europe, Forrester: by diameter alone",
 }
 FOREST_TYPES = {row["name"]: row["title"] for row in resource_table("ipcc")}
 

@@ -25,6 +25,7 @@ class TreeList:
     check_sizes: bool = True
     count_dead: bool = False
     check_repeats: bool = True
+    skip_unmeasured: bool = False
 
 
 @dataclass
@@ -44,6 +45,11 @@ class PlotLayout:
     expansion_unit: str = "auto"
     slope_field: str = ""
     slope_unit: str = "auto"
+    radius: float | None = None
+    radius_field: str = ""
+    basal_area_factor: float | None = None
+    basal_area_factor_field: str = ""
+    basal_area_factor_unit: str = "auto"
 
 
 @dataclass
@@ -54,6 +60,20 @@ class Equations:
     form_factor: float = 0.5
     wood_density: float | None = None
     density_field: str = ""
+    region: str = "auto"
+    ecodivision: str = ""
+    planted: bool = False
+
+
+@dataclass
+class PlotFigures:
+    """What the plots get besides the usual figures, and in which units."""
+
+    volume_by: str = "none"
+    dbh_classes: list[str] = field(default_factory=list)
+    sum_fields: list[str] = field(default_factory=list)
+    blank_is_zero: bool = False
+    output_units: str = "metric"
 
 
 @dataclass

@@ -1,6 +1,7 @@
+from dataclasses import replace
 from functools import partial
 
-from ...common import field_choices, field_inputs
+from ...common import choices, field_choices, field_inputs
 from ...processing_provider.base import Algorithm
 from ...processing_provider.outputs import TableOut
 from ...processing_provider.parameters import Choice, Field, Group, Names, Number, Pairs, Switch, Text
@@ -15,13 +16,18 @@ _TREES = [
     _field(
         "SPECIES_FIELD",
         "Species",
-        "A Latin or Chinese name, or your code; or genus and epithet.",
+        "A Latin, English or Chinese name, an FIA code, a code such as PIAB, or your own; or genus and epithet.",
         several=True,
     ),
     _field("DBH_FIELD", "Diameter or girth", "At breast height.", required=True),
     Choice("DBH_UNIT", "Its unit", "Girths are divided by π.", options=field_choices.DBH_UNITS),
     _field("HEIGHT_FIELD", "Height", "Missing heights come from a curve fitted to the measured ones."),
-    Choice("HEIGHT_UNIT", "Its unit", "Results are always metric.", options=field_choices.TREE_HEIGHT_UNITS),
+    Choice(
+        "HEIGHT_UNIT",
+        "Its unit",
+        "OUTPUT_UNITS sets that of the results.",
+        options=field_choices.TREE_HEIGHT_UNITS,
+    ),
     Number("MIN_DBH", "Minimum diameter (cm)", "Thinner trees are left out.", high=200, advanced=True),
     _field(
         "STATUS_FIELD",
@@ -36,6 +42,12 @@ _TREES = [
         advanced=True,
     ),
     Switch("COUNT_DEAD", "Count dead trees too", "Every tree counts, whatever its status.", advanced=True),
+    Switch(
+        "SKIP_UNMEASURED",
+        "Leave out trees without a diameter",
+        "Otherwise their plots are left blank, since their stock is not known.",
+        advanced=True,
+    ),
     Names("EXCLUDE_SPECIES", "Species to leave out", "As the tree list spells them.", advanced=True),
     _field(
         "YEAR_FIELD",
@@ -68,6 +80,7 @@ _LAYOUT = [
         high=1e7,
         decimals=2,
     ),
+    Number("RADIUS", "Plot radius (m)", "In place of the area, for circles.", high=1000, decimals=2),
     Table("PLOTS", "Plots", "The results are joined to them. Polygons also give the area."),
     Field("PLOTS_FIELD", "Their id", "By default the field named like the trees' plot id.", parent="PLOTS"),
     Switch(
@@ -78,6 +91,26 @@ _LAYOUT = [
         "PLOT_AREA_FIELD",
         "Field with the plot area (m²)",
         "Of the tree list or of the plots. Its name may give another unit, as area_ha does.",
+        advanced=True,
+    ),
+    Text(
+        "RADIUS_FIELD",
+        "Field with the plot radius (m)",
+        "Of the tree list or of the plots. Where it is empty, the plot radius is used.",
+        advanced=True,
+    ),
+    Number("BASAL_AREA_FACTOR", "Basal area factor", "Of a prism or relascope.", high=200, advanced=True),
+    Text(
+        "BASAL_AREA_FACTOR_FIELD",
+        "Field with the basal area factor",
+        "Of the tree list or of the plots, if it varies.",
+        advanced=True,
+    ),
+    Choice(
+        "BASAL_AREA_FACTOR_UNIT",
+        "Its unit",
+        "The log says which was taken.",
+        options=field_choices.BASAL_AREA_FACTOR_UNITS,
         advanced=True,
     ),
     Pairs(
@@ -99,6 +132,12 @@ _LAYOUT = [
 ]
 _EQUATIONS = [
     Choice(
+        "REGION",
+        "Region",
+        "Whose published equations each species gets. Where place and species leave a doubt, the run stops and asks.",
+        options=field_choices.REGIONS,
+    ),
+    Choice(
         "VOLUME_EQUATION",
         "Volume equation",
         "For all trees, but for those that your species table names.",
@@ -114,7 +153,7 @@ _EQUATIONS = [
         "SPECIES_TABLE",
         "Your species and equations",
         "The field species, and any of: same_as (a Latin name), volume and biomass (an equation's name, or a "
-        "formula of D in cm and H in m that gives m³ or kg), density, form_factor, min_dbh, max_dbh.",
+        "formula of D in cm and H in m that gives m³ or kg), density, form_factor, min_dbh, max_dbh, group.",
     ),
     Number(
         "FORM_FACTOR",
@@ -127,19 +166,63 @@ _EQUATIONS = [
     Number(
         "WOOD_DENSITY",
         "Wood density (g/cm³)",
-        "For Chave's equation, where a tree has none.",
+        "For Chave's equation, where you give a tree none. By default, the published one of its species.",
         low=field_choices.MIN_WOOD_DENSITY,
         high=field_choices.MAX_WOOD_DENSITY,
     ),
     _field("DENSITY_FIELD", "Field with wood density (g/cm³)", "Of each tree.", advanced=True),
+    Text(
+        "ECODIVISION",
+        "Ecological division, for NSVB",
+        "A code such as M330, or a field of the trees or plots with such codes. By default ECOSUBCD, if there is one; "
+        "or else the nationwide equations.",
+        advanced=True,
+    ),
+    Switch(
+        "PLANTED",
+        "The stands were planted, for NSVB",
+        "Planted slash and loblolly pine have equations of their own. A field STDORGCD overrules this.",
+        advanced=True,
+    ),
+]
+_FIGURES = [
+    Choice(
+        "OUTPUT_UNITS", "Units of the results", "The fields' names give them.", options=choices.UNIT_SYSTEMS
+    ),
+    Choice(
+        "VOLUME_BY",
+        "Split the volume by",
+        "Adds fields such as volume_picea_abies_m3_ha, which add up to the volume.",
+        options=field_choices.VOLUME_PARTS,
+    ),
+    Names(
+        "DBH_CLASSES",
+        "Split the volume at these diameters",
+        "Such as 20; 40. In cm, or in inches if the results are in US units.",
+        advanced=True,
+    ),
+    _field(
+        "SUM_FIELDS",
+        "Your own values to add up",
+        "Of each tree, such as its volume or price. They keep their unit, per hectare or acre.",
+        several=True,
+        advanced=True,
+    ),
+    Switch(
+        "BLANK_IS_ZERO",
+        "A blank among those values is 0",
+        "As for a sapling's merchantable volume. Otherwise its plot's sum is left blank.",
+        advanced=True,
+    ),
 ]
 
 
 class Allometry(Algorithm):
     """Turns a list of measured trees into volume, biomass, basal area and heights per plot.
 
-    The log says which equation each species got. An unknown species, a plot id that matches no plot, or a size
-    that no tree has stops the run; none of them becomes a zero.
+    Each species gets the published equations of the plots' region, or else those of its genus or group. The log and
+    the report say which, and what they measure. An unknown name, a plot id that matches no plot, or a size that no
+    tree has stops the run; none of them becomes a zero.
     """
 
     title = "Trees to plots"
@@ -148,6 +231,7 @@ class Allometry(Algorithm):
         Group("TREE_LIST", field_inputs.TreeList, _TREES),
         Group("LAYOUT", field_inputs.PlotLayout, _LAYOUT),
         Group("EQUATIONS", field_inputs.Equations, _EQUATIONS),
+        Group("FIGURES", field_inputs.PlotFigures, _FIGURES),
         shared.ENCODING,
         TableOut("OUTPUT", "Plots with stock", "With volume_m3_ha, agb_t_ha and more.", required=True),
         TableOut(
@@ -156,4 +240,5 @@ class Allometry(Algorithm):
             "Each with its volume, biomass, equations and flags.",
             on_request=True,
         ),
+        replace(shared.REPORT, on_request=True),
     ]

@@ -1,131 +1,124 @@
-"""Which equation each species gets: ours, a general one, or the user's own.
+"""The published equations, each with what it measures and its source.
 
-resources/equations.csv gives the source of each, such as Jenkins et al. (2003) and Chave et al. (2014).
+resources/equations.csv has those that can be chosen by name. resources/trees has a table for each region, whose rows
+share their units and source through models.csv. A family, such as NSVB's biomass, has an equation for every tree.
 """
 
 from __future__ import annotations
 
-import re
-from dataclasses import dataclass, replace
-from functools import cache
+from dataclasses import dataclass
+from functools import cache, cached_property
+from typing import NamedTuple
 
 import numpy as np
 
 from ...common import resource_table
-from ...common.errors import InputError, listing
-from ...common.field_inputs import Equations
+from ...common.units import factor
 from ..tables.formula import Formula
-from ..tables.reading import read_table
-from ..tables.table import Table, find_name
-from .labels import label_key
 
-KINDS = ("volume", "biomass")
-_VARIABLES = {"d": "D", "dbh": "D", "h": "H", "rho": "rho", "f": "f"}
+UNITS = {"volume": "m3", "biomass": "kg"}  # of a tree
+KINDS = tuple(UNITS)
+_REGIONAL_TABLES = ("united_states", "canada", "nordic", "europe")
+
+
+class Description(NamedTuple):
+    title: str
+    measures: str
+    source: str
 
 
 @dataclass(frozen=True)
 class Equation:
-    name: str
-    formula: Formula
-    min_dbh: float = 0.0
+    id: str
+    kind: str
+    text: str  # of D, H, rho (wood density), f (form factor) and G (FIA's specific gravity)
+    description: Description
+    min_dbh: float = 0.0  # cm, as is the rest
     max_dbh: float = np.inf
+    zero_below: float = 0.0  # a thinner tree has no merchantable stem
+    dbh_unit: str = "cm"
+    height_unit: str = "m"
+    unit: str = ""  # of the formula's result, if it is not that of UNITS
+
+    @cached_property
+    def formula(self) -> Formula:
+        return Formula(self.text)
+
+    def evaluate(self, variables: dict[str, np.ndarray], dbh: np.ndarray) -> np.ndarray:
+        """In m³ or kg, from cm and m."""
+        scales = {"D": factor("cm", self.dbh_unit), "H": factor("m", self.height_unit)}
+        results = self.formula.evaluate(
+            {name: values * scales.get(name, 1) for name, values in variables.items()}
+        )
+        unit = UNITS[self.kind]
+        return np.where(dbh < self.zero_below, 0, results * factor(self.unit or unit, unit))
+
+    def is_outside(self, dbh: np.ndarray) -> np.ndarray:
+        return ((dbh < self.min_dbh) & (dbh >= self.zero_below)) | (dbh > self.max_dbh)
 
 
-@dataclass
-class Species:
-    equations: dict[str, Equation | None]  # by kind
-    density: float = np.nan
-    form_factor: float = np.nan
+Family = dict[tuple[str, str], Equation]  # by a key of `Taxon.keys` and a variant, such as "M330 planted"
+
+
+class _Published(NamedTuple):
+    by_id: dict[str, Equation]
+    families: dict[tuple[str, str], Family]  # by kind and name
 
 
 @cache
-def published(kind: str) -> dict[str, Equation]:
-    return {
-        row["name"]: Equation(
-            row["name"], Formula(row["formula"]), float(row["min_dbh"]), float(row["max_dbh"])
-        )
-        for row in resource_table("equations")
-        if row["gives"] == kind
-    }
+def _published() -> _Published:
+    published = _Published({}, {})
+
+    def add(equation: Equation, families: str, taxa: str, variant: str = "") -> None:
+        published.by_id[equation.id] = equation
+        for name in filter(None, families.split(";")):
+            for taxon in taxa.split(";"):
+                published.families.setdefault((equation.kind, name), {}).setdefault(
+                    (taxon, variant), equation
+                )
+
+    for row in resource_table("equations"):
+        description = Description(row["title"], row["measures"], row["source"])
+        equation = Equation(row["name"], row["gives"], row["formula"], description, *_dbh_range(row))
+        add(equation, row["families"], row["taxa"])
+    models = {row["model"]: row for row in resource_table("trees/models")}
+    for table in _REGIONAL_TABLES:
+        for row in resource_table(f"trees/{table}"):
+            model = models[row["model"]]
+            add(_regional(row, model), model["families"], row["taxa"], row["variant"])
+    return published
 
 
-@cache
-def _species_rows() -> dict[str, dict[str, str]]:
-    return {label_key(name): row for row in resource_table("species") for name in row["names"].split(";")}
+def _dbh_range(row: dict[str, str]) -> tuple[float, float]:
+    return float(row["min_dbh"] or 0), float(row["max_dbh"] or np.inf)
 
 
-def known_species() -> list[str]:
-    return [row["names"].split(";")[0] for row in resource_table("species") if row["volume"]]
+def _regional(row: dict[str, str], model: dict[str, str]) -> Equation:
+    source = ". ".join(filter(None, [model["source"], row["note"]]))
+    return Equation(
+        row["id"],
+        model["gives"],
+        row["formula"],
+        Description(f"{model['title']}: {row['title']}", model["measures"], source),
+        *_dbh_range(row),
+        zero_below=float(model["zero_below"] or 0),
+        dbh_unit=model["dbh_unit"],
+        height_unit=model["height_unit"],
+        unit=model["unit"],
+    )
 
 
-def _lookups(name: str) -> list[str]:
-    """The name, then without its author or variety, then its genus."""
-    words = re.split(r"[\s_]+", name.strip())
-    return [label_key("".join(words[:count])) for count in range(len(words), 0, -1)]
+def published_equation(kind: str, id: str) -> Equation | None:
+    equation = _published().by_id.get(id)
+    return equation if equation and equation.kind == kind else None
 
 
-class EquationCatalogue:
-    def __init__(self, settings: Equations) -> None:
-        self._general = {"volume": settings.volume_equation, "biomass": settings.biomass_equation}
-        self._own = self._read(read_table(settings.species_table)) if settings.species_table else {}
-
-    def species(self, name: str) -> Species:
-        own = next(
-            (self._own[lookup] for lookup in [label_key(name), *_lookups(name)] if lookup in self._own), None
-        )
-        given = own.equations if own else {}
-        equations = {kind: given.get(kind) or self._default_equation(name, kind) for kind in KINDS}
-        return replace(own, equations=equations) if own else Species(equations)
-
-    def _default_equation(self, name: str, kind: str) -> Equation | None:
-        chosen = self._general[kind]
-        if chosen in ("species", "jenkins"):
-            row = next(
-                (_species_rows()[lookup] for lookup in _lookups(name) if lookup in _species_rows()), {}
-            )
-            chosen = row.get("jenkins" if chosen == "jenkins" else kind, "")
-        return published(kind).get(chosen)
-
-    def _read(self, table: Table) -> dict[str, Species]:
-        def texts(name: str) -> np.ndarray:
-            return table.labels(name) if find_name(name, table.fields) else np.full(len(table), "")
-
-        def numbers(name: str) -> np.ndarray:
-            return table.numbers(name) if find_name(name, table.fields) else np.full(len(table), np.nan)
-
-        usable = ["same_as", *KINDS, "density", "form_factor"]
-        if not any(find_name(name, table.fields) for name in usable):
-            raise InputError(f"“{table.name}” needs the field species, and any of: {listing(usable)}.")
-        cells = {name: texts(name) for name in ("same_as", *KINDS)}
-        low, high, density, form = map(numbers, ("min_dbh", "max_dbh", "density", "form_factor"))
-        own: dict[str, Species] = {}
-        for row, name in enumerate(table.labels("species")):
-            if label_key(name) in own:
-                raise table.error("species", row, f"“{name}” has two rows. Keep one.")
-            equations = {}
-            for kind in KINDS:
-                try:
-                    equation = _parse(cells[kind][row], kind) or self._default_equation(
-                        cells["same_as"][row] or name, kind
-                    )
-                except InputError as error:
-                    raise table.error(kind, row, str(error)) from None
-                limits = {"min_dbh": low[row], "max_dbh": high[row]}
-                stated = {limit: value for limit, value in limits.items() if value >= 0}
-                equations[kind] = replace(equation, **stated) if equation else None
-            own[label_key(name)] = Species(equations, density[row], form[row])
-        return own
+def published_family(kind: str, name: str) -> Family:
+    """Empty if there is none of that name."""
+    return _published().families.get((kind, name), {})
 
 
-def _parse(text: str, kind: str) -> Equation | None:
-    if not text or text.casefold() in published(kind):
-        return published(kind).get(text.casefold())
-    formula = Formula(text)
-    if unknown := [name for name in formula.names if name.casefold() not in _VARIABLES]:
-        raise InputError(
-            f"“{unknown[0]}” is unknown. Write a formula of D, H, rho and f, or name one of: "
-            f"{listing(published(kind), 99)}."
-        )
-    if not formula.names:
-        raise InputError(f"“{text}” does not depend on the tree. Write a formula of D and H.")
-    return Equation(text, formula.substituted({name: _VARIABLES[name.casefold()] for name in formula.names}))
+def describe_equation(id: str) -> Description:
+    """For an id in the outputs. A user's formula is its own title, and has no more."""
+    equation = _published().by_id.get(id)
+    return equation.description if equation else Description(id, "", "")

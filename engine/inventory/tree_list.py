@@ -58,6 +58,8 @@ def read_trees(table: Table, settings: TreeList, plots: np.ndarray) -> Trees:
         name for name in settings.exclude_species if label_key(name) not in map(label_key, species.names)
     ]:
         feedback.warn(f"No tree is of {listing(absent)}, which EXCLUDE_SPECIES names. Check the spelling.")
+    if settings.skip_unmeasured:
+        left_out[np.isnan(dbh)] = "no diameter"
     left_out[dead_trees(table, settings, plots, ~np.isnan(dbh))] = "dead"
     if settings.species_field:
         left_out[np.isnan(dbh) & np.isnan(height) & species.among([""])] = NO_TREE

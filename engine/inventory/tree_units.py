@@ -37,9 +37,9 @@ def with_units(table: Table, trees: TreeList, layout: PlotLayout) -> tuple[TreeL
         _Size("EXPANSION_UNIT", layout.expansion_field, layout.expansion_unit, "ha"),
         _Size("SLOPE_UNIT", layout.slope_field, layout.slope_unit, "degrees"),
     ]
-    area = _Size("", layout.plot_area_field, "auto", "m2")
+    others = [_Size("", layout.plot_area_field, "auto", "m2"), _Size("", layout.radius_field, "auto", "m")]
     us_field = next(
-        (size.field for size in [*sizes, area] if size.chosen == "auto" and size.named in _US_UNITS), ""
+        (size.field for size in [*sizes, *others] if size.chosen == "auto" and size.named in _US_UNITS), ""
     )
     is_fia = bool(_FIA_FIELDS & {name.upper() for name in table.fields})
     for size in sizes:
@@ -49,12 +49,20 @@ def with_units(table: Table, trees: TreeList, layout: PlotLayout) -> tuple[TreeL
             if us_field and size.usual != "degrees":
                 raise _unknown(size, f"“{us_field}” is in a US unit")
     dbh, height, expansion, slope = (_unit(size, trees.check_sizes) for size in sizes)
+    prism = _prism_unit(layout, dbh)
     if _is_girth(trees):
         dbh = GIRTH + dbh
     return (
         replace(trees, dbh_unit=dbh, height_unit=height),
-        replace(layout, expansion_unit=expansion, slope_unit=slope),
+        replace(layout, expansion_unit=expansion, slope_unit=slope, basal_area_factor_unit=prism),
     )
+
+
+def _prism_unit(layout: PlotLayout, dbh_unit: str) -> str:
+    if layout.basal_area_factor_unit != "auto":
+        return layout.basal_area_factor_unit
+    named = named_unit(layout.basal_area_factor_field, "area")
+    return "ft2_acre" if (named or dbh_unit) in _US_UNITS else "m2_ha"
 
 
 def _unknown(size: _Size, reason: str) -> InputError:

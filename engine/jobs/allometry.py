@@ -5,26 +5,34 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from ...common.errors import InputError, listing
-from ...common.field_inputs import Equations, PlotLayout, TreeList
+from ...common.errors import InputError
+from ...common.field_inputs import Equations, PlotFigures, PlotLayout, TreeList
 from ...common.inputs import TableOutput
 from ...common.style import LayerStyle
-from ...common.units import factor
-from ..inventory.amounts import tree_amounts
+from ..inventory import volume_parts
+from ..inventory.amounts import Amounts, tree_amounts
+from ..inventory.assignment import assign_equations
 from ..inventory.census import one_visit
+from ..inventory.ecodivisions import nsvb_variants
+from ..inventory.equation_use import EquationUse
+from ..inventory.expansion import expansion_of
 from ..inventory.heights import filled_heights
-from ..inventory.layout import TreePlots, join_plots, plot_ids, stems_per_hectare
-from ..inventory.mensuration import basal_area, diameter_of
+from ..inventory.layout import join_plots, plot_ids
+from ..inventory.mensuration import basal_area
+from ..inventory.output_units import in_output_units, output_unit
 from ..inventory.plausibility import check_sizes
-from ..inventory.tree_list import NO_TREE, Trees, read_trees
+from ..inventory.plot_figures import Tally, equations_by_plot, own_sums, plot_figures
+from ..inventory.regions import plot_places
+from ..inventory.species import Species, identify_species
+from ..inventory.tree_list import Trees, read_trees
 from ..inventory.tree_units import with_units
 from ..runtime import feedback, staging
 from ..runtime.job import job
 from ..tables.points import read_located
+from ..tables.table import free_name
 from ..tables.writing import write_table
 
 _MAX_BASAL_AREA = 250.0  # m²/ha, on the median plot; our own choice
-_MAX_NAMED_PLOTS = 12
 
 
 @job()
@@ -32,11 +40,13 @@ def allometry(
     tree_list: TreeList,
     layout: PlotLayout,
     equations: Equations,
+    figures: PlotFigures,
     output: TableOutput,
     trees: TableOutput | None = None,
+    report: str | None = None,
 ) -> dict[str, Any]:
     """Adds up a tree list's volume, biomass and basal area for each plot."""
-    staging.claim(output.path, trees.path if trees else None)
+    staging.claim(output.path, trees.path if trees else None, report)
     table = read_located(tree_list.input)
     tree_list, layout = with_units(table, tree_list, layout)
     table = one_visit(table, plot_ids(table, tree_list.plot_field).codes, tree_list, layout)
@@ -45,30 +55,37 @@ def allometry(
     listed = read_trees(table, tree_list, tree_plots.of_tree)
     if tree_list.check_sizes:
         check_sizes(listed, tree_list)
-    stems = stems_per_hectare(listed, tree_plots, layout)
+    stems, radii = expansion_of(listed, tree_plots, layout)
     heights = filled_heights(listed, tree_plots.of_tree) if tree_list.height_field else listed.height
-    amounts = tree_amounts(listed, heights, equations)
-    per_tree = {
-        "dbh_cm": listed.dbh,
-        "height_m": heights,
-        "height_fitted": np.isnan(listed.height) & ~np.isnan(heights),
-        "stems_ha": stems,
-        "basal_area_m2": basal_area(listed.dbh),
-        "volume_m3": amounts["volume"].values,
-        "agb_kg": amounts["biomass"].values,
-        "volume_equation": amounts["volume"].equations,
-        "biomass_equation": amounts["biomass"].equations,
-        "outside_range": amounts["volume"].is_outside | amounts["biomass"].is_outside,
-        "left_out": listed.left_out,
-    }
-    per_plot = _per_plot(listed, tree_plots, per_tree, layout.empty_plots)
+
+    places = plot_places(table, tree_plots, layout) if equations.region == "auto" else np.empty((0, 2))
+    species, region = identify_species(listed, tree_list.species_field, places, equations)
+    variants = nsvb_variants(table, tree_plots, equations)
+    assigned = assign_equations(listed, species, region, variants, equations, not figures.sum_fields)
+    amounts = tree_amounts(listed, heights, tree_plots.of_tree, species, assigned, equations)
+
+    tally = Tally(listed, tree_plots, np.where(np.isnan(listed.dbh), np.nan, stems), layout.empty_plots)
+    tally.warn_of_gaps()
+    per_plot = plot_figures(tally, heights, amounts)
     if tree_list.check_sizes:
         _check_basal_areas(per_plot["basal_area_m2_ha"])
+    uses = [EquationUse.of(kind, tally, of_kind) for kind, of_kind in amounts.items()]
+    for use in uses:
+        use.log(species)
+    if not np.isnan(radii).all():
+        per_plot["plot_radius_m"] = radii
     feedback.progress(0.6)
-    write_table(tree_plots.plots.with_columns(per_plot, "_plot"), output)
+
+    columns = _plot_columns(per_plot, tally, species, amounts, figures)
+    write_table(tree_plots.plots.with_columns(columns, "_plot"), output)
     if trees:
-        write_table(table.with_columns(per_tree, "_field"), trees)
-    feedback.info(f"{len(listed.counted):,} trees on {len(np.unique(tree_plots.of_tree)):,} plots.")
+        per_tree = _tree_columns(listed, heights, stems, species, amounts)
+        write_table(table.with_columns(in_output_units(per_tree, figures.output_units), "_field"), trees)
+    if report:
+        from ..report.trees import write_trees_report  # matplotlib is slow to import
+
+        write_trees_report(report, tally, per_plot, species, region, uses, figures.output_units)
+    feedback.info(f"{len(tally.rows):,} trees on {len(np.unique(tree_plots.of_tree)):,} plots.")
     return {
         "styles": {"output": LayerStyle(f"{table.name}: plots"), "trees": LayerStyle(f"{table.name}: trees")}
     }
@@ -77,55 +94,55 @@ def allometry(
 def _check_basal_areas(basal_areas: np.ndarray) -> None:
     if (median := pd.Series(basal_areas).median()) > _MAX_BASAL_AREA:
         raise InputError(
-            f"The usual plot would have a basal area of {median:,.0f} m²/ha. Check the plots' area (in m²), PLOT_FIELD "
-            "and DBH_UNIT. If they are right, switch off CHECK_SIZES."
+            f"The usual plot would have a basal area of {median:,.0f} m²/ha. Check the plots' area (in m²) or basal area "
+            "factor, PLOT_FIELD and DBH_UNIT. If they are right, switch off CHECK_SIZES."
         )
 
 
-def _per_plot(
-    trees: Trees, tree_plots: TreePlots, per_tree: dict[str, Any], are_visited: bool
+def _plot_columns(
+    per_plot: dict[str, Any],
+    tally: Tally,
+    species: list[Species],
+    amounts: dict[str, Amounts],
+    settings: PlotFigures,
 ) -> dict[str, Any]:
-    rows, plots = trees.counted, tree_plots.plots
-    stems = np.where(np.isnan(trees.dbh), np.nan, per_tree["stems_ha"])
-    if len(lacking := rows[np.isnan(stems[rows])]):
-        feedback.warn(
-            f"These rows of “{trees.table.name}” lack a diameter, or their plot's size or slope, so their plots are "
-            f"left blank: {listing(map(trees.table.row_name, lacking[:200]))}. Fill them in, or delete them."
-        )
-    is_unlisted = np.bincount(tree_plots.of_tree, trees.left_out != NO_TREE, len(plots)) == 0
-    if is_unlisted.any():
-        unlisted = np.flatnonzero(is_unlisted)
-        names = ", ".join(map(plots.row_name, unlisted[:_MAX_NAMED_PLOTS]))
-        if len(unlisted) > _MAX_NAMED_PLOTS:
-            names += " …"
-        outcome = (
-            "count as empty"
-            if are_visited
-            else "are left blank; if they were visited and empty, set EMPTY_PLOTS"
-        )
-        feedback.warn(
-            f"{is_unlisted.sum():,} plots of “{plots.name}” have no trees ({names}). They {outcome}."
-        )
+    columns, volumes = dict(per_plot), amounts["volume"].values
+    if settings.volume_by != "none":
+        columns |= volume_parts.by_species(tally, volumes, species, settings.volume_by)
+    if settings.dbh_classes:
+        unit = "inches" if settings.output_units == "us" else "cm"
+        columns |= volume_parts.by_dbh_class(tally, volumes, settings.dbh_classes, unit)
+    columns = in_output_units(columns, settings.output_units)
+    per_area = output_unit("ha", settings.output_units)
+    for field in dict.fromkeys(map(tally.trees.table.find, settings.sum_fields)):
+        name = f"{field}_{per_area.ending}"
+        if free_name(name, columns) != name:
+            name = free_name(f"own_{name}", columns)
+        columns[name] = own_sums(tally, field, settings.blank_is_zero) * per_area.factor
+    return columns | {
+        f"{kind}_equations": equations_by_plot(tally, of_kind) for kind, of_kind in amounts.items()
+    }
 
-    def total(values: np.ndarray) -> np.ndarray:
-        sums = np.bincount(tree_plots.of_tree[rows], values[rows], len(plots))
-        return sums.astype(float) if are_visited else np.where(is_unlisted, np.nan, sums)
 
-    def amount(name: str) -> np.ndarray:
-        if len(rows) and np.isnan(per_tree[name][rows]).all():
-            return np.full(len(plots), np.nan)  # with no equation, even an empty plot gets no 0
-        return total(stems * per_tree[name])
-
-    count, basal = total(stems), amount("basal_area_m2")
-    with np.errstate(invalid="ignore"):
-        return {
-            "volume_m3_ha": amount("volume_m3"),
-            "agb_t_ha": amount("agb_kg") / factor("t", "kg"),
-            "basal_area_m2_ha": basal,
-            "stems_ha": count,
-            "mean_height_m": total(stems * per_tree["height_m"]) / count,
-            "lorey_height_m": total(stems * per_tree["basal_area_m2"] * per_tree["height_m"]) / basal,
-            "qmd_cm": diameter_of(basal / count),
-            "tree_count": pd.array(total(np.ones(len(stems))), "Int64"),
-            "outside_range": pd.array(total(per_tree["outside_range"]), "Int64"),
-        }
+def _tree_columns(
+    trees: Trees, heights: np.ndarray, stems: np.ndarray, species: list[Species], amounts: dict[str, Amounts]
+) -> dict[str, Any]:
+    volume, biomass = amounts["volume"], amounts["biomass"]
+    return {
+        "dbh_cm": trees.dbh,
+        "height_m": heights,
+        "height_fitted": np.isnan(trees.height) & ~np.isnan(heights),
+        "stems_ha": stems,
+        "basal_area_m2": basal_area(trees.dbh),
+        "volume_m3": volume.values,
+        "agb_kg": biomass.values,
+        "volume_equation": volume.equations,
+        "biomass_equation": biomass.equations,
+        "outside_range": volume.is_outside | biomass.is_outside,
+        "left_out": trees.left_out,
+        "taxon": pd.Categorical([one.taxon.name if one.taxon else "" for one in species])[
+            trees.species.codes
+        ],
+        "volume_match": volume.matches,
+        "biomass_match": biomass.matches,
+    }

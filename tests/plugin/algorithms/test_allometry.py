@@ -111,7 +111,7 @@ def test_nested_circles_and_trees_that_are_left_out(allometry):
 
 def test_what_is_unknown_never_becomes_zero(allometry):
     plots = make_layer([box(0, 0, 20, 20), box(50, 0, 20, 20), box(99, 0, 20, 20)], name=["b", "C", "A"])
-    joined = {"PLOTS": plots, "PLOTS_FIELD": "name", "PLOT_AREA": None}
+    joined = {"PLOTS": plots, "PLOTS_FIELD": "name", "PLOT_AREA": None, "REGION": "china"}
     np.testing.assert_allclose(allometry(**joined).volume_m3_ha, [VOLUMES[1], np.nan, VOLUMES[0]], rtol=0.002)
     assert allometry(**joined, EMPTY_PLOTS=True).volume_m3_ha[1] == 0
     only_an_id = {"species": ["红松", "红松", None], "d": [10, 30, None], "h": [8, 16, None]}
@@ -143,7 +143,7 @@ def test_the_users_own_codes_and_equations(allometry, tmp_path):
         max_dbh=[None, 25, None],
     )
     log = Log()
-    trees = allometry({"species": [1.0, 2.0, 3.0]}, log, "TREES", SPECIES_TABLE=own)
+    trees = allometry({"species": [1.0, 2.0, 3.0]}, log, "TREES", SPECIES_TABLE=own, REGION="china")
     np.testing.assert_allclose(trees.agb_kg, [21.57, 576, 135.6], rtol=0.001)
     assert trees.outside_range.tolist() == [False, True, False] and "1 trees lie outside" in log.text
 
@@ -165,7 +165,7 @@ def test_bad_equations_are_stopped(allometry, tmp_path, formula, words):
 @pytest.mark.parametrize(
     ("changes", "settings", "words"),
     [
-        ({"species": ["红松", "Fagus sylvatica", None]}, {}, "“Fagus sylvatica”, “”"),
+        ({"species": ["红松", "Fagsu", None]}, {"REGION": "china"}, "“Fagsu”, “”"),
         ({"d": [0.1, 0.3, 0.2]}, {}, "row 2.*in metres"),
         ({"d": [10, 0.3, 20]}, {}, "row 3.*in metres"),
         ({"d": [100, 300, 200]}, {}, "millimetres"),
@@ -177,7 +177,7 @@ def test_bad_equations_are_stopped(allometry, tmp_path, formula, words):
         ({"INVYR": [2010, 2020, 2020]}, {}, "2010, 2020 in “INVYR”"),
         ({}, {"PLOT_AREA": None}, "size is unknown"),
         ({}, {"NESTED_RADII": "0=5"}, "Keep one"),
-        ({}, {"BIOMASS_EQUATION": "chave2014"}, "wood density"),
+        ({"species": ["x1"] * 3}, {"BIOMASS_EQUATION": "chave2014"}, "wood density"),
     ],
 )
 def test_slips_are_stopped_with_their_cause(allometry, changes, settings, words):

@@ -1,0 +1,129 @@
+"""The report on a tree list: the plots' stock, and the equations that it rests on."""
+
+from __future__ import annotations
+
+from decimal import Decimal
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from matplotlib.figure import Figure
+
+from ...common.field_choices import REGIONS
+from ..inventory.assignment import CHOSEN
+from ..inventory.equation_use import EquationUse
+from ..inventory.equations import describe_equation
+from ..inventory.output_units import output_unit
+from ..inventory.plot_figures import Tally
+from ..inventory.regions import Region
+from ..inventory.species import Species
+from ..inventory.taxa import GENUS, GROUP, SPECIES
+from . import charts
+from .document import Report, figure_text
+
+_MAX_SPECIES = 300
+_CLASS_WIDTHS = {"metric": 5, "us": 2}  # cm and inches
+# A title, and the two parts of the field's name
+_FIGURES = [
+    ("Volume", "volume", "m3_ha"),
+    ("Above-ground biomass", "agb", "t_ha"),
+    ("Basal area", "basal_area", "m2_ha"),
+    ("Stems", "stems", "ha"),
+    ("Mean diameter", "mean_dbh", "cm"),
+    ("Quadratic mean diameter", "qmd", "cm"),
+    ("Mean height", "mean_height", "m"),
+    ("Lorey's height", "lorey_height", "m"),
+    ("Dominant height", "dominant_height", "m"),
+]
+_HEADLINES = 4
+_MATCHES = {SPECIES: "Species", GENUS: "Genus", GROUP: "Group or plot", CHOSEN: "Your choice"}
+
+
+def write_trees_report(
+    path: str,
+    tally: Tally,
+    figures: dict[str, Any],
+    species: list[Species],
+    region: Region,
+    uses: list[EquationUse],
+    system: str,
+) -> None:
+    """`figures` are the plots' metric fields, and `system` is that of the report's units."""
+    subtitle = f"{len(tally.rows):,} trees on {len(np.unique(tally.plots)):,} plots"
+    report = Report(f"Trees of {tally.trees.table.name}", subtitle)
+    _add_figures(report, figures, system)
+    if not np.isnan(figures["stems_ha"]).all() and len(tally.rows):
+        caption = "Stems by diameter class, on the mean plot"
+        report.figures((_diameter_chart(tally, ~np.isnan(figures["stems_ha"]), system), caption))
+    if region.name:
+        report.heading("Region")
+        report.paragraph(f"{REGIONS[region.name]}, {region.reason}.")
+    for use in uses:
+        _add_equations(report, use, species)
+    report.write(path)
+
+
+def _add_figures(report: Report, figures: dict[str, Any], system: str) -> None:
+    rows, headlines = [], []
+    for number, (title, name, ending) in enumerate(_FIGURES):
+        unit = output_unit(ending, system)
+        values = pd.Series(figures[f"{name}_{ending}"]).dropna() * unit.factor
+        if len(values):
+            rows.append([title, unit.label, len(values), values.mean(), values.min(), values.max()])
+            if number < _HEADLINES:
+                headlines.append((title, figure_text(values.mean()), unit.label))
+    report.headlines(headlines)
+    report.paragraph(
+        "These are plain means of the plots that have a value. They are no estimate for an area."
+    )
+    report.table(["", "Unit", "Plots", "Mean", "Lowest", "Highest"], rows)
+
+
+def _diameter_chart(tally: Tally, is_known: np.ndarray, system: str) -> Figure:
+    length, per_area, width = output_unit("cm", system), output_unit("ha", system), _CLASS_WIDTHS[system]
+    rows = tally.rows[is_known[tally.plots]]
+    classes = (tally.trees.dbh[rows] * length.factor / width).round(6).astype(int)
+    stems = np.bincount(classes, tally.stems[rows]) * per_area.factor / is_known.sum()
+    figure, axes = charts.new_chart(f"Diameter ({length.label})", f"Stems {per_area.label}", 7, 2.8)
+    axes.bar(np.arange(len(stems)) * width, stems, width, align="edge", color=charts.GREEN, edgecolor="white")
+    return figure
+
+
+def _add_equations(report: Report, use: EquationUse, species: list[Species]) -> None:
+    report.heading(f"{use.kind.capitalize()} equations")
+    if use.table.empty:
+        report.paragraph(f"No {use.kind} could be worked out. The warnings say why.")
+        return
+    report.paragraph(use.fallback)
+    share = f"Share of {use.kind} (%)"
+    equations = use.by("equation")
+    described = [describe_equation(id) for id in equations.index]
+    report.table(
+        ["Equation", "Measures", "Trees", share, "Trees outside its range"],
+        [
+            [one.title, one.measures, row.trees, _percent(row.share), row.trees_outside]
+            for one, row in zip(described, equations.itertuples())
+        ],
+    )
+    report.table(
+        ["In the list", "Read as", "Equation", "Matched by", "Trees", share],
+        [
+            [
+                species[row.species].name,
+                species[row.species].label if species[row.species].taxon else "–",
+                describe_equation(row.equation).title,
+                _MATCHES[row.match],
+                row.trees,
+                _percent(row.share),
+            ]
+            for row in use.table.head(_MAX_SPECIES).itertuples()
+        ],
+        folded="Each species" if len(use.table) <= _MAX_SPECIES else f"The {_MAX_SPECIES} largest species",
+    )
+    sources = [[id, one.source or "Your own formula"] for id, one in zip(equations.index, described)]
+    report.table(["Id in the outputs", "Source"], sources, folded="Sources")
+
+
+def _percent(share: float) -> Decimal:
+    """With one decimal, where a float would get four digits."""
+    return Decimal(f"{100 * share:.1f}")
