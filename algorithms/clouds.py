@@ -82,6 +82,19 @@ def metrics(is_extra: bool) -> Group:
             "TREE_METRICS", "LiDAR: add tree metrics", "Mean height, mean crown width and trees per hectare."
         ),
     ]
-    if not is_extra:
+    if is_extra:
+        members.append(
+            switch("ALL_HEIGHTS", "LiDAR: add all height metrics", "The automatic set takes 8 of the 38.")
+        )
+        canopy_help = "The automatic set has them anyway."
+    else:
         members.append(switch("PULSE_DENSITY", "LiDAR: add pulse density", "First returns per m²."))
+        canopy_help = "A model that was trained on a cloud needs them to map from this raster."
+    members.append(
+        switch(
+            "CANOPY_METRICS",
+            "LiDAR: add canopy metrics",
+            f"The canopy's mean height, roughness and peaks. {canopy_help}",
+        )
+    )
     return Group("METRICS", cloud_inputs.Metrics, members)

@@ -32,6 +32,8 @@ class Metrics:
     intensity: bool | None = None
     tree_metrics: bool = False
     pulse_density: bool = False
+    canopy_metrics: bool = False
+    all_heights: bool = False  # even where a model's ready set takes only the main ones
 
 
 @dataclass

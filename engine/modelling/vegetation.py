@@ -9,11 +9,12 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from ..lidar.names import HEIGHT
+from ..lidar.names import CANOPY, CANOPY_HEIGHT, HEIGHT, PEAKS
 from ..predictors.recipe import Predictor
 
 _COVER = "cover"
 _TOPS = {"h_max", "h_mean", "h_p90", "h_p95", "h_p99"}  # each is 0 only if no return is above the cut-off
+_PER_AREA = [CANOPY_HEIGHT, *PEAKS]  # these fall in step with cover when part of a cell is felled
 _MAX_CUT_OFF = 5.0  # metres: the height from which the FAO counts a tree
 
 
@@ -21,7 +22,7 @@ def has_no_vegetation(values: np.ndarray, predictors: Sequence[Predictor]) -> np
     rows = _metric_rows(predictors)
     if _COVER in rows:
         return values[rows[_COVER]] == 0
-    heights = [row for name, row in rows.items() if name in _TOPS or name.startswith("h_p")]
+    heights = [row for name, row in rows.items() if name in (*_TOPS, *CANOPY) or name.startswith("h_p")]
     return (values[heights] == 0).all(axis=0) if heights else np.zeros(values.shape[1], bool)
 
 
@@ -35,20 +36,23 @@ def at_cover(
     values: np.ndarray, predictors: Sequence[Predictor], min_cover: float
 ) -> tuple[np.ndarray, np.ndarray | float]:
     """The values as if no case were more open than that; and the share of each that is so well covered."""
-    row = _metric_rows(predictors).get(_COVER)
+    rows = _metric_rows(predictors)
+    row = rows.get(_COVER)
     if row is None or not min_cover:
         return values, 1.0
     closed = values.copy()
     closed[row] = np.maximum(values[row], min_cover)
-    return closed, values[row].clip(0) / closed[row]
+    shares = values[row].clip(0) / closed[row]
+    closed[[rows[name] for name in _PER_AREA if name in rows]] /= np.where(shares > 0, shares, 1)
+    return closed, shares
 
 
 def _metric_rows(predictors: Sequence[Predictor]) -> dict[str, int]:
-    """Where our height metrics are, by name. They may have come through a raster or a table."""
+    """Where our height and canopy metrics are, by name. They may have come through a raster or a table."""
     rows = {
         item.name: row
         for row, item in enumerate(predictors)
-        if item.name in HEIGHT and not item.is_classes and _cut_off(item) <= _MAX_CUT_OFF
+        if item.name in (*HEIGHT, *CANOPY) and not item.is_classes and _cut_off(item) <= _MAX_CUT_OFF
     }
     is_ours = any(predictors[row].kind == "lidar" for row in rows.values()) or _TOPS & set(rows)
     return rows if is_ours else {}
@@ -57,4 +61,4 @@ def _metric_rows(predictors: Sequence[Predictor]) -> dict[str, int]:
 def _cut_off(predictor: Predictor) -> float:
     if predictor.kind != "lidar":
         return 0.0
-    return predictor.recipe["cover_height" if predictor.name == _COVER else "min_height"]
+    return predictor.recipe["cover_height" if predictor.name in (_COVER, *CANOPY) else "min_height"]

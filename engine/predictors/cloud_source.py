@@ -15,12 +15,13 @@ from ...common.errors import InputError, listing
 from ...common.units import HECTARE
 from .. import geo
 from ..inventory.footprints import MIN_STAND_AREA, Footprints
+from ..lidar.canopy import MARGIN, canopy_metrics
 from ..lidar.classes import name_of_choice
 from ..lidar.cloud import Cloud
 from ..lidar.metrics import point_metrics
-from ..lidar.names import INTENSITY, TREES
+from ..lidar.names import CANOPY, INTENSITY, PULSE_DENSITY, TREES
 from ..lidar.points import Points
-from ..lidar.scanned import FINE_STEP, MAX_GAP, Grouping, reach, scanned_shares
+from ..lidar.scanned import FINE_STEP, Grouping, reach, scanned_shares
 from ..lidar.store import OUTWARDS
 from ..lidar.surfaces import in_pieces
 from ..raster.grid import Grid, Window
@@ -40,13 +41,13 @@ _MIN_POINTS = 10  # in a plot
 _POINTS_PER_STEP = (
     2  # in a square of a plot's lattice: with these, a cloud that was clipped to the plot fills it
 )
-_SPARSE_SPACING = 2.0  # metres between returns, from which gaps of `MAX_GAP` come by chance
+_SPARSE_SPACING = 2.0  # metres between returns, from which gaps of `scanned.MAX_GAP` come by chance
 _MIN_STEPS, _MAX_STEPS = 4, 2000  # across a cell or a plot, of the lattice that gives its scanned share
 
 
 def with_margin(boxes: Sequence[np.ndarray] | np.ndarray, has_trees: bool) -> np.ndarray:
     """Grown to hold all the points that have a say in their metrics."""
-    return np.reshape(boxes, (-1, 4)) + OUTWARDS * (_TREE_MARGIN if has_trees else MAX_GAP)
+    return np.reshape(boxes, (-1, 4)) + OUTWARDS * (_TREE_MARGIN if has_trees else MARGIN)
 
 
 class CloudSource(Source):
@@ -57,6 +58,7 @@ class CloudSource(Source):
         self.name, self.crs, self.bounds, self.layers = cloud.name, cloud.crs, cloud.bounds, len(predictors)
         self._names = [item.name for item in predictors]
         self._has_intensity = bool(set(self._names) & set(INTENSITY))
+        self._has_canopy = bool(set(self._names) & set(CANOPY))
         self._has_trees = bool(set(self._names) & set(TREES))
         self._min_scanned = np.where(np.isin(self._names, TREES), _MIN_SCANNED_FOR_TREES, _MIN_SCANNED)
         self._tree_grid = cloud.grid(TreeSearch.resolution)
@@ -104,22 +106,29 @@ class CloudSource(Source):
         ]
         return np.hstack(list(map(self._trees_on, pieces)))
 
-    def _measure(self, points: Points, bounds: np.ndarray, group: Grouping, areas: np.ndarray) -> np.ndarray:
-        """The one way in which cells and plots get their metrics. The areas are what was scanned of each."""
+    def _measure(
+        self, points: Points, groups: np.ndarray, bounds: np.ndarray, group: Grouping, areas: np.ndarray
+    ) -> np.ndarray:
+        """The one way in which cells and plots get their metrics. The areas are what was scanned of each.
+
+        `groups` is what `group` gives for the points, which include those within `MARGIN` of the bounds.
+        """
         recipe = self.predictors[0].recipe
         found = point_metrics(
-            group(points.x, points.y),
+            groups,
             points.records,
             areas,
             recipe["min_height"],
             recipe["cover_height"],
             self._has_intensity,
         )
+        if self._has_canopy:
+            found.update(canopy_metrics(points, groups, found[PULSE_DENSITY], recipe["cover_height"]))
         if self._has_trees:
             x, y, *sizes = self._trees_in(bounds) if len(points) else np.empty((4, 0))
-            groups = group(x, y) + 1
+            of_trees = group(x, y) + 1
             count, heights, widths = (
-                np.bincount(groups, size, len(areas) + 1)[1:] for size in (None, *sizes)
+                np.bincount(of_trees, size, len(areas) + 1)[1:] for size in (None, *sizes)
             )
             stocked = np.maximum(count, 1)
             figures = np.array([heights / stocked, widths / stocked, count / areas * HECTARE])
@@ -142,12 +151,12 @@ class CloudSource(Source):
             def group(x: np.ndarray, y: np.ndarray) -> np.ndarray:
                 return _cell_numbers(x, y, ground[0], inverse, piece.width, piece.height)
 
-            points = self.cloud.points(bounds + OUTWARDS * reach(step), only_returns=True)
+            points = self.cloud.points(bounds + OUTWARDS * max(reach(step), MARGIN), only_returns=True)
             shares = np.ones(piece.size)
             if step == FINE_STEP or _MIN_STEPS * step <= grid.cell_size:
                 shares = scanned_shares(points, bounds, step, group, piece.size)
             areas = abs(np.linalg.det(axes)) * shares.clip(_MIN_SCANNED)
-            values = self._measure(points, bounds, group, areas)
+            values = self._measure(points, group(points.x, points.y), bounds, group, areas)
             values[shares < self._min_scanned[:, None]] = np.nan
             return values.reshape(-1, *piece.shape)
 
@@ -179,26 +188,25 @@ class CloudSource(Source):
         west, south, east, north = bounds = np.array(geo.bounds_of(path))
         if not np.isfinite(path).all():
             return np.nan, 0.0
-        around = self.cloud.points(bounds + OUTWARDS * MAX_GAP, only_returns=True)
-        near = around.take(
-            (around.x >= west) & (around.x <= east) & (around.y >= south) & (around.y <= north)
-        )
-        points = near.take(_is_inside(path, near.x, near.y))
-        if len(points) < _MIN_POINTS:
-            return np.nan, 0.0
+        around = self.cloud.points(bounds + OUTWARDS * MARGIN, only_returns=True)
 
         def group(x: np.ndarray, y: np.ndarray) -> np.ndarray:
             return _is_inside(path, x, y).astype(np.int64) - 1
 
+        is_near = (around.x >= west) & (around.x <= east) & (around.y >= south) & (around.y <= north)
+        groups = np.full(len(around), -1, np.int64)
+        groups[is_near] = group(around.x[is_near], around.y[is_near])
+        if (count := np.count_nonzero(groups == 0)) < _MIN_POINTS:
+            return np.nan, 0.0
         step = max(
-            math.sqrt(_POINTS_PER_STEP * area / len(points)),
+            math.sqrt(_POINTS_PER_STEP * area / count),
             FINE_STEP,
             max(east - west, north - south) / _MAX_STEPS,
         )
         (share,) = scanned_shares(around, bounds, step, group, 1)
         if not share:
             return np.nan, 0.0
-        return self._measure(points, bounds, group, np.array([area * share]))[:, 0], round(share, 2)
+        return self._measure(around, groups, bounds, group, np.array([area * share]))[:, 0], round(share, 2)
 
 
 class _OnGrid(GriddedSource):

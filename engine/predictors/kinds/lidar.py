@@ -3,12 +3,13 @@
 from __future__ import annotations
 
 import re
+from collections.abc import Sequence
 from dataclasses import replace
 
 from ....common.cloud_inputs import Metrics
 from ....common.inputs import Candidates
 from ...lidar.classes import USUAL, name_of_choice
-from ...lidar.names import HEIGHT, INTENSITY, PULSE_DENSITY, TREES
+from ...lidar.names import CANOPY, HEIGHT, INTENSITY, MAIN_HEIGHT, PULSE_DENSITY, TREES
 from ...runtime import feedback
 from ..catalogue import Catalogue
 from ..conditions import FOUND_GROUND
@@ -23,17 +24,21 @@ _GROUPS = {
     **dict.fromkeys([*HEIGHT, PULSE_DENSITY], "LiDAR height"),
     **dict.fromkeys(INTENSITY, "LiDAR intensity"),
     **dict.fromkeys(TREES, "LiDAR trees"),
+    **dict.fromkeys(CANOPY, "LiDAR canopy"),
 }
 
 
-def lidar_predictors(settings: Metrics) -> list[Predictor]:
-    names = list(HEIGHT)
+def lidar_predictors(settings: Metrics, heights: Sequence[str] = HEIGHT) -> list[Predictor]:
+    """In the order of the bands of LiDAR metrics, where new ones go last."""
+    names = list(heights)
     if settings.intensity:
         names += INTENSITY
     if settings.tree_metrics:
         names += TREES
     if settings.pulse_density:
         names.append(PULSE_DENSITY)
+    if settings.canopy_metrics:
+        names += CANOPY
     recipe = {"min_height": settings.min_height, "cover_height": settings.cover_height}
     return [Predictor(name, _GROUPS[name], "lidar", recipe=recipe) for name in names]
 
@@ -41,9 +46,13 @@ def lidar_predictors(settings: Metrics) -> list[Predictor]:
 def _offer(catalogue: Catalogue, settings: Candidates) -> list[Predictor]:
     if not catalogue.cloud:
         return []
-    if ready_set(settings, catalogue.image).has_all_lidar:
-        return lidar_predictors(replace(settings.metrics, intensity=True, tree_metrics=True))
-    return lidar_predictors(settings.metrics)
+    chosen, metrics = ready_set(settings, catalogue.image), settings.metrics
+    if chosen.has_all_lidar:
+        return lidar_predictors(replace(metrics, intensity=True, tree_metrics=True))
+    if chosen.is_automatic:
+        heights = HEIGHT if metrics.all_heights else MAIN_HEIGHT
+        return lidar_predictors(replace(metrics, canopy_metrics=True), heights)
+    return lidar_predictors(metrics)
 
 
 def _is_sound(predictor: Predictor) -> bool:

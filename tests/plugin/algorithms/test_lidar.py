@@ -18,6 +18,7 @@ from support.processing import Log, frame_of, make_layer, run
 from foreststock.common.cloud_inputs import Clouds, Metrics
 from foreststock.common.inputs import TableOutput
 from foreststock.engine.jobs.lidarmetrics import lidarmetrics
+from foreststock.engine.lidar.names import CANOPY
 from foreststock.engine.predictors import cloud_source
 from foreststock.engine.raster.grid import Window
 from foreststock.engine.synthetic.cloud import true_ground, write_scan
@@ -246,7 +247,7 @@ def test_one_file_and_its_tiles_give_the_same_rasters(scan, tmp_path):
         part.write(tmp_path / f"{number}.las")
     whole, tiled = (
         [
-            metrics(source, TREE_METRICS=True),
+            metrics(source, TREE_METRICS=True, CANOPY_METRICS=True),
             *map(first_band, run("lidarsurfaces", POINT_CLOUDS=[source]).values()),
         ]
         for source in (scan, tmp_path)
@@ -259,10 +260,10 @@ def test_one_file_and_its_tiles_give_the_same_rasters(scan, tmp_path):
 
 
 def test_a_square_plot_equals_its_cell_and_a_template_sets_the_grid(scan, tmp_path):
-    bands = metrics(scan, TREE_METRICS=True)
+    bands = metrics(scan, TREE_METRICS=True, CANOPY_METRICS=True)
     plots = make_layer([box(100.0001, -199_939.9999, 19.9998, 19.9998), box(490, -199_900, 30, 20)], n=[1, 2])
     table = frame_of(run("extract", PLOTS=plots, POINT_CLOUDS=[scan], TREE_METRICS=True)["OUTPUT"])
-    names = ["h_p95", "h_mean", "cover", "tree_height", "crown_width", "trees_ha"]
+    names = ["h_p95", "h_mean", "cover", "tree_height", "crown_width", "trees_ha", *CANOPY]
     assert len(table) == 1 and "i_mean" not in table
     np.testing.assert_allclose(table[names].iloc[0], [bands[name][3, 5] for name in names], rtol=0.01)
     shifted = "+proj=tmerc +lon_0=15 +k=0.9996 +x_0=400000 +datum=WGS84"
@@ -290,6 +291,9 @@ def test_from_a_raw_cloud_to_a_map(scan, tmp_path):
     )
     again = run("predict", MODEL=made["MODEL"], POINT_CLOUDS=[scan])
     np.testing.assert_array_equal(first_band(again["OUTPUT"]), first_band(made["OUTPUT"]))
+    stored = run("lidarmetrics", POINT_CLOUDS=[scan], CANOPY_METRICS=True)["OUTPUT"]
+    again = run("predict", MODEL=made["MODEL"], RASTERS=[stored])
+    np.testing.assert_allclose(first_band(again["OUTPUT"])[:25, :25], first_band(made["OUTPUT"]), rtol=1e-5)
     image = make_raster(
         tmp_path / "i.tif", FOREST.image(FOREST.grid.window)[:2], origin=(WEST + 5, 5_200_000)
     )
@@ -301,9 +305,8 @@ def test_from_a_raw_cloud_to_a_map(scan, tmp_path):
 
 def test_stands_get_the_mean_of_their_cells(scan, tmp_path):
     write_table(stand_table(FOREST), TableOutput(str(tmp_path / "stands.gpkg")))
-    stands = frame_of(
-        run("extract", PLOTS=tmp_path / "stands.gpkg", POINT_CLOUDS=[scan], MIN_AREA=1)["OUTPUT"]
-    )
+    given = {"PLOTS": tmp_path / "stands.gpkg", "POINT_CLOUDS": [scan], "MIN_AREA": 1}
+    stands = frame_of(run("extract", **given, ALL_HEIGHTS=True)["OUTPUT"])
     assert (
         stands.h_max.corr(stands.volume_m3_ha) > 0.9
         and stands.h_max.max() < np.nanmax(metrics(scan)["h_max"]) - 1
