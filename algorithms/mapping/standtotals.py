@@ -1,7 +1,7 @@
 from ...common import inputs
-from ...common.choices import DESIGNS, UNITS
+from ...common.choices import DESIGNS, UNIT_SYSTEMS, UNITS
 from ...processing_provider.base import Algorithm
-from ...processing_provider.outputs import TableOut
+from ...processing_provider.outputs import FileOut, TableOut
 from ...processing_provider.parameters import Choice, Field, Group, Switch, Text
 from ...processing_provider.rasters import Raster
 from ...processing_provider.tables import Table
@@ -17,8 +17,11 @@ class StandTotals(Algorithm):
     Ground that is unlike the plots is in no total, and its area is stated. Where too little is mapped, the
     expanded total is blank. A height or a diameter has means and no total.
 
-    If the plots are a probability sample, state its design and give the validated plots to get a
-    model-assisted estimate with a standard error.
+    A map of several attributes is summarised in one run, and each attribute's name is a prefix of its fields. The
+    numbers that the algorithm returns are the first attribute's.
+
+    With the validated plots, each stand and group gets a standard error and a 95% interval. If the plots are a
+    probability sample, state its design to get a model-assisted estimate too.
     """
 
     title = "Stand totals"
@@ -36,7 +39,10 @@ class StandTotals(Algorithm):
     inputs = [
         Raster("INPUT", "Map", "Of an amount per area, or of a mean such as height.", required=True),
         Text(
-            "BAND", "Its band", "A name, such as co2e_t_ha, or a number. By default the first.", advanced=True
+            "BAND",
+            "Its band",
+            "A name, such as co2e_t_ha, or a number. By default all of a model's attributes, or else the first band.",
+            advanced=True,
         ),
         Choice(
             "UNIT",
@@ -46,6 +52,12 @@ class StandTotals(Algorithm):
             options={**UNITS, "auto": "Read from the map"},
         ),
         Table("STANDS", "Stands", "Without them, the total is that of the mask's forest.", polygons=True),
+        Field(
+            "LABEL_FIELD",
+            "Name of each stand",
+            "For the report and the workbook. By default a field such as stand_id or name, or else the row number.",
+            parent="STANDS",
+        ),
         Field("GROUP_FIELD", "Group by", "Such as species, owner or stratum.", parent="STANDS"),
         Group("MASK", inputs.MapArea, shared.RASTER_MASK),
         Group(
@@ -55,12 +67,12 @@ class StandTotals(Algorithm):
                 Table(
                     "PLOTS",
                     "Validated plots",
-                    "From Map stock or Train model. Stands that hold one are marked.",
+                    "From Map stock or Train model. They give each stand its error.",
                 ),
                 Choice(
                     "DESIGN",
                     "How the plots were chosen",
-                    "An interval needs a probability sample.",
+                    "With a probability sample, the plots correct the estimates of large groups and of the whole.",
                     options=DESIGNS,
                 ),
                 Field("CLUSTER_FIELD", "Field with clusters", "Of the plots.", parent="PLOTS", advanced=True),
@@ -87,6 +99,13 @@ class StandTotals(Algorithm):
             default=False,
             advanced=True,
         ),
+        Choice(
+            "OUTPUT_UNITS",
+            "Units of the results",
+            "Areas and the names of fields follow.",
+            default="map",
+            options={"map": "As the map", **UNIT_SYSTEMS},
+        ),
         shared.ENCODING,
         TableOut(
             "OUTPUT",
@@ -96,4 +115,11 @@ class StandTotals(Algorithm):
         ),
         TableOut("SUMMARY", "Summary", "A row for each group, and one for all."),
         shared.REPORT,
+        FileOut(
+            "WORKBOOK",
+            "Workbook",
+            "The stands, groups, plots, accuracy and methods, laid out for an owner.",
+            filter="Excel workbooks (*.xlsx)",
+            on_request=True,
+        ),
     ]

@@ -7,8 +7,9 @@ from typing import NamedTuple
 import numpy as np
 import pandas as pd
 
+from ...common import units
 from ...common.errors import listing
-from .forest import AMOUNT, FOREST, GROUND, OBSERVED, UNLIKE
+from .cells import AMOUNT, FOREST, GROUND, OBSERVED, UNLIKE
 
 ALL = "(all)"
 # Our own choices. Gaps are not placed at random, so a small mapped part says little about the rest.
@@ -29,18 +30,31 @@ def estimable_hectares(figures: pd.DataFrame) -> pd.Series:
     return figures.forest_ha - figures.unlike_ha
 
 
+def area_label(unit: str) -> str:
+    return "acres" if unit == "acre" else unit
+
+
+def area_text(hectares: float, unit: str) -> str:
+    return f"{hectares * units.factor('ha', unit):,.2f} {area_label(unit)}"
+
+
 def figures_of(
-    sums: np.ndarray, counted: np.ndarray, groups: np.ndarray | None, per_hectares: float
+    sums: np.ndarray,
+    counted: np.ndarray,
+    groups: np.ndarray | None,
+    per_hectares: float,
+    area_unit: str = "ha",
 ) -> Figures:
     """For a map whose values are per so many hectares, or NaN if they have no total.
 
     `sums` are shaped (stand, sum), and `counted` are those without the ground that other stands count.
+    `area_unit` is that of the reasons.
     """
     labels, members = np.unique(np.full(len(sums), "") if groups is None else groups, return_inverse=True)
     by_group = np.column_stack([np.bincount(members, column) for column in counted.T])
     whole = counted.sum(axis=0, keepdims=True)
     own_means, group_means = _means(counted, MIN_MAPPED_OF_PART), _means(by_group, MIN_MAPPED_OF_PART)
-    doubt = _doubt_about_whole(whole[0], _estimable(counted)[np.isnan(own_means)].sum())
+    doubt = _doubt_about_whole(whole[0], _estimable(counted)[np.isnan(own_means)].sum(), area_unit)
     whole_mean = _means(whole, 0) if not doubt else np.full(1, np.nan)
     usual = np.where(np.isnan(group_means), whole_mean, group_means)[members]
     amounts = _expanded(counted, np.where(np.isnan(own_means), usual, own_means))
@@ -68,13 +82,14 @@ def figures_of(
     return Figures(stands, overview[["group", *stands]], reasons)
 
 
-def _doubt_about_whole(whole: np.ndarray, borrowed: float) -> str:
+def _doubt_about_whole(whole: np.ndarray, borrowed: float, area_unit: str) -> str:
     forest = whole[FOREST] - whole[UNLIKE]
     if not whole[OBSERVED] > 0:
         cause = "all the forest is unobserved or unlike the plots"
     elif whole[OBSERVED] < (MIN_MAPPED_OF_WHOLE - _ROUNDING) * forest:
+        mapped = whole[OBSERVED] * units.factor("ha", area_unit)
         cause = (
-            f"only {whole[OBSERVED]:,.2f} of its {forest:,.2f} ha are mapped, and {MIN_MAPPED_OF_WHOLE:.0%} "
+            f"only {mapped:,.2f} of its {area_text(forest, area_unit)} are mapped, and {MIN_MAPPED_OF_WHOLE:.0%} "
             "are needed"
         )
     elif borrowed > (MAX_BORROWED + _ROUNDING) * forest:

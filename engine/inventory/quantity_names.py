@@ -57,6 +57,11 @@ _AMOUNT_WORDS = [
     ("t", _BIOMASS_WORDS),
     ("m3", "v|v?merch|[a-z]*vol(?:ume)?|gsv|fsv|stock|蓄积"),
 ]
+_STEMS_PER_AREA = "|".join(words for _, words in _STEM_AREA_WORDS)
+_UNIT_WORDS = (
+    "per|m[23]|ft[23]|(?:cu|sq)ft|cu|sq|ft|k?g|kgh|mg|t|tha|mgha|tonnes?|short|tons?|lbs?"
+    "|ha|hm2|hectares?|mu|ac|acres?"
+)
 _CARBON_WORDS = [("tco2e", "t?co2(?:e|eq)?"), ("tc", "carbon|agc|tc|mgc|(?:t|mg)[^a-z]c|碳")]
 
 
@@ -120,3 +125,17 @@ def stem_area_in_name(name: str) -> str:
         return ""
     area = _first_match(name, [*_AREA_WORDS, *_STEM_AREA_WORDS])
     return "" if area == OTHER else area
+
+
+def without_unit(name: str, is_length: bool) -> str:
+    """volume_spruce for volume_spruce_m3_ha. The first word stays, since it may be all there is: G in G_m2_ha."""
+    unit_words = "|".join(words for _, words in _LENGTH_WORDS) if is_length else _UNIT_WORDS
+    first, *others = re.split(r"[\s_/()\[\]]+", name.strip(" _"))
+    if not is_length and re.fullmatch(_STEMS_PER_AREA, first.lower()):
+        first = "stems"
+    return "_".join([first, *(word for word in others if word and not _is_word(word, unit_words))])
+
+
+def _is_word(word: str, pattern: str) -> bool:
+    found = _search(word, pattern)
+    return bool(found and found.group() == found.string)

@@ -41,12 +41,15 @@ def _template() -> jinja2.Template:
     return jinja2.Environment(loader=loader, autoescape=True, trim_blocks=True).get_template("report.html")
 
 
-class _Cell(NamedTuple):
+class Cell(NamedTuple):
     text: str
     is_number: bool
+    note: str = ""  # in small print under it, such as an error
 
     @classmethod
-    def of(cls, value: Any) -> _Cell:
+    def of(cls, value: Any) -> Cell:
+        if isinstance(value, Cell):
+            return value
         if isinstance(value, str):
             return cls(value, False)
         return cls(figure_text(value, 4) if isinstance(value, float) else f"{value:,}", True)
@@ -69,7 +72,7 @@ class Report:
 
     def table(self, header: Sequence[str], rows: Iterable[Sequence[Any]], folded: str = "") -> None:
         """Numbers are rounded and set to the right. With `folded`, the table opens on a click on that text."""
-        cells = [[_Cell.of(value) for value in row] for row in rows]
+        cells = [[Cell.of(value) for value in row] for row in rows]
         is_number = [any(row[column].is_number for row in cells) for column in range(len(header))]
         self._blocks.append({"header": list(zip(header, is_number)), "rows": cells, "folded": folded})
 

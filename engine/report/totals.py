@@ -1,80 +1,154 @@
-"""The report on stand totals."""
+"""The report on stand totals: the map, the whole forest, the groups and the stands. It prints on A4."""
 
 from __future__ import annotations
+
+from collections.abc import Sequence
+from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from ...common.choices import DESIGNS
 from ...common.status import Status
-from ..estimation.figures import Figures
-from ..inventory.quantity import Quantity
+from ..estimation.figures import area_label
+from ..estimation.forest import ForestMap
+from ..estimation.stand_table import StandTable
 from ..modelling.scores import score
+from ..raster.polygons import Polygons
+from ..tables.table import Table
 from . import charts
-from .document import Report, figure_text
+from .charts import with_unit
+from .document import Cell, Report, figure_text
+from .plot_summary import ACCURACY_TEXT, accuracy_table, equations_used, validated_attributes
+from .stand_map import stand_map
+from .stand_text import decimals_for, group_labels, methods, title_of
 
-_MAX_GROUPS = 200
+# Our own choices.
+_MAX_GROUPS, _MAX_STANDS = 200, 500
+_MAX_ATTRIBUTES = 7  # side by side, on A4
 
 
 def write_totals_report(
-    path: str, target: Quantity, place: str, group_field: str, figures: Figures, design: str, notes: list[str]
+    path: str,
+    table: StandTable,
+    forest: ForestMap,
+    polygons: Polygons | None,
+    plots: Table | None,
+    design: str,
 ) -> None:
-    """`notes` say how the sampling error came about, or why there is none."""
-    stands, overview = figures.stands, figures.overview
-    amount, whole = target.total_label, overview.iloc[-1]
-    subtitle = f"Over {place}, {len(stands):,} polygons" if len(stands) > 1 else f"Over {place}"
-    report = Report(f"{'Totals' if amount else 'Means'} of {target.name}", subtitle)
-    headlines = [
-        ("Mean", figure_text(whole["mean"]), target.unit_label),
-        ("Forest", figure_text(whole.forest_ha), "ha"),
-        (Status.UNOBSERVED.label, f"{whole.unobserved_pct:.1f}", "%"),
-    ]
-    headings = {
-        "forest_ha": "Forest (ha)",
-        "unobserved_pct": f"{Status.UNOBSERVED.label} (%)",
-        "unlike_ha": f"{Status.UNLIKE_THE_PLOTS.label} (ha)",
-        "mean": f"Mean ({target.unit_label})" if target.unit_label else "Mean",
-    }
-    if amount:
-        headlines.insert(0, ("Expanded total", figure_text(whole.total_expanded), amount))
-        headings |= {"total_mapped": f"As mapped ({amount})", "total_expanded": f"Expanded ({amount})"}
-    if whole.unlike_ha:
-        headlines.append((Status.UNLIKE_THE_PLOTS.label, figure_text(whole.unlike_ha), "ha"))
-    report.headlines(headlines)
-    report.paragraph(
-        "“As mapped” adds up the cells that have a value. “Expanded” fills each stand's gaps with its own mean. A "
-        "stand with too little mapped is filled with its group's, and such a group with the whole forest's."
-        if amount
-        else "Each mean is that of the mapped cells, weighted by their areas."
-    )
-    shown = pd.concat([overview.iloc[:-1].head(_MAX_GROUPS), overview.tail(1)])
-    report.table([group_field, *headings.values()], shown[["group", *headings]].itertuples(index=False))
-    if len(shown) < len(overview):
-        report.paragraph(f"These are the first {_MAX_GROUPS} groups; the summary table has all.")
-    if amount:
-        _add_sampling_error(report, whole, amount, design, notes)
-    if "difference" in stands:
-        _add_survey(report, stands, amount)
+    first = table.parts[0]
+    count = len(first.figures.stands)
+    subtitle = f"Over {table.name}, {count:,} polygons" if count > 1 else f"Over {table.name}"
+    report = Report(title_of(table), subtitle)
+    _add_headlines(report, table)
+    report.figures(stand_map(forest.of_band(forest.band), polygons, table))
+    _add_whole(report, table)
+    if table.groups is not None:
+        _add_rows(report, table, table.group_field, group_labels(table)[:-1], of_stands=False)
+    if table.labels is not None:
+        _add_rows(report, table, "Stand", table.labels.tolist(), of_stands=True)
+    if "difference" in first.figures.stands:
+        _add_survey(report, first.converted(True), first.attribute.total_unit)
+    _add_accuracy(report, table, plots)
+    report.heading("Methods")
+    report.table([], methods(table, design))
+    if equations := equations_used(plots):
+        report.table(["For", "Equation", "It gives", "Source", "Plots"], equations)
     report.write(path)
 
 
-def _add_sampling_error(report: Report, whole: pd.Series, amount: str, design: str, notes: list[str]) -> None:
-    report.heading("Sampling error")
-    if "estimate" not in whole:
+def _number(value: float, decimals: int) -> str:
+    return f"{value:,.{decimals}f}".replace("-", "−") if np.isfinite(value) else "–"
+
+
+def _cell(value: float, decimals: int, error: float = np.nan) -> Cell:
+    return Cell(_number(value, decimals), True, f"± {_number(error, decimals)}" if np.isfinite(error) else "")
+
+
+def _add_headlines(report: Report, table: StandTable) -> None:
+    first, unit = table.parts[0], area_label(table.area_unit)
+    attribute, whole = first.attribute, first.quoted(False).iloc[-1]
+    headlines = [
+        (f"{attribute.title}, mean", figure_text(whole.value), attribute.unit),
+        ("Forest", figure_text(table.areas(False, "forest_ha").iloc[-1]), unit),
+        (Status.UNOBSERVED.label, f"{whole.unobserved_pct:.1f}", "%"),
+    ]
+    if attribute.total_unit:
+        headlines.insert(0, (f"{attribute.title}, total", figure_text(whole.total), attribute.total_unit))
+    if unlike := table.areas(False, "unlike_ha").iloc[-1]:
+        headlines.append((Status.UNLIKE_THE_PLOTS.label, figure_text(unlike), unit))
+    report.headlines(headlines)
+
+
+def _add_whole(report: Report, table: StandTable) -> None:
+    rows = []
+    for part in table.parts:
+        attribute, whole = part.attribute, part.quoted(False).iloc[-1]
+        decimals, total_decimals = decimals_for(whole.value), decimals_for(whole.total_mapped)
+        row: dict[str, Any] = {"": with_unit(attribute.title, attribute.unit)}
+        row["Mean"] = _cell(whole.value, decimals)
+        if table.has_errors:
+            ends = [_number(end, decimals) for end in (whole.mean_lower, whole.mean_upper)]
+            row["± SE"] = _cell(whole.mean_se, decimals)
+            row["95% interval"] = Cell(" to ".join(ends) if np.isfinite(whole.mean_se) else "–", True)
+        if attribute.total_unit:
+            row["Total"] = Cell(f"{_number(whole.total, total_decimals)} {attribute.total_unit}", True)
+            row["As mapped"] = _cell(whole.total_mapped, total_decimals)
+        if table.has_errors:
+            row["Estimator"] = whole.estimator
+        rows.append(row)
+    header = max(map(list, rows), key=len)
+    report.heading("The whole forest")
+    report.table(header, [[row.get(name, "") for name in header] for row in rows])
+
+
+def _add_rows(report: Report, table: StandTable, noun: str, labels: Sequence[str], of_stands: bool) -> None:
+    """The stands or the groups, with a column for each attribute and the first one's total."""
+    count = min(len(labels), _MAX_STANDS if of_stands else _MAX_GROUPS)
+    report.heading("Stands" if of_stands else f"By {noun}")
+    if table.has_errors:
         report.paragraph(
-            "There is no confidence interval, since no sampling design was stated. Set DESIGN and PLOTS."
+            "Under each figure is its standard error. The 95% interval is about twice that to each side."
         )
-    elif not np.isnan(whole.estimate):
+    if count < len(labels):
         report.paragraph(
-            f"The model-assisted estimate corrects the map by its held-out residuals. It holds only if the plots were "
-            f"chosen as stated: {DESIGNS[design].lower()}."
+            f"These are the first {count} of {len(labels):,}. The workbook and the output tables have all."
         )
-        report.table(
-            [f"Estimate ({amount})", "Standard error", "95% from", "to"],
-            [whole[["estimate", "standard_error", "lower", "upper"]].tolist()],
-        )
-    for note in notes:
-        report.paragraph(note)
+    areas, shared = table.areas(of_stands, "forest_ha")[:count], table.parts[0].frame(of_stands)[:count]
+    leading: list[tuple[str, Sequence[Any]]] = [(noun, labels[:count])]
+    if of_stands and table.groups is not None:
+        leading.append((table.group_field, table.groups[:count].tolist()))
+    leading.append((f"Forest ({area_label(table.area_unit)})", [_cell(area, 2) for area in areas]))
+    missing = shared.unobserved_pct + 100 * shared.unlike_ha / shared.forest_ha
+    if missing.round().any():
+        leading.append(("Not mapped (%)", [_cell(share, 0) for share in missing]))
+    for start in range(0, len(table.parts), _MAX_ATTRIBUTES):
+        columns = list(leading)
+        for part in table.parts[start : start + _MAX_ATTRIBUTES]:
+            attribute, frame = part.attribute, part.quoted(of_stands)[:count]
+            columns.append((with_unit(attribute.title, attribute.unit), _cells(frame.value, frame.mean_se)))
+            if part is table.parts[0] and attribute.total_unit:
+                columns.append(
+                    (with_unit("Total", attribute.total_unit), _cells(frame.total, frame.total_se))
+                )
+        report.table([heading for heading, _ in columns], zip(*(cells for _, cells in columns)))
+
+
+def _cells(values: pd.Series, errors: pd.Series) -> list[Cell]:
+    decimals = decimals_for(values)
+    return [_cell(value, decimals, error) for value, error in zip(values, errors)]
+
+
+def _add_accuracy(report: Report, table: StandTable, plots: Table | None) -> None:
+    if validated := validated_attributes(plots, [part.attribute for part in table.parts]):
+        found = accuracy_table(validated)
+        report.heading("Accuracy on the plots")
+        report.paragraph(ACCURACY_TEXT)
+        rows = []
+        for one in found.itertuples():
+            sizes = [_cell(value, decimals_for(one.rmse)) for value in (one.rmse, one.bias)]
+            shares = [_cell(one.relative_rmse, 1), _cell(one.r2, 2)]
+            rows.append([with_unit(one.title, one.unit), one.plots, *sizes, *shares, one.method, one.scheme])
+        report.table(["", "Plots", "RMSE", "Bias", "RMSE (%)", "R²", "Method", "Validated with"], rows)
 
 
 def _add_survey(report: Report, stands: pd.DataFrame, amount: str) -> None:

@@ -3,12 +3,17 @@
 import json
 
 import numpy as np
+import pandas as pd
 from osgeo import gdal
 
+from foreststock.common.inputs import TableInput, TableOutput
 from foreststock.engine.geo import shapes
 from foreststock.engine.inventory.quantity import Quantity, unit_in_name
+from foreststock.engine.tables.points import locate
+from foreststock.engine.tables.table import Table
+from foreststock.engine.tables.writing import write_table
 
-from .files import NORTH, WEST, make_raster
+from .files import CRS, NORTH, WEST, make_raster
 
 QMD_FACTOR = 40_000 / np.pi  # the square of the diameter in cm, over the basal area in m²
 
@@ -66,3 +71,25 @@ def inventory_planes(volume):
         "dominant_height_m": 1.6 * volume**0.5,
         "lorey_height_m": 1.4 * volume**0.5,
     }
+
+
+def validated_plots(path, planes, pixel=100, count=60, **others):
+    """Plots that measure the planes to 10%, with fields as a model of these attributes writes them."""
+    random, shape = np.random.default_rng(0), next(iter(planes.values())).shape
+    rows, cols = np.unravel_index(random.choice(np.prod(shape), count, replace=False), shape)
+    columns = {"plot_id": [f"P{row}" for row in range(count)], "fold": np.arange(count) % 5 + 1, **others}
+    columns |= {"x": WEST + (cols + 0.5) * pixel, "y": NORTH - (rows + 0.5) * pixel}
+    for name, plane in planes.items():
+        predicted = plane[rows, cols]
+        observed = predicted * random.normal(1.02, 0.1, count)
+        own = {
+            "observed": observed,
+            "predicted": predicted,
+            "fitted": predicted,
+            "residual": observed - predicted,
+        }
+        own |= {"outlier": 0, "fs_score": 1.0, "fs_method": "Random forest", "fs_scheme": "5 random folds"}
+        own |= Quantity.of_field(name, unit_in_name(name)[0]).as_columns(count)
+        columns |= {f"{name}_{field}": values for field, values in own.items()}
+    write_table(locate(Table("plots", pd.DataFrame(columns)), "x", "y", CRS), TableOutput(str(path)))
+    return TableInput(str(path))

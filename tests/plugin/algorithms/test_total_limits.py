@@ -42,7 +42,7 @@ def test_unlike_ground_and_water_are_in_no_total(tmp_path):
     )
     found = [result[name] / GROUND for name in ("UNLIKE_HA", "TOTAL", "ESTIMATE", "STANDARD_ERROR")]
     assert found == pytest.approx([13, 8300, 83 * 110, 83 * stats.sem(residuals[2:])])
-    table = frame_of(result["OUTPUT"]).astype(float)[:3]
+    table = frame_of(result["OUTPUT"]).drop(columns="estimator").astype(float)[:3]
     np.testing.assert_allclose(table.unlike_ha / GROUND, [10, 3, 0], atol=1e-5)
     np.testing.assert_allclose(table.unobserved_pct, [0, 20, 0], atol=1e-5)
     np.testing.assert_allclose(table.total_expanded / GROUND, [np.nan, 700, 600], rtol=1e-6)

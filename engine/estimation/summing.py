@@ -1,0 +1,72 @@
+"""From a map and its stands to each band's figures, in one pass over the tiles."""
+
+from __future__ import annotations
+
+import numpy as np
+
+from ...common.errors import InputError
+from ..geo.polygon_array import PolygonArray
+from ..inventory.quantity import Quantity
+from ..raster.area import common_bounds
+from ..raster.polygons import Polygons
+from ..runtime import feedback
+from .cells import AMOUNT, GROUND, OBSERVED, UNLIKE
+from .figures import Figures, area_text, figures_of
+from .forest import ForestMap
+from .overlaps import without_overlaps
+from .zones import sums_of_forest, sums_of_stands
+
+
+def figures_of_bands(
+    forest: ForestMap,
+    polygons: Polygons | None,
+    name: str,
+    groups: np.ndarray | None,
+    quantities: list[Quantity],
+    area_unit: str,
+) -> list[Figures]:
+    """For the map's band and its others, whose quantities these are. `area_unit` is that of the messages."""
+    sums, counted = _sums(forest, polygons, name)
+    found = []
+    for place, quantity in enumerate(quantities):
+        own = [*range(AMOUNT), AMOUNT + place]
+        per_hectares = quantity.hectares if quantity.total_label else np.nan
+        found.append(figures_of(sums[:, own], counted[:, own], groups, per_hectares, area_unit))
+    if (counted != sums).any():
+        overlaps = sums[:, GROUND] - counted[:, GROUND]
+        for figures in found:
+            figures.stands["overlap_ha"] = overlaps
+        feedback.info(
+            f"{area_text(overlaps.sum(), area_unit)} lie in more than one polygon, and are counted once."
+        )
+    if unlike := counted[:, UNLIKE].sum():
+        feedback.warn(
+            f"{area_text(unlike, area_unit)} are unlike every plot. Their stock is unknown, and no mean or total "
+            "includes it."
+        )
+    for reason in found[0].reasons:
+        feedback.warn(reason)
+    return found
+
+
+def _sums(forest: ForestMap, polygons: Polygons | None, name: str) -> tuple[np.ndarray, np.ndarray]:
+    """Each polygon's sums; and those of the part of it that counts towards the total."""
+    if polygons:
+        grid, stands = forest.grid, polygons.array
+        common_bounds(
+            [(forest.raster.name, grid.bounds, grid.crs), (name, polygons.bounds, grid.crs)], grid.crs
+        )
+        with feedback.step(0, 0.3, "Looking for overlaps"):
+            remains = without_overlaps(stands)
+        with feedback.step(0.3, 1, "Adding up"):
+            both = sums_of_stands(forest, stands.joined(PolygonArray.of(list(remains.values()))))
+        sums = both[: len(stands)]
+        counted = sums.copy()
+        counted[list(remains)] = both[len(stands) :]
+    else:
+        sums = counted = sums_of_forest(forest)
+    if not sums[:, [OBSERVED, UNLIKE]].any():
+        raise InputError(
+            f"“{forest.raster.name}” has no value in {name}. Check the map, the mask and its classes."
+        )
+    return sums, counted

@@ -1,0 +1,198 @@
+"""The stand table as a workbook for the forest's owner."""
+
+from __future__ import annotations
+
+import datetime
+
+import numpy as np
+import pandas as pd
+
+from ...common.packages import plugin_version
+from ..estimation.figures import area_label
+from ..estimation.stand_table import StandTable
+from ..runtime import feedback
+from ..tables.row_labels import PLOT_WORDS, row_labels
+from ..tables.table import Table
+from ..tables.workbook import Column, Sheet, write_workbook
+from .charts import with_unit
+from .plot_summary import ACCURACY_TEXT, Validated, accuracy_table, equations_used, validated_attributes
+from .stand_text import WHOLE, decimals_for, group_labels, methods, title_of
+
+_INTERVAL = {"mean_se": "Standard error", "mean_lower": "95% from", "mean_upper": "95% to"}
+
+
+def write_stand_workbook(
+    path: str, table: StandTable, own_fields: pd.DataFrame, plots: Table | None, design: str, map_name: str
+) -> None:
+    """`own_fields` are those of the stands' layer that go along."""
+    validated = validated_attributes(plots, [part.attribute for part in table.parts])
+    sheets = []
+    if table.labels is not None:
+        sheets.append(_stands(table, table.labels, own_fields))
+        if table.has_errors:
+            sheets.append(_stand_errors(table, table.labels))
+    sheets.append(_groups(table))
+    if validated:
+        sheets += [_plots(validated), _accuracy(validated)]
+    sheets.append(_methods(table, plots, design, map_name))
+    write_workbook(path, f"{title_of(table)}: {table.name}", sheets)
+
+
+def _with_whole(stands: pd.Series, overview: pd.Series) -> np.ndarray:
+    return np.append(stands.to_numpy(float), overview.iloc[-1])
+
+
+def _stands(table: StandTable, labels: np.ndarray, own_fields: pd.DataFrame) -> Sheet:
+    unit, figures = area_label(table.area_unit), table.parts[0].figures
+    columns = [Column("Stand", [*labels, WHOLE])]
+    if table.groups is not None:
+        columns.append(Column(table.group_field, [*table.groups, ""]))
+    for name, heading in {"area_ha": "Area", "forest_ha": "Forest", "unlike_ha": "Unlike the plots"}.items():
+        areas = _with_whole(table.areas(True, name), table.areas(False, name))
+        if areas.any():
+            columns.append(Column(f"{heading} ({unit})", areas, 2))
+    if figures.stands.unobserved_pct.any():
+        columns.append(
+            Column(
+                "Unobserved (%)",
+                _with_whole(figures.stands.unobserved_pct, figures.overview.unobserved_pct),
+                0,
+            )
+        )
+    totals = []
+    for part in table.parts:
+        attribute, stands, overview = part.attribute, part.quoted(True), part.quoted(False)
+        decimals = decimals_for(stands.value)
+        values, errors, amounts = (
+            _with_whole(stands[name], overview[name]) for name in ("value", "mean_se", "total")
+        )
+        columns.append(Column(with_unit(attribute.title, attribute.unit), values, decimals))
+        if table.has_errors:
+            columns.append(Column(with_unit("± SE", attribute.unit), errors, decimals))
+        if attribute.total_unit:
+            heading = with_unit(f"{attribute.title}, total", attribute.total_unit)
+            totals.append(Column(heading, amounts, decimals_for(stands.total)))
+    columns += totals
+    first = table.parts[0]
+    if "difference" in figures.stands:
+        stands = first.converted(True)
+        for name, heading in {"surveyed_total": "Surveyed", "difference": "Mapped less surveyed"}.items():
+            heading = with_unit(heading, first.attribute.total_unit)
+            columns.append(
+                Column(heading, np.append(stands[name], np.nan), decimals_for(stands.surveyed_total))
+            )
+    aside = own_fields.reset_index(drop=True).reindex(range(len(labels) + 1))
+    columns += [Column(name, values, is_aside=True) for name, values in aside.items()]
+    return Sheet("Stands", columns, has_total=True)
+
+
+def _stand_errors(table: StandTable, labels: np.ndarray) -> Sheet:
+    columns, estimators = [Column("Stand", labels)], []
+    for part in table.parts:
+        stands, attribute = part.quoted(True), part.attribute
+        decimals = decimals_for(stands.value)
+        for name, heading in {"value": "", **_INTERVAL}.items():
+            heading = f"{attribute.title}, {heading.lower()}" if heading else attribute.title
+            columns.append(Column(with_unit(heading, attribute.unit), stands[name], decimals))
+        estimators.append(stands.estimator)
+    used = ["; ".join(filter(None, dict.fromkeys(names))) for names in zip(*estimators)]
+    return Sheet("Stand errors", [*columns, Column("Estimator", used)])
+
+
+def _groups(table: StandTable) -> Sheet:
+    """A row for each group and attribute, with the whole first."""
+    frames = []
+    for part in table.parts:
+        frame, attribute = part.quoted(False), part.attribute
+        frames.append(
+            frame.assign(
+                label=group_labels(table),
+                place=np.roll(np.arange(len(frame)), -1),
+                forest=table.areas(False, "forest_ha"),
+                title=attribute.title,
+                unit=attribute.unit,
+                total_unit=attribute.total_unit,
+                decimals=decimals_for(frame.value),
+                total_decimals=decimals_for(frame.total),
+            )
+        )
+    rows = pd.concat(frames).sort_values("place", kind="stable")
+    means, totals = {"value": "Mean"}, {"total": "Total"}
+    if table.has_errors:
+        means |= {**_INTERVAL, "mean": "Mean of the map"}
+        totals["total_se"] = "Its standard error"
+    columns = [
+        Column(table.group_field or "Stands", rows.label),
+        Column(f"Forest ({area_label(table.area_unit)})", rows.forest, 2),
+        Column("Attribute", rows.title),
+        Column("Unit", rows.unit),
+        *(Column(heading, rows[name], rows.decimals.tolist()) for name, heading in means.items()),
+    ]
+    if rows.total_unit.ne("").any():
+        totals["total_mapped"] = "Total as mapped"
+        columns += [
+            Column(heading, rows[name], rows.total_decimals.tolist()) for name, heading in totals.items()
+        ]
+        columns.append(Column("Unit of totals", rows.total_unit))
+    if table.has_errors:
+        columns.append(Column("Estimator", rows.estimator))
+    return Sheet("Groups", columns)
+
+
+def _plots(validated: list[Validated]) -> Sheet:
+    columns = [Column("Plot", row_labels(validated[0].table, "", PLOT_WORDS)[1])]
+    for one in validated:
+        title, unit, decimals = one.attribute.title, one.attribute.unit, decimals_for(one.observed)
+        columns.append(Column(with_unit(f"{title}, measured", unit), one.observed, decimals))
+        columns.append(Column(with_unit(f"{title}, predicted", unit), one.predicted, decimals))
+    marks = np.transpose([np.where(one.is_outlier, one.attribute.title, "") for one in validated])
+    if any(one.is_outlier.any() for one in validated):
+        columns.append(
+            Column("Left out as an outlier in", [", ".join(filter(None, row)) for row in marks.tolist()])
+        )
+    return Sheet("Plots", columns)
+
+
+def _accuracy(validated: list[Validated]) -> Sheet:
+    rows = accuracy_table(validated)
+    decimals = [decimals_for(rmse) for rmse in rows.rmse]
+    return Sheet(
+        "Accuracy",
+        [
+            Column("Attribute", rows.title),
+            Column("Unit", rows.unit),
+            Column("Plots", rows.plots, 0),
+            Column("Measured mean", rows["mean"], decimals),
+            Column("RMSE", rows.rmse, decimals),
+            Column("RMSE (%)", rows.relative_rmse, 1),
+            Column("Bias", rows.bias, decimals),
+            Column("R²", rows.r2, 2),
+            Column("Method", rows.method),
+            Column("Validated with", rows.scheme),
+        ],
+    )
+
+
+def _methods(table: StandTable, plots: Table | None, design: str, map_name: str) -> Sheet:
+    rows = [
+        ("Made", f"{datetime.date.today()}, with Forest Stock {plugin_version()}"),
+        ("Map", map_name),
+        ("Stands", table.name),
+    ]
+    if date := table.parts[0].attribute.quantity.date:
+        rows.append(("Date of the imagery", date.replace("/", " to ")))
+    if plots:
+        rows.append(("Plots", f"{plots.name}: {len(plots):,} rows"))
+    rows += [("Warning", warning) for warning in feedback.warnings()]
+    rows += methods(table, design)
+    if plots:
+        rows.append(("Accuracy", ACCURACY_TEXT))
+    for purpose, title, measures, source, count in equations_used(plots):
+        parts = [
+            f"{title}, on {count:,} plots",
+            measures and f"It gives: {measures}",
+            source and f"Source: {source}",
+        ]
+        rows.append((f"{purpose} equation", " ".join(f"{part.rstrip('.')}." for part in parts if part)))
+    subjects, texts = zip(*rows)
+    return Sheet("Methods", [Column("Subject", subjects), Column("How it was done", texts)])
