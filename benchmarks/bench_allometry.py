@@ -20,3 +20,14 @@ def main(folder):
     header("Outputs", "Time (s)", "Target (s)")
     row("Plots", warm_seconds(job), 10)
     row("Plots, and every tree in a GeoPackage", warm_seconds(partial(job, TREES=folder / "trees.gpkg")), 10)
+    # The most work: the region from the plots' places, eight species, and every part of the volume.
+    species = random.choice(["PIAB", "ABAL", "FASY", "ACPS", "PISY", "SOAR", "FREX", "QUPE"], len(dbh))
+    path = table_of(folder / "alps.csv", plot=np.arange(len(dbh)) // 40, species=species, d=dbh, h=height)
+    x, y = random.uniform([5, 46], [15, 50], (25_000, 2)).T
+    places = {"PLOTS": table_of(folder / "places.csv", plot=np.arange(25_000), lon=x, lat=y)}
+    parts = {"VOLUME_BY": "species", "DBH_CLASSES": "20; 40", "REPORT": folder / "trees.html"}
+    row(
+        "Plots by place, species and class, with a report",
+        warm_seconds(partial(job, INPUT=path, **places, **parts)),
+        10,
+    )

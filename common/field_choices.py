@@ -41,7 +41,7 @@ REGIONS = {
     "united_states": "United States",
     "canada": "Canada",
     "nordic": "Nordic and Baltic countries",
-    "europe": "The rest of Europe",
+    "europe": "Europe outside the Nordic and Baltic countries",
     "tropics": "Tropics",
 }
 VOLUME_PARTS = {

@@ -78,6 +78,7 @@ def assign_equations(
         _report_lacking(trees, kind, list(lacking[kind].values()), region, settings)
     if "species" in (settings.volume_equation, settings.biomass_equation) and region.name:
         _report_region(region, settings, has_heights)
+    _report_divisions(assigned, variants)
     return assigned
 
 
@@ -119,7 +120,7 @@ def _find(species: Species, kind: str, chosen: Equation | str, variant: str) -> 
 def _names(species: list[Species]) -> str:
     def name(one: Species) -> str:
         either = f" ({' or '.join(taxon.name for taxon in one.meanings)})" if len(one.meanings) > 1 else ""
-        return f"“{one.name}”{either}"
+        return f"“{one.name}”{either}" if one.name else "an empty cell"
 
     return listing(map(name, species), 30)
 
@@ -139,6 +140,16 @@ def _why_none(trees: Trees, species: list[Species], region: Region) -> str:
         f"These species of “{trees.table.name}” are unknown or ambiguous: {_names(unknown)}. {remedy} what they are in "
         "a SPECIES_TABLE, whose same_as takes a Latin name, conifer or broadleaf."
     )
+
+
+def _report_divisions(assigned: dict[str, list[Assignment]], variants: Labels) -> None:
+    if any(one.equation.id.startswith("nsvb") for of_kind in assigned.values() for one in of_kind):
+        divisions = sorted({name.partition(" ")[0] for name in variants.names} - {""})
+        feedback.info(
+            f"NSVB's ecological divisions: {listing(divisions)}."
+            if divisions
+            else "NSVB's nationwide equations are used. For those of your ecological division, set ECODIVISION."
+        )
 
 
 def _report_lacking(

@@ -56,11 +56,20 @@ class EquationUse:
         return float(self.table["share"][self.table["match"].isin(matches)].sum())
 
     @property
+    def is_by_density(self) -> bool:
+        """Chave's equation is for all species, so there it is the wood density that falls back."""
+        return bool((self.table["equation"] == "chave2014").all())
+
+    @property
     def fallback(self) -> str:
-        by_genus, by_group = (percent(self.share_of(match)) for match in (GENUS, GROUP))
+        lacking, wider = "equation", "their group's"
+        if self.is_by_density:
+            lacking, wider = "wood density", "their plot's mean"
+        if not (share := self.share_of(GENUS, GROUP)):
+            return f"No tree took the {lacking} of its genus or group for its {self.kind}."
         return (
-            f"{percent(self.share_of(GENUS, GROUP))} of the {self.kind} is of trees without an equation or a wood density "
-            f"of their own species: {by_genus} takes the genus's, and {by_group} the group's or the plot's."
+            f"Trees with no {lacking} for their own species have {percent(share)} of the {self.kind}: "
+            f"{percent(self.share_of(GENUS))} with their genus's, and {percent(self.share_of(GROUP))} with {wider}."
         )
 
     def log(self, species: list[Species]) -> None:
@@ -71,7 +80,7 @@ class EquationUse:
             own = self.table[self.table["equation"] == row.Index]
             names = listing(dict.fromkeys(_both_names(species[code]) for code in own["species"]))
             feedback.info(
-                f"{self.kind.capitalize()} of {row.trees:,} trees ({percent(row.share)}) by “{row.Index}”. "
+                f"{self.kind.capitalize()} of {counted(row.trees, 'tree')} ({percent(row.share)}) by “{row.Index}”. "
                 f"{own['measures'].iloc[0]}. Species: {names}."
             )
         (feedback.warn if self.share_of(GENUS, GROUP) >= _NOTABLE_SHARE else feedback.info)(self.fallback)
@@ -88,6 +97,10 @@ class EquationUse:
 
 def percent(share: float) -> str:
     return "under 0.1%" if 0 < share < 0.0005 else f"{share:.1%}"
+
+
+def counted(count: int, noun: str) -> str:
+    return f"{count:,} {noun}" if count == 1 else f"{count:,} {noun}s"
 
 
 def _both_names(species: Species) -> str:

@@ -20,6 +20,7 @@ from .mensuration import basal_area
 from .tree_list import DBH_TOLERANCE, Trees
 
 _MAX_SLOPE = 70  # degrees; our own choice
+_MAX_RADIUS = 200  # m; our own choice, which catches a radius in cm
 _AREA_TOLERANCE = 0.02  # between a stated area and a rounded radius; our own choice
 _WAYS = (
     "plot_area",
@@ -119,9 +120,9 @@ def _areas(trees: Trees, tree_plots: TreePlots, settings: PlotLayout, radii: np.
             )
         return areas
     if settings.radius or settings.radius_field:
-        if (circles < MIN_PLOT_AREA).any():
+        if (is_odd := (circles < MIN_PLOT_AREA) | (radii > _MAX_RADIUS)).any():
             raise InputError(
-                f"A radius of {np.nanmin(radii):g} m is too small for a plot. Give it in metres."
+                f"{radii[is_odd][0]:g} is not a plot's radius in metres. Check RADIUS and RADIUS_FIELD."
             )
         return circles
     if tree_plots.plots.wkb is not None and np.isfinite(areas := footprints_of(tree_plots.plots).areas).any():

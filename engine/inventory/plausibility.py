@@ -101,6 +101,6 @@ def check_amounts(
         problem = "more than a solid cylinder of wood" if amounts[at] > 0 else "which is impossible"
         raise InputError(
             f"“{trees.table.name}”, {trees.table.row_name(rows[at])}: for {_sizes(trees, rows[at])}, “{equation}” gives "
-            f"{amounts[at]:.4g} {unit}, {problem}. Look for a misprint in it: it must give {unit} from D in cm and "
-            "H in m. If it fails only on saplings, raise MIN_DBH."
+            f"{amounts[at]:.4g} {unit}, {problem}. Check the tree's sizes, or name another equation in a "
+            f"SPECIES_TABLE. Your own must give {unit} from D in cm and H in m. If it fails only on saplings, raise MIN_DBH."
         )

@@ -22,8 +22,8 @@ from .layout import TreePlots
 _TROPIC = 23.44  # degrees of latitude
 _DECIMALS = 2  # of a degree; the outlines are no finer
 _MIN_SHARE_AT_HOME = 0.9  # so that a few planted or stray trees do not decide
-_MIN_SHARE_TELLING = 0.5
-_TROPICS = frozenset({"tropics"})
+_MAJORITY = 0.5
+_TROPICS, _CHINA = frozenset({"tropics"}), frozenset({"china"})
 
 
 class Region(NamedTuple):
@@ -104,16 +104,29 @@ def choose_region(places: np.ndarray, trees_by_home: Counter[frozenset[str]]) ->
             parts = (f"{count:,} in {_either(regions) or 'none'}" for regions, count in found.most_common())
             reason = f"The plots do not lie in one region ({listing(parts)}), and a run takes the equations of one."
         return Region(frozenset(), reason)
-    if shared == _TROPICS and _share_at_home(trees_by_home, "tropics") < _MIN_SHARE_TELLING:
+    if _contradict(shared, by_species, trees_by_home):
         return Region(
             frozenset(),
-            "The plots lie in the tropics, but most of their species are not tropical. Check that x and y are not swapped.",
+            f"By their place the plots are of {_either(shared)}, but most of their species are not usual there. Check the "
+            "CRS, the signs of the coordinates, and that x and y are not swapped.",
         )
     if len(shared) == 1:
         return Region(shared, "going by the plots' place")
     if len(shared & by_species) == 1:
         return Region(shared & by_species, "going by the plots' place and species")
     return Region(shared, f"By their place, the plots could be of {_either(shared)}.")
+
+
+def _contradict(
+    by_place: frozenset[str], by_species: frozenset[str], trees_by_home: Counter[frozenset[str]]
+) -> bool:
+    """Swapping x and y moves Europe into the tropics, and a lost minus sign moves North America to China.
+
+    Between Europe and North America many trees are planted, so there the place alone decides.
+    """
+    if by_place <= _TROPICS | _CHINA:
+        return all(_share_at_home(trees_by_home, region) < _MAJORITY for region in by_place)
+    return by_species == _CHINA
 
 
 def _either(regions: frozenset[str]) -> str:
@@ -128,9 +141,9 @@ def _share_at_home(trees_by_home: Counter[frozenset[str]], region: str) -> float
 
 def _by_species(trees_by_home: Counter[frozenset[str]]) -> frozenset[str]:
     total = sum(trees_by_home.values())
-    if total - trees_by_home[frozenset()] <= _MIN_SHARE_TELLING * total:
+    if total - trees_by_home[frozenset()] <= _MAJORITY * total:
         return frozenset()
     shares = {region: _share_at_home(trees_by_home, region) for region in REGIONS}
-    if shares["china"] == 1 and trees_by_home[frozenset({"china"})]:
-        return frozenset({"china"})  # a Chinese species, and none that China lacks
+    if trees_by_home[_CHINA] > (0 if shares["china"] == 1 else _MAJORITY * total):
+        return _CHINA  # one Chinese species is enough, if China lacks none of the others
     return frozenset(region for region, share in shares.items() if share >= _MIN_SHARE_AT_HOME)

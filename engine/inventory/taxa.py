@@ -107,6 +107,7 @@ def _key(name: str) -> str:
 
 def _latin_words(name: str) -> list[str]:
     """Genus, epithet and variety, as far as they are given, without authors and ranks."""
+    name = re.sub(r"^(\w+) [A-Z]\w*\.$", r"\1", name)  # a genus with its author
     words = [
         word
         for word in re.findall(r"[^\W\d_]+(?:-[^\W\d_]+)*", re.sub(r"\(.*?\)", " ", name).casefold())
@@ -191,13 +192,14 @@ def meanings(name: str, regions: frozenset[str] = frozenset(), numbers_are_fia: 
     names = _names()
     if is_fia_code(name):
         return [names.by_fia_code[_fia_code(name)]] if numbers_are_fia else []
-    key = _key(re.sub(r"\(.*?\)", "", name)) or _key(name)
+    key = _key(re.sub(r"(?i)\(.*?\)| spp?\.?$", "", name.strip())) or _key(name)
     stated, derived = names.stated.get(key, []), names.derived.get(key, [])
     if chinese := re.match(f"{_CHINESE.pattern}+", key):
         found = names.stated.get(chinese.group(), [])
         return [Taxon(one.name, frozenset({"china"}), one.fia) for one in found]
-    if not stated and (taxon := _by_latin_name(name)):
-        return [taxon]
+    latin = [] if stated else list(filter(None, [_by_latin_name(name)]))
+    if latin and (latin[0].genus in names.common or not derived):  # ACCA is the field maple, and also a genus
+        return latin
     if not regions:
         return _distinct([*stated, *derived])
     for candidates in stated, derived:
@@ -205,7 +207,7 @@ def meanings(name: str, regions: frozenset[str] = frozenset(), numbers_are_fia: 
             return _distinct([one for one in at_home if " " in one.name] or at_home)
     # A planted tree from elsewhere. In the tropics a code is far more likely to be that of a local species.
     planted = [] if regions == {"tropics"} else [one for one in derived if one.name in names.common]
-    return _distinct(stated or planted)
+    return _distinct(stated or planted or latin)
 
 
 def _distinct(taxa: Iterable[Taxon]) -> list[Taxon]:

@@ -11,7 +11,7 @@ from matplotlib.figure import Figure
 
 from ...common.field_choices import REGIONS
 from ..inventory.assignment import CHOSEN
-from ..inventory.equation_use import EquationUse
+from ..inventory.equation_use import EquationUse, counted, percent
 from ..inventory.equations import describe_equation
 from ..inventory.output_units import output_unit
 from ..inventory.plot_figures import Tally
@@ -36,7 +36,7 @@ _FIGURES = [
     ("Dominant height", "dominant_height", "m"),
 ]
 _HEADLINES = 4
-_MATCHES = {SPECIES: "Species", GENUS: "Genus", GROUP: "Group or plot", CHOSEN: "Your choice"}
+_MATCHES = {SPECIES: "Species", GENUS: "Genus", GROUP: "Group", CHOSEN: "Your choice"}
 
 
 def write_trees_report(
@@ -49,8 +49,8 @@ def write_trees_report(
     system: str,
 ) -> None:
     """`figures` are the plots' metric fields, and `system` is that of the report's units."""
-    subtitle = f"{len(tally.rows):,} trees on {len(np.unique(tally.plots)):,} plots"
-    report = Report(f"Trees of {tally.trees.table.name}", subtitle)
+    subtitle = f"{counted(len(tally.rows), 'tree')} on {counted(len(np.unique(tally.plots)), 'plot')}"
+    report = Report(f"Plot stock from “{tally.trees.table.name}”", subtitle)
     _add_figures(report, figures, system)
     if not np.isnan(figures["stems_ha"]).all() and len(tally.rows):
         caption = "Stems by diameter class, on the mean plot"
@@ -97,14 +97,16 @@ def _add_equations(report: Report, use: EquationUse, species: list[Species]) -> 
     report.paragraph(use.fallback)
     share = f"Share of {use.kind} (%)"
     equations = use.by("equation")
-    described = [describe_equation(id) for id in equations.index]
-    report.table(
-        ["Equation", "Measures", "Trees", share, "Trees outside its range"],
-        [
-            [one.title, one.measures, row.trees, _percent(row.share), row.trees_outside]
-            for one, row in zip(described, equations.itertuples())
-        ],
-    )
+    for measures, of_kind in use.by("measures").iterrows():
+        report.paragraph(f"{measures} ({percent(of_kind['share'])} of the {use.kind}):")
+        own = equations[equations.index.isin(use.table["equation"][use.table["measures"] == measures])]
+        report.table(
+            ["Equation", "Trees", share, "Trees outside its range"],
+            [
+                [describe_equation(row.Index).title, row.trees, _percent_cell(row.share), row.trees_outside]
+                for row in own.itertuples()
+            ],
+        )
     report.table(
         ["In the list", "Read as", "Equation", "Matched by", "Trees", share],
         [
@@ -112,18 +114,18 @@ def _add_equations(report: Report, use: EquationUse, species: list[Species]) -> 
                 species[row.species].name,
                 species[row.species].label if species[row.species].taxon else "–",
                 describe_equation(row.equation).title,
-                _MATCHES[row.match],
+                "Plot's mean" if row.match == GROUP and use.is_by_density else _MATCHES[row.match],
                 row.trees,
-                _percent(row.share),
+                _percent_cell(row.share),
             ]
             for row in use.table.head(_MAX_SPECIES).itertuples()
         ],
         folded="Each species" if len(use.table) <= _MAX_SPECIES else f"The {_MAX_SPECIES} largest species",
     )
-    sources = [[id, one.source or "Your own formula"] for id, one in zip(equations.index, described)]
+    sources = [[id, describe_equation(id).source or "Your own formula"] for id in equations.index]
     report.table(["Id in the outputs", "Source"], sources, folded="Sources")
 
 
-def _percent(share: float) -> Decimal:
+def _percent_cell(share: float) -> Decimal:
     """With one decimal, where a float would get four digits."""
     return Decimal(f"{100 * share:.1f}")

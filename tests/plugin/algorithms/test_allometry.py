@@ -124,7 +124,7 @@ def test_what_is_unknown_never_becomes_zero(allometry):
         allometry({"d": [None, 30, 20]}, log).volume_m3_ha.isna().tolist() == [True, False]
         and "row 2" in log.text
     )
-    mixed = allometry({"species": ["红松", "Cecropia", "红松"]}, BIOMASS_EQUATION="jenkins_pine")
+    mixed = allometry({"species": ["红松", "x1", "红松"]}, BIOMASS_EQUATION="jenkins_pine")
     assert mixed.volume_m3_ha.isna().tolist() == [True, False] and mixed.agb_t_ha.notna().all()
     with pytest.raises(
         QgsProcessingException, match=r"match no plot of “plots”: B\. Plots with no trees: B2"
@@ -165,7 +165,7 @@ def test_bad_equations_are_stopped(allometry, tmp_path, formula, words):
 @pytest.mark.parametrize(
     ("changes", "settings", "words"),
     [
-        ({"species": ["红松", "Fagsu", None]}, {"REGION": "china"}, "“Fagsu”, “”"),
+        ({"species": ["红松", "Fagsu", None]}, {"REGION": "china"}, "“Fagsu”, an empty cell"),
         ({"d": [0.1, 0.3, 0.2]}, {}, "row 2.*in metres"),
         ({"d": [10, 0.3, 20]}, {}, "row 3.*in metres"),
         ({"d": [100, 300, 200]}, {}, "millimetres"),
@@ -238,7 +238,7 @@ def test_nouragues_with_hidden_heights(data, allometry):
     assert len(errors) > 400 and abs(errors.mean()) < 0.5 and errors.std() < 4.6
 
 
-def test_wyoming_against_the_inventorys_own_biomass(data, tmp_path):
+def test_jenkins_against_wyomings_own_biomass(data, tmp_path):
     groups = {
         "pine": [101, 106, 108, 113, 122],
         "fir": [19],
