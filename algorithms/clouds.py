@@ -84,7 +84,7 @@ def metrics(is_extra: bool) -> Group:
     ]
     if is_extra:
         members.append(
-            switch("ALL_HEIGHTS", "LiDAR: add all height metrics", "The automatic set takes 8 of the 38.")
+            switch("ALL_HEIGHTS", "LiDAR: add all height metrics", "The automatic set takes 9 of the 38.")
         )
         canopy_help = "The automatic set has them anyway."
     else:

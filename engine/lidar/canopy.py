@@ -183,8 +183,9 @@ def _add_neighbourhoods(
                     differences += is_pair * abs(heights[other] - height)
                     higher += is_higher
                     higher_weights += is_higher * weights[other]
-            sums[side, _PAIRS, group] += weight * (pairs - 1)  # it is no pair with itself
-            sums[side, _DIFFERENCES, group] += weight * differences
+            # Both ends of a pair were sampled, at about the same rate.
+            sums[side, _PAIRS, group] += weight**2 * (pairs - 1)  # it is no pair with itself
+            sums[side, _DIFFERENCES, group] += weight**2 * differences
             # It is a peak if thinning takes away all that are higher.
             kept = min(kept_shares[group] * higher_weights / (max(float(higher), 1.0) * _MAX_PER_SQUARE), 1.0)
             term = weight * (1 - kept) ** int(higher)

@@ -13,4 +13,4 @@ CANOPY_HEIGHT, ROUGHNESS, PEAK_HEIGHT = "c_height", "c_rough", "peaks_mean"
 PEAKS = ["peaks_ha", "peaks_h1", "peaks_h2", "peaks_h3"]  # sums of their heights to the powers 0 to 3
 CANOPY = [CANOPY_HEIGHT, ROUGHNESS, PEAK_HEIGHT, *PEAKS]
 # What a model gets of `HEIGHT` by default. The rest repeat these or vary with pulse density, and cost accuracy.
-MAIN_HEIGHT = ["h_p10", "h_p25", "h_p50", "h_p75", "h_p95", "h_mean", "h_std", "cover"]
+MAIN_HEIGHT = ["h_p10", "h_p25", "h_p50", "h_p75", "h_p95", "h_p99", "h_mean", "h_std", "cover"]
