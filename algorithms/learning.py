@@ -2,11 +2,12 @@
 
 from __future__ import annotations
 
+from dataclasses import replace
 from functools import partial
 
 from ..common import choices, inputs
 from ..processing_provider.outputs import FileOut, TableOut
-from ..processing_provider.parameters import Choice, Field, Group, Number, Parameter, Switch
+from ..processing_provider.parameters import Choice, Field, Group, Number, Pairs, Parameter, Switch
 from .shared import MODEL_FILES, REPORT
 
 _count = partial(Number, low=1, whole=True, advanced=True)
@@ -18,24 +19,42 @@ SEED = Number(
 )
 
 
-def target_input(table: str) -> Group:
+def target_input(table: str, several: bool = False) -> Group:
+    target = Field(
+        "TARGET",
+        "Field to model",
+        "Volume or biomass, as measured on the plots.",
+        required=True,
+        parent=table,
+    )
+    unit = Choice(
+        "UNIT",
+        "Its unit",
+        "The model and the map carry it. Totals per stand are modelled per hectare.",
+        options=choices.UNITS,
+    )
+    fields: list[Parameter] = [target, unit]
+    if several:
+        explanation = (
+            "Such as volume, basal area, stems and height, as measured on the plots. Parts are made to add up to their "
+            "whole, and the quadratic mean diameter to agree with basal area and stems."
+        )
+        fields = [
+            replace(target, label="Fields to model", help=explanation, several=True, is_split_later=True),
+            replace(unit, label="The first one's unit"),
+            Pairs(
+                "TARGET_UNITS",
+                "The other fields' units",
+                "Where their names do not tell: m3_ha, t_ha, m2_ha, m3_stand, other and so on.",
+                advanced=True,
+                headers=("Field", "Unit"),
+            ),
+        ]
     return Group(
         "TARGET_INPUT",
         inputs.TargetInput,
         [
-            Field(
-                "TARGET",
-                "Field to model",
-                "Volume or biomass, as measured on the plots.",
-                required=True,
-                parent=table,
-            ),
-            Choice(
-                "UNIT",
-                "Its unit",
-                "The model and the map carry it. Totals per stand are modelled per hectare.",
-                options=choices.UNITS,
-            ),
+            *fields,
             Field(
                 "AREA_FIELD",
                 "Field with the stand's area (ha)",
@@ -224,7 +243,7 @@ def training(table: str, is_one_model: bool = True) -> Group:
         "TRAINING",
         inputs.Training,
         [
-            target_input(table),
+            target_input(table, several=is_one_model),
             *(own if is_one_model else []),
             _option(
                 "PRESET",

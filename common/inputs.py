@@ -202,9 +202,10 @@ class Columns:
 class TargetInput:
     """What is modelled."""
 
-    target: str
-    unit: str = "auto"
+    target: str | list[str]
+    unit: str = "auto"  # of the first
     area_field: str = ""
+    target_units: dict[str, str] = field(default_factory=dict)
 
 
 SCREEN_MAX_P = 0.05  # what Screen predictors takes for an unset `max_p`

@@ -25,6 +25,7 @@ from qgis.core import (
     QgsProcessingParameterString,
 )
 
+from ..common import split_names
 from ..common.errors import InputError, listing
 from ..common.inputs import Extent
 from .call import Call, as_list, is_empty, tr
@@ -118,11 +119,8 @@ def read_all(inputs: Sequence[Parameter | Group], call: Call) -> dict[str, Any]:
     return arguments
 
 
-def _split(value: Any) -> list[Any]:
-    """A list as scripts give it, or as text with semicolons or commas."""
-    if isinstance(value, str):
-        value = value.split(";" if ";" in value else ",")
-    return [text for item in as_list(value) if (text := str(item).strip())]
+def _split(value: Any) -> list[str]:
+    return split_names(value if isinstance(value, str) else as_list(value))
 
 
 @dataclass
@@ -237,6 +235,7 @@ class Field(Parameter):
 
     parent: str = ""
     several: bool = False
+    is_split_later: bool = False  # by the engine, which can tell a list from one name with a comma in it
 
     def create(self) -> QgsProcessingParameterDefinition:
         return QgsProcessingParameterField(
@@ -248,7 +247,8 @@ class Field(Parameter):
 
     def read(self, call: Call) -> Any:
         value = call.values[self.name]
-        return _split(value) if self.several else value
+        is_whole = not self.several or (self.is_split_later and isinstance(value, str))
+        return value if is_whole else _split(value)
 
 
 @dataclass

@@ -33,6 +33,8 @@ def _borrow(algorithm: str, names: str, prefix: str = "", **labels: str) -> list
 
 
 TREE, SENSOR = "TREE_", "SENSOR_"
+# The dock maps one field.
+_PARAMETERS["mapstock"] |= {name: _PARAMETERS["compare"][name] for name in ("TARGET", "UNIT")}
 _STOCK = {"volume_m3_ha": "Volume", "agb_t_ha": "Above-ground biomass"}
 _TREE_FIELDS = "INPUT PLOT_FIELD SPECIES_FIELD DBH_FIELD DBH_UNIT HEIGHT_FIELD HEIGHT_UNIT PLOT_AREA YEAR"
 

@@ -9,7 +9,8 @@ class MapStock(Algorithm):
     """Maps volume or biomass from field plots and rasters, and says how accurate the map is.
 
     Choose the plots, the field to model and at least one raster. Layers may differ in CRS, resolution and
-    extent. Errors are measured on plots that the model has not seen.
+    extent. Errors are measured on plots that the model has not seen. Several fields, such as volume, stems and
+    height, give one model and a band each.
     """
 
     title = "Map stock"
@@ -33,6 +34,6 @@ class MapStock(Algorithm):
             [shared.UNCERTAINTY, shared.EXTRAPOLATE, shared.MAP_AREA, shared.SCHEDULER],
         ),
         shared.ENCODING,
-        RasterOut("OUTPUT", "Map", "Band 1 is the estimate.", required=True),
+        RasterOut("OUTPUT", "Map", "A band for each field's estimate, in their order.", required=True),
         learning.deliverables(needs_model=False),
     ]

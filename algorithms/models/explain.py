@@ -1,6 +1,6 @@
 from ...processing_provider.base import Algorithm
 from ...processing_provider.outputs import TableOut
-from ...processing_provider.parameters import Number
+from ...processing_provider.parameters import Number, Text
 from ...processing_provider.tables import Table
 from .. import learning, shared
 
@@ -19,6 +19,7 @@ class Explain(Algorithm):
         Table(
             "INPUT", "Table with predictors", "Usually the one that the model was trained on.", required=True
         ),
+        Text("ATTRIBUTE", "Attribute", "Of a model of several. By default the first.", advanced=True),
         Number(
             "MOST_ROWS",
             "Maximum rows to explain",

@@ -16,7 +16,7 @@ from .quantity_names import length_in_name, unit_in_name
 
 def read_target(plots: Plots, settings: TargetInput) -> tuple[Quantity, np.ndarray]:
     """Its quantity and its values. Totals per stand become amounts per hectare. Plots without a value are left out."""
-    name = plots.table.find(settings.target)
+    name = plots.table.find(str(settings.target))
     values = plots.table.numbers(name)
     unit = _guess_unit(name) if settings.unit == "auto" else settings.unit
     leave_out_missing(plots, name, values, unit)

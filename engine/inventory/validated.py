@@ -16,6 +16,11 @@ def prefixed(attribute: str, field: str) -> str:
     return f"{attribute}_{field}"
 
 
+def own_name(attribute: str, field: str, attributes: int) -> str:
+    """Of a field or a band that belongs to one of so many attributes."""
+    return prefixed(attribute, field) if attributes > 1 else field
+
+
 def attributes_of(table: Table) -> list[str]:
     """Empty for the plots of a single attribute, whose fields have no prefix."""
     suffix = prefixed("", _NAME_COLUMN)

@@ -13,8 +13,8 @@ from ...common.style import LayerStyle
 from ..modelling.folds import plan_validation
 from ..modelling.presets import with_preset
 from ..modelling.sample import Sample
-from ..modelling.second_opinion import second_opinion
-from ..modelling.table_sample import read_sample
+from ..modelling.second_opinion import second_opinions
+from ..modelling.table_sample import read_one_attribute
 from ..modelling.tuning import warn_of_unused_settings
 from ..modelling.validation import Scoring, Validation, check_feasible, cross_validate
 from ..predictors.recipe import pick
@@ -42,20 +42,21 @@ def compare(
     staging.claim(output.path, report)
     warn_of_unused_settings(methods, training.tuning)
     common = with_preset(training)
-    sample, plots = read_sample(columns, common)
-    check_feasible(sample, common)
+    samples, plots = read_one_attribute(columns, common)
+    sample = samples.each[0]
+    check_feasible(samples, common)
     groups = _groups(sample, predictor_groups or {}) if leave_out_groups or predictor_groups else {}
-    plan = plan_validation(sample, plots.table, common.fold_settings, common.seed)
-    scoring = Scoring.of(sample, plots.table, common)
+    plan = plan_validation(samples, plots.table, common.fold_settings, common.seed)
+    scoring = Scoring.of(samples, plots.table, common)
     runs: dict[tuple[str, str], Validation] = {}
 
     def validate(method: str, left_out: str) -> None:
         share = 1 / (len(methods) + len(groups))
         title = f"{METHODS[method]} without {left_out}" if left_out else METHODS[method]
         with feedback.step(len(runs) * share, (len(runs) + 1) * share, title):
-            part = sample.keep(~groups[left_out]) if left_out else sample
+            part = samples.keep(~groups[left_out]) if left_out else samples
             settings = with_preset(replace(training, method=method))
-            runs[method, left_out] = cross_validate(part, plan, scoring, settings)
+            runs[method, left_out] = cross_validate(part, plan, scoring, settings)[0]
 
     for method in methods:
         validate(method, "")
@@ -77,7 +78,7 @@ def compare(
         _describe(page, frame, runs[best, ""], best, sample.quantity.unit_label)
         settings = with_preset(replace(training, method=best))
         add_second_opinion(
-            page, runs[best, ""], second_opinion(sample, plots.table, settings, runs[best, ""])
+            page, runs[best, ""], second_opinions(samples, plots.table, settings, plan, scoring)[0]
         )
         add_left_out(page, plots)
         page.heading("Inputs and settings")

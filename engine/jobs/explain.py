@@ -7,19 +7,19 @@ import numpy as np
 import pandas as pd
 from scipy.stats import rankdata
 
-from ...common.errors import InputError
+from ...common.errors import InputError, listing
 from ...common.inputs import TableInput, TableOutput
 from ...common.style import LayerStyle
 from ..modelling.encoding import model_values
 from ..modelling.file import load_model
-from ..modelling.model import Model
+from ..modelling.model import Attribute, Model
 from ..modelling.shapley import shap_values
 from ..report import charts
 from ..report.document import Report, figure_text
 from ..runtime import staging
 from ..runtime.job import job
 from ..tables.points import read_located
-from ..tables.table import Table
+from ..tables.table import Table, find_name
 from ..tables.writing import write_table
 
 _BACKGROUND_ROWS = 50  # our own choice
@@ -33,6 +33,7 @@ def explain(
     output: TableOutput,
     most_rows: int,
     seed: int,
+    attribute: str = "",
     band_map: Mapping[str, str] | None = None,
     values: TableOutput | None = None,
     report: str | None = None,
@@ -40,6 +41,8 @@ def explain(
     """Gives a model's SHAP values for a table's rows, beside the importance from its validation."""
     staging.claim(output.path, values.path if values else None, report)
     fitted, table = load_model(model), read_located(input)
+    position = _position(fitted, attribute)
+    explained = fitted.attributes[position]
     known = model_values(table, fitted.recipes, fitted.classes, band_map or {})
     complete = np.random.default_rng(seed).permutation(np.flatnonzero(~np.isnan(known).any(axis=0)))
     if len(complete) < 2:
@@ -49,9 +52,12 @@ def explain(
     rows, names = np.sort(complete[:most_rows]), fitted.recipes.names
     cases = known[:, rows].astype(np.float32)
     effects, base = shap_values(
-        fitted.predict, cases, known[:, complete[:_BACKGROUND_ROWS]].astype(np.float32), seed
+        lambda tried: fitted.predict(tried)[position],
+        cases,
+        known[:, complete[:_BACKGROUND_ROWS]].astype(np.float32),
+        seed,
     )
-    importance = fitted.validation.get("importance", {})
+    importance = explained.validation.get("importance", {})
     frame = pd.DataFrame(
         {
             "predictor": names,
@@ -67,23 +73,38 @@ def explain(
         }
         write_table(table.typed().take(rows).with_columns(columns, "_input"), values)
     if report:
-        _write_report(report, fitted, frame, cases, effects, base)
+        _write_report(report, fitted, explained, frame, cases, effects, base)
     return {
         "styles": {
-            "output": LayerStyle(f"Importance for {fitted.quantity.name}"),
+            "output": LayerStyle(f"Importance for {explained.quantity.name}"),
             "values": LayerStyle("SHAP values"),
         }
     }
 
 
+def _position(model: Model, attribute: str) -> int:
+    names = [one.quantity.name for one in model.attributes]
+    if not (name := find_name(attribute or names[0], names)):
+        raise InputError(
+            f"The model has no attribute “{attribute}”. As ATTRIBUTE, give one of {listing(names, 50)}."
+        )
+    return names.index(name)
+
+
 def _write_report(
-    path: str, model: Model, frame: pd.DataFrame, cases: np.ndarray, effects: np.ndarray, base: float
+    path: str,
+    model: Model,
+    attribute: Attribute,
+    frame: pd.DataFrame,
+    cases: np.ndarray,
+    effects: np.ndarray,
+    base: float,
 ) -> None:
-    unit, names = model.quantity.unit_label, list(frame.predictor)
+    unit, names = attribute.quantity.unit_label, list(frame.predictor)
     report = Report(
-        f"What drives the model of {model.quantity.label}", f"SHAP values of {cases.shape[1]:,} rows"
+        f"What drives the model of {attribute.quantity.label}", f"SHAP values of {cases.shape[1]:,} rows"
     )
-    caveat = ", before kriged residuals" if model.kriged else ""
+    caveat = ", before kriged residuals" if attribute.kriged else ""
     report.paragraph(
         f"A row's SHAP values add up to the difference between its prediction and the base of {figure_text(base)} "
         f"{unit}{caveat}. They describe the model, not causes in the forest."

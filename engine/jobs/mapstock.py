@@ -7,10 +7,10 @@ from typing import Any
 from ...common.errors import InputError, listing
 from ...common.inputs import Candidates, Deliverables, MapOptions, PlotsInput, Sources, Training
 from ..inventory.plots import Plots
-from ..inventory.target import read_target
+from ..inventory.targets import read_targets
+from ..modelling.gathering import gather
 from ..modelling.mapping import write_map
 from ..modelling.presets import with_preset
-from ..modelling.sample import gather
 from ..modelling.scene import Scene
 from ..predictors.area_sampling import mappable
 from ..predictors.candidates import candidates_of
@@ -45,7 +45,7 @@ def mapstock(
         with connected(map_options.scheduler):  # a wrong address should not wait until after training
             feedback.info(f"The scheduler at {map_options.scheduler} answers.")
     plots = Plots.read(plots_input, training.target_input.area_field)
-    quantity, observed = read_target(plots, training.target_input)
+    targets = read_targets(plots, training.target_input)
     catalogue = Catalogue(sources)
     chosen = candidates_of(catalogue, candidates)
     names = [predictor.name for predictor in chosen]
@@ -65,10 +65,10 @@ def mapstock(
     check_grid_size(grid, mappable(extraction.stack, area, grid))
     with feedback.step(0.05, 0.1, "Sampling the area"):
         recipes = with_area_sample(extraction, catalogue, plots, area, grid)
-    sample = gather(plots, quantity, observed, recipes, extraction.columns, training)
+    samples = gather(plots, targets, recipes, extraction.columns, training)
     inputs = [*describe_plots(plots_input, plots.table), *catalogue.describe(), *describe_area(map_area)]
     with feedback.step(0.1, 0.5):
-        fitted, result = train_and_report(sample, plots, training, inputs, deliverables)
+        fitted, result = train_and_report(samples, plots, training, inputs, deliverables)
     with feedback.step(0.5, 1):
         map_options = replace(map_options, resolution=recipes.cell_size)
         result["styles"]["output"] = write_map(

@@ -36,7 +36,10 @@ def predict(
             )
     if fitted.kriged and not add_residuals:
         # Its validated plots are those of the model with the residuals, so totals must tell the two apart.
-        quantity = replace(fitted.quantity, model=f"{fitted.quantity.model}-unkriged")
-        fitted = replace(fitted, kriged=None, quantity=quantity)
+        attributes = [
+            replace(one, kriged=None, quantity=replace(one.quantity, model=f"{one.quantity.model}-unkriged"))
+            for one in fitted.attributes
+        ]
+        fitted = replace(fitted, attributes=attributes)
     with feedback.step(0.02, 1):
         return {"styles": {"output": write_map(output, fitted, scene, map_options)}}

@@ -11,8 +11,10 @@ from ...common.status import STATUS_BAND, Status
 from ...common.style import LayerStyle
 from ...common.units import HECTARE
 from ..inventory.plots import Plots
+from ..inventory.quantity import MEAN
+from ..inventory.validated import own_name
 from ..modelling.encoding import model_values
-from ..modelling.estimates import UNCERTAINTY_NAMES, estimate
+from ..modelling.estimates import estimate, uncertainty_names
 from ..modelling.file import load_model
 from ..runtime import feedback, staging
 from ..runtime.job import job
@@ -45,27 +47,37 @@ def predicttable(
     values = model_values(table, fitted.recipes, fitted.classes, band_map or {})
     plots = Plots.of_table(table, area_field)
     footprints = plots.footprints
-    places = variances = None
+    places = None
     if fitted.kriged and add_residuals and footprints.crs:
-        places = fitted.kriged.space.places(footprints.centres, footprints.crs)
-        variances = fitted.kriged.surface.variance(places)
+        places = fitted.kriged[0].space.places(footprints.centres, footprints.crs)
     elif fitted.kriged and add_residuals:
         feedback.warn(
             f"“{table.name}” has no coordinates, so the model's kriged residuals are not added and its "
             "intervals are wider. Give X_FIELD, Y_FIELD and PLOTS_CRS."
         )
+    variances = None if places is None else lambda kriged: kriged.surface.variance(places)
     found = estimate(fitted, values, places, variances, has_uncertainty=True, extrapolate=extrapolate)
     for status, reason in _REASONS.items():
         if len(blank := np.flatnonzero(found.status == status)):
             feedback.warn(
                 f"{len(blank):,} rows get no prediction, {reason}: {listing(map(table.row_name, blank[:13]))}."
             )
+    quantities = [attribute.quantity for attribute in fitted.attributes]
     columns = {
-        "predicted": found.value,
-        **dict(zip(UNCERTAINTY_NAMES, found.uncertainty)),
+        **{
+            own_name(one.name, "predicted", len(quantities)): own
+            for one, own in zip(quantities, found.values)
+        },
+        **dict(zip(uncertainty_names(fitted), found.uncertainty)),
         STATUS_BAND: found.status.astype(np.int64),
     }
-    if fitted.quantity.per_stand or area_field:
-        columns["predicted_total"] = found.value * plots.areas / HECTARE / fitted.quantity.hectares
+    for quantity, own in zip(quantities, found.values):
+        if quantity.per_stand or (area_field and quantity.kind != MEAN):
+            totals = own * plots.areas / HECTARE / quantity.hectares
+            columns[own_name(quantity.name, "predicted_total", len(quantities))] = totals
     write_table(table.with_columns(columns, "_input"), output)
-    return {"styles": {"output": LayerStyle(f"{table.name}: predicted {fitted.quantity.label}")}}
+    return {
+        "styles": {
+            "output": LayerStyle(f"{table.name}: predicted {listing(one.label for one in quantities)}")
+        }
+    }

@@ -10,7 +10,7 @@ from ...common.style import LayerStyle
 from ..inventory.plots import Plots
 from ..modelling.sample import Sample
 from ..modelling.screening import Screened, mutual_correlations, numeric, screen_predictors
-from ..modelling.table_sample import read_sample
+from ..modelling.table_sample import read_one_attribute
 from ..report import charts
 from ..report.document import Report
 from ..report.fitted import screening_text
@@ -35,7 +35,8 @@ def screen(
     staging.claim(output.path, report)
     if screening.max_p is None:
         screening.max_p = SCREEN_MAX_P
-    sample, plots = read_sample(columns, Training(target_input, weighting="equal"))
+    samples, plots = read_one_attribute(columns, Training(target_input, weighting="equal"))
+    sample = samples.each[0]
     screened = screen_predictors(sample, screening)
     if not screened.is_passed.any():
         feedback.warn(screened.nothing_passed(sample.recipes.names))

@@ -4,7 +4,7 @@ from typing import Any
 
 from ...common.inputs import Columns, Deliverables, Training
 from ..modelling.presets import with_preset
-from ..modelling.table_sample import read_sample
+from ..modelling.table_sample import read_samples
 from ..report.inputs import describe_table
 from ..runtime.job import job
 from .deliverables import claim_deliverables, train_and_report
@@ -15,7 +15,7 @@ def train(columns: Columns, training: Training, deliverables: Deliverables) -> d
     """Fits and validates a model on a table that already holds its predictors."""
     claim_deliverables(deliverables)
     training = with_preset(training)
-    sample, plots = read_sample(columns, training)
+    samples, plots = read_samples(columns, training)
     inputs = [describe_table(columns.input, plots.table)]
-    _, result = train_and_report(sample, plots, training, inputs, deliverables)
+    _, result = train_and_report(samples, plots, training, inputs, deliverables)
     return result

@@ -2,13 +2,14 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, fields
 from typing import Any, ClassVar, TypeVar, get_type_hints
 
 import numpy as np
 
 Part = TypeVar("Part", bound="Arrays")
+Predictions = Callable[[np.ndarray], np.ndarray]  # from features to estimates shaped (regressor, case)
 
 
 def require(condition: object, problem: str) -> None:
@@ -73,3 +74,12 @@ class Regressor(Arrays):
     def predict(self, features: np.ndarray) -> np.ndarray:
         """For features shaped (feature, case). A case with NaN may get anything. Called from several threads."""
         raise NotImplementedError
+
+    @classmethod
+    def together(cls, regressors: Sequence[Any]) -> Predictions:
+        """For several of this class. Those that were fitted together share most of the work."""
+        return lambda features: np.array([regressor.predict(features) for regressor in regressors])
+
+
+def are_equal(arrays: Sequence[np.ndarray]) -> bool:
+    return all(np.array_equal(array, arrays[0]) for array in arrays[1:])

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -11,6 +11,7 @@ import numpy as np
 @dataclass
 class Cases:
     features: np.ndarray  # shaped (feature, case)
+    # For each case. For `Learner.fit_together`, shaped (attribute, case), and NaN where a case lacks one.
     observed: np.ndarray
     weights: np.ndarray
     groups: np.ndarray
@@ -18,13 +19,13 @@ class Cases:
     names: Sequence[str] = ()
 
     def __len__(self) -> int:
-        return len(self.observed)
+        return self.observed.shape[-1]
 
     def take(self, chosen: np.ndarray) -> Cases:
         weights = self.weights[chosen]
         return Cases(
             self.features[:, chosen],
-            self.observed[chosen],
+            self.observed[..., chosen],
             weights / weights.mean(),
             self.groups[chosen],
             self.seed,
@@ -35,3 +36,18 @@ class Cases:
         if len(self) <= count:
             return self
         return self.take(np.random.default_rng(self.seed).choice(len(self), count, replace=False))
+
+    def of_attribute(self, attribute: int) -> Cases:
+        """One of several, on the cases that have it."""
+        observed = self.observed[attribute]
+        own = replace(self, observed=observed)
+        return own.take(~np.isnan(observed)) if np.isnan(observed).any() else own
+
+    def as_several(self) -> Cases:
+        return replace(self, observed=np.atleast_2d(self.observed))
+
+    def standardised(self) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+        """The attributes with a mean of 0 and a standard deviation of 1; and each one's mean and deviation."""
+        centres, spreads = np.nanmean(self.observed, axis=1), np.nanstd(self.observed, axis=1)
+        spreads[np.nanmax(self.observed, axis=1) == np.nanmin(self.observed, axis=1)] = 1
+        return (self.observed - centres[:, None]) / spreads[:, None], centres, spreads

@@ -18,8 +18,13 @@ def group_k_fold(groups: np.ndarray, count: int, rng: np.random.Generator) -> np
     return folds[members]
 
 
+def leaves_enough(groups: np.ndarray) -> bool:
+    """To train on, whichever group is held out."""
+    return bool(np.unique(groups, return_counts=True)[1].max(initial=0) <= len(groups) / 2)
+
+
 def inner_folds(groups: np.ndarray, seed: int) -> np.ndarray:
     """For choices made within the training plots. They hold out what validation does, if that leaves enough."""
-    if np.unique(groups, return_counts=True)[1].max() > len(groups) / 2:
+    if not leaves_enough(groups):
         groups = np.arange(len(groups))
     return group_k_fold(groups, _INNER_FOLDS, np.random.default_rng([seed, 1]))

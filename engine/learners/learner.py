@@ -10,7 +10,7 @@ from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field, fields
 from typing import Any
 
-from .arrays import Regressor
+from .arrays import Part, Regressor
 from .cases import Cases
 
 PIGEON_SEARCH = "pigeon-inspired"
@@ -34,11 +34,18 @@ class Learner:
     search_scales: Callable[[Cases, Any], Mapping[str, float]] | None = None
     # Cheaper settings, for the fits that only judge the learner.
     trial_settings: Callable[[Any], Any] | None = None
+    # For several attributes at once, in much less time than one by one: a regressor for each.
+    fit_together: Callable[[Cases, Any], Sequence[Regressor]] | None = None
     title: str = ""  # only for a member of the ensemble that is no METHOD
 
     @property
     def setting_names(self) -> list[str]:
         return [item.name for item in fields(self.settings)]
+
+
+def for_one(fit_together: Callable[[Cases, Any], Sequence[Part]]) -> Callable[[Cases, Any], Part]:
+    """The `fit` of a learner that has a `fit_together`."""
+    return lambda cases, settings: fit_together(cases.as_several(), settings)[0]
 
 
 def ignore_convergence_warnings() -> None:

@@ -10,28 +10,56 @@ import numpy as np
 from .cases import Cases
 from .kernels.network import Network
 from .kernels.scaling import standard_scaling
-from .learner import Learner, NoSettings, ignore_convergence_warnings
+from .learner import Learner, NoSettings, for_one
 
 # Our own choices.
 _PENALTY_PER_FEATURE = 0.15
 _MAX_ESTIMATE = 1.1  # times the greatest plot: an exponential must not run away
+# Of any plot's log estimate in one step. After a small one, the error is about its square.
+_MAX_CHANGE, _SMALL_CHANGE, _MAX_STEPS = 2.0, 0.03, 50
 
 
-def fit(cases: Cases, settings: NoSettings) -> Network:
-    from sklearn.linear_model import PoissonRegressor, Ridge
-
-    ignore_convergence_warnings()
+def fit_together(cases: Cases, settings: NoSettings) -> list[Network]:
     scaling = standard_scaling(cases.features, is_clipped=True)
-    features, observed = scaling.apply(cases.features).T, cases.observed
-    penalty = _PENALTY_PER_FEATURE * features.shape[1]
-    if observed.min() < 0 or not observed.any():
-        fitted = Ridge(penalty).fit(features, observed, cases.weights)
-        return Network.of(scaling, [np.append(fitted.coef_, fitted.intercept_)[None]])
-    mean = observed.mean()
-    fitted = PoissonRegressor(alpha=penalty / len(cases), solver="newton-cholesky")
-    fitted.fit(features, observed / mean, cases.weights)
-    layer = np.append(fitted.coef_, fitted.intercept_ + np.log(mean))[None]
-    return Network.of(scaling, [layer], max_log_estimate=np.log(_MAX_ESTIMATE * observed.max()))
+    design = np.vstack([scaling.apply(cases.features), np.ones(len(cases))])
+    penalties = np.append(np.full(len(cases.features), _PENALTY_PER_FEATURE * len(cases.features)), 0)
+    networks = []
+    for observed in cases.observed:
+        weights = np.where(np.isnan(observed), 0, cases.weights)
+        mean, observed = np.nanmean(observed), np.nan_to_num(observed)
+        if observed.min() < 0 or not observed.any():
+            layer = _newton_step(design, weights, penalties, design @ (weights * observed))
+            networks.append(Network.of(scaling, [layer[None]]))
+        else:
+            layer = _poisson(design, observed / mean, weights, penalties)
+            layer[-1] += np.log(mean)
+            networks.append(Network.of(scaling, [layer[None]], np.log(_MAX_ESTIMATE * observed.max())))
+    return networks
 
 
-LEARNER = Learner(fit, Network, title="Log-linear ridge")
+def _newton_step(
+    design: np.ndarray, curvatures: np.ndarray, penalties: np.ndarray, gradient: np.ndarray
+) -> np.ndarray:
+    return np.linalg.solve((design * curvatures) @ design.T + np.diag(penalties), gradient)
+
+
+def _poisson(
+    design: np.ndarray, observed: np.ndarray, weights: np.ndarray, penalties: np.ndarray
+) -> np.ndarray:
+    """Poisson regression by Newton's method (Nelder and Wedderburn 1972), in steps that cannot run away."""
+    coefficients, expected = np.zeros(len(design)), np.ones(len(observed))
+    for _ in range(_MAX_STEPS):
+        gradient = design @ (weights * (observed - expected)) - penalties * coefficients
+        step = _newton_step(design, weights * expected, penalties, gradient)
+        change = step @ design
+        largest = np.abs(change).max()
+        share = _MAX_CHANGE / max(largest, _MAX_CHANGE)
+        coefficients += share * step
+        expected *= np.exp(share * change)
+        if largest < _SMALL_CHANGE:
+            break
+    return coefficients
+
+
+fit = for_one(fit_together)
+LEARNER = Learner(fit, Network, fit_together=fit_together, title="Log-linear ridge")

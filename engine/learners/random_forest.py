@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 from .cases import Cases
 from .kernels.trees import Trees
-from .learner import Learner
+from .learner import Learner, for_one
 from .tree_growing import FOREST_SEARCH_SPACE, TreeSettings, grow_forest, with_fewer_trees
 
 
@@ -17,10 +17,11 @@ class Settings(TreeSettings):
     split_share: float = 1 / 3
 
 
-def fit(cases: Cases, settings: Settings) -> Trees:
-    from sklearn.ensemble import RandomForestRegressor
-
-    return grow_forest(RandomForestRegressor, cases, settings, settings.trees)
+def fit_together(cases: Cases, settings: Settings) -> list[Trees]:
+    return grow_forest(cases, settings, settings.trees, is_bagged=True)
 
 
-LEARNER = Learner(fit, Trees, Settings, FOREST_SEARCH_SPACE, trial_settings=with_fewer_trees)
+fit = for_one(fit_together)
+LEARNER = Learner(
+    fit, Trees, Settings, FOREST_SEARCH_SPACE, trial_settings=with_fewer_trees, fit_together=fit_together
+)

@@ -43,7 +43,6 @@ class Likeness(NamedTuple):
 class Applicability(Centres):
     threshold: np.ndarray  # as far as held-out plots lay from the others
     taller: np.ndarray  # like `centres`, for stands with more stock than any plot
-    widening: np.ndarray  # what a unit of excess adds to each side of an interval
 
     @classmethod
     def fit(
@@ -56,8 +55,7 @@ class Applicability(Centres):
         features, folds = features[:, chosen], folds[chosen]
         centres = scaling.apply(features)
         threshold = _threshold(features, scaling, centres, folds)
-        # Where predictors explain the target, it changes by a standard deviation when they do.
-        return cls(scaling, centres, np.array(threshold), scaling.apply(taller), np.array(observed.std()))
+        return cls(scaling, centres, np.array(threshold), scaling.apply(taller))
 
     @cached_property
     def limit(self) -> float:
@@ -113,7 +111,6 @@ class Applicability(Centres):
         require(self.centres.size, "the area of applicability is empty")
         require_array(self.threshold, np.float64)
         require_array(self.taller, np.float64, features, None)
-        require_array(self.widening, np.float64)
 
 
 def correlations(features: np.ndarray, observed: np.ndarray) -> np.ndarray:

@@ -13,6 +13,7 @@ import numpy as np
 from ..geo import check_is_wkt
 from ..inventory.plots import MAX_PLOTS
 from ..inventory.quantity import Quantity
+from ..inventory.targets import MAX_ATTRIBUTES
 from ..kriging.space import Space
 from ..kriging.surface import Surface
 from ..kriging.variogram import FAMILIES, Variogram
@@ -23,54 +24,67 @@ from ..predictors.storage import recipes_as_data, recipes_from
 from .applicability import Applicability
 from .encoding import MAX_CLASSES, Classes, feature_counts
 from .intervals import Intervals
-from .model import KrigedResiduals, Member, Model
+from .model import Attribute, KrigedResiduals, Member, Model
+from .relations import Diameter, Parts, Relations
 
 _MAX_MEMBERS = 20
 _ID_LENGTH = 12
-_FOLDER = "attribute0"
+_APPLICABILITY = "attribute0/applicability"  # all attributes share it, but for its widening
 
 
 def model_contents(model: Model) -> tuple[dict[str, Any], dict[str, np.ndarray]]:
-    attribute = {
-        "quantity": asdict(model.quantity),
-        "method": model.method,
+    entries, arrays = [], {}
+    for position, attribute in enumerate(model.attributes):
+        entry, own = _attribute_contents(attribute)
+        entries.append({**entry, "method": model.method, "min_cover": model.min_cover})
+        if model.applicability:
+            own["applicability/widening"] = np.array(attribute.widening)
+        arrays.update(into_folder(f"attribute{position}", own))
+    if model.applicability:
+        arrays.update(into_folder(_APPLICABILITY, model.applicability.arrays()))
+    description = {
+        "recipes": recipes_as_data(model.recipes),
+        "classes": model.classes,
+        "attributes": entries,
+        "relations": asdict(model.relations),
+    }
+    return description, arrays
+
+
+def _attribute_contents(attribute: Attribute) -> tuple[dict[str, Any], dict[str, np.ndarray]]:
+    entry = {
+        "quantity": asdict(attribute.quantity),
         "members": [
             {"method": member.method, "weight": member.weight, "kind": member.regressor.kind}
-            for member in model.members
+            for member in attribute.members
         ],
-        "never_negative": model.never_negative,
-        "min_cover": model.min_cover,
+        "never_negative": attribute.never_negative,
         "kriging": None,
-        "validation": model.validation,
+        "validation": attribute.validation,
     }
     arrays = {}
-    for number, member in enumerate(model.members):
+    for number, member in enumerate(attribute.members):
         arrays.update(into_folder(f"member{number}", member.regressor.arrays()))
-    if model.intervals:
-        arrays.update(into_folder("intervals", model.intervals.arrays()))
-    if model.applicability:
-        arrays.update(into_folder("applicability", model.applicability.arrays()))
-    if kriged := model.kriged:
-        attribute["kriging"] = {
+    if attribute.intervals:
+        arrays.update(into_folder("intervals", attribute.intervals.arrays()))
+    if kriged := attribute.kriged:
+        entry["kriging"] = {
             "space": asdict(kriged.space),
             "variogram": asdict(kriged.surface.variogram),
             "variances": kriged.variances,
         }
         arrays.update({"residuals/places": kriged.surface.places, "residuals/values": kriged.surface.values})
         arrays.update(into_folder("kriged_intervals", kriged.intervals.arrays()))
-    description = {
-        "recipes": recipes_as_data(model.recipes),
-        "classes": model.classes,
-        "attributes": [attribute],
-    }
-    return description, into_folder(_FOLDER, arrays)
+    return entry, arrays
 
 
 def model_id(model: Model) -> str:
     """A digest of the fitted model, apart from what its validation found."""
-    description, arrays = model_contents(
-        replace(model, quantity=replace(model.quantity, model=""), applicability=None, validation={})
-    )
+    attributes = [
+        replace(attribute, quantity=replace(attribute.quantity, model=""), validation={})
+        for attribute in model.attributes
+    ]
+    description, arrays = model_contents(replace(model, attributes=attributes, applicability=None))
     digest = hashlib.sha256(json.dumps(description, sort_keys=True).encode())
     for array in arrays.values():
         digest.update(array.tobytes())
@@ -79,46 +93,74 @@ def model_id(model: Model) -> str:
 
 def model_from(description: dict[str, Any], arrays: dict[str, np.ndarray]) -> Model:
     """Checks everything, since it may be damaged or made by anyone."""
-    recipes, classes = recipes_from(description["recipes"]), description["classes"]
+    recipes, classes, entries = (
+        recipes_from(description["recipes"]),
+        description["classes"],
+        description["attributes"],
+    )
     _check_classes(classes, recipes)
     features = sum(feature_counts(recipes.predictors, classes))
-    (attribute,) = description["attributes"]
-    arrays = from_folder(_FOLDER, arrays)
-
-    def part(kind: type[Part], folder: str) -> Part:
-        made = kind.from_arrays(from_folder(folder, arrays))
-        made.check(features)
-        return made
-
-    require(0 < len(attribute["members"]) <= _MAX_MEMBERS, "it has no learner, or too many")
-    members = []
-    for number, entry in enumerate(attribute["members"]):
-        regressor = find_learner(entry["method"]).regressor
-        require(entry["kind"] == regressor.kind, "a learner has arrays of the wrong kind")
-        members.append(Member(entry["method"], float(entry["weight"]), part(regressor, f"member{number}")))
-    model = Model(
-        Quantity(**attribute["quantity"]),
-        recipes,
-        classes,
-        str(attribute["method"]),
-        members,
-        bool(attribute["never_negative"]),
-        min_cover=float(attribute["min_cover"]),
-        validation=dict(attribute["validation"]),
+    require(
+        isinstance(entries, list) and 0 < len(entries) <= MAX_ATTRIBUTES, "it has no attribute, or too many"
     )
-    require(0 <= model.validation.get("plot_area", 0) < 1e12, "its plots' area is impossible")
+    attributes = [
+        _attribute_from(entry, from_folder(f"attribute{position}", arrays), features)
+        for position, entry in enumerate(entries)
+    ]
+    require(len({one.quantity.name for one in attributes}) == len(attributes), "two attributes share a name")
+    related = description.get("relations", {"sums": [], "diameters": []})
+    relations = Relations(
+        [Parts(**one) for one in related["sums"]], [Diameter(**one) for one in related["diameters"]]
+    )
+    relations.check(len(attributes))
+    model = Model(recipes, classes, str(entries[0]["method"]), attributes, relations)
+    model.min_cover = float(entries[0]["min_cover"])
     require(0 <= model.min_cover < math.inf, "its lowest cover is impossible")
-    if from_folder("intervals", arrays):
-        model.intervals = part(Intervals, "intervals")
-    if from_folder("applicability", arrays):
-        model.applicability = part(Applicability, "applicability")
-    if kriging := attribute["kriging"]:
+    require(
+        all(one.space == model.kriged[0].space for one in model.kriged),
+        "its residuals lie in different spaces",
+    )
+    if shared := from_folder(_APPLICABILITY, arrays):
+        del shared["widening"]
+        model.applicability = _part(Applicability, shared, features)
+    return model
+
+
+def _part(kind: type[Part], arrays: dict[str, np.ndarray], features: int) -> Part:
+    made = kind.from_arrays(arrays)
+    made.check(features)
+    return made
+
+
+def _attribute_from(entry: dict[str, Any], arrays: dict[str, np.ndarray], features: int) -> Attribute:
+    require(0 < len(entry["members"]) <= _MAX_MEMBERS, "it has no learner, or too many")
+    members = []
+    for number, member in enumerate(entry["members"]):
+        kind = find_learner(member["method"]).regressor
+        require(member["kind"] == kind.kind, "a learner has arrays of the wrong kind")
+        regressor = _part(kind, from_folder(f"member{number}", arrays), features)
+        members.append(Member(member["method"], float(member["weight"]), regressor))
+        require(0 <= members[-1].weight < math.inf, "a learner's weight is impossible")
+    attribute = Attribute(
+        Quantity(**entry["quantity"]),
+        members,
+        bool(entry["never_negative"]),
+        validation=dict(entry["validation"]),
+    )
+    require(0 <= attribute.validation.get("plot_area", 0) < 1e12, "its plots' area is impossible")
+    if intervals := from_folder("intervals", arrays):
+        attribute.intervals = _part(Intervals, intervals, features)
+    if applicability := from_folder("applicability", arrays):
+        require_array(applicability["widening"], np.float64)
+        attribute.widening = float(applicability["widening"])
+    if kriging := entry["kriging"]:
         space = Space(**kriging["space"])
         check_is_wkt(space.crs)
         surface = _surface(Variogram(**kriging["variogram"]), **from_folder("residuals", arrays))
         variances = _variances(*kriging["variances"]) if kriging["variances"] else None
-        model.kriged = KrigedResiduals(space, surface, part(Intervals, "kriged_intervals"), variances)
-    return model
+        narrower = _part(Intervals, from_folder("kriged_intervals", arrays), features)
+        attribute.kriged = KrigedResiduals(space, surface, narrower, variances)
+    return attribute
 
 
 def _check_classes(classes: Classes, recipes: Recipes) -> None:

@@ -85,10 +85,4 @@ def _read_model(archive: zipfile.ZipFile, path: str) -> Model:
     if description["format"] == 1:
         description, arrays = from_format_1(description, arrays)
     require(description["format"] == FORMAT, "its format is unknown")
-    require(isinstance(description["attributes"], list), "its attributes are no list")
-    if len(description["attributes"]) > 1:
-        raise InputError(
-            f"“{path}” models {len(description['attributes'])} attributes, and this Forest Stock can apply only "
-            "a model of one. Update the plugin."
-        )
     return model_from(description, arrays)

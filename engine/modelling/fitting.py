@@ -21,10 +21,11 @@ from ..tables.table import Table
 from .applicability import Applicability
 from .contents import model_id
 from .encoding import feature_counts
-from .folds import NEVER, plan_validation
-from .model import Model
-from .pipeline import Pipeline, fit_pipeline
-from .sample import Sample
+from .folds import NEVER, Plan, plan_validation
+from .model import Attribute, Model
+from .pipeline import Learning, Pipeline, fit_pipeline
+from .preparation import Preparation
+from .sample import Sample, Samples
 from .tuning import warn_of_unused_settings
 from .validation import Scoring, Validation, check_feasible, fold_tasks, pool_folds
 
@@ -32,44 +33,70 @@ _MAX_PROBES = 500
 
 
 @dataclass
-class Fit:
-    """A finished model, and what a report needs to say how it came about."""
+class AttributeFit:
+    """What a report needs to say how one attribute's estimates came about."""
 
-    model: Model
-    sample: Sample
+    attribute: Attribute
+    sample: Sample  # the plots that have it
     settings: Training
-    pipeline: Pipeline  # as fitted on all plots
+    preparation: Preparation
+    learning: Learning
     validation: Validation
 
 
-def fit(sample: Sample, table: Table, settings: Training) -> Fit:
+@dataclass
+class Fit:
+    """A finished model, and how it came about."""
+
+    model: Model
+    samples: Samples
+    settings: Training
+    plan: Plan
+    scoring: Scoring
+    pipeline: Pipeline  # as fitted on all plots
+    each: list[AttributeFit]
+
+
+def fit(samples: Samples, table: Table, settings: Training) -> Fit:
     """Validates the settings, and fits them on all plots. `table` has the fields that name folds or groups."""
     warn_of_unused_settings([settings.method], settings.tuning)
-    check_feasible(sample, settings)
-    plan = plan_validation(sample, table, settings.fold_settings, settings.seed)
-    scoring = Scoring.of(sample, table, settings)
-    sample = plan.grouped(sample)
+    check_feasible(samples, settings)
+    plan = plan_validation(samples, table, settings.fold_settings, settings.seed)
+    scoring = Scoring.of(samples, table, settings)
+    samples = samples.in_groups(plan.groups)
     # The fit on all plots does not depend on the folds, so it shares their threads.
     tasks: list[Callable[[], Any]] = [
-        partial(fit_pipeline, sample, settings),
-        *fold_tasks(sample, plan, settings, ~scoring.is_outlier),
+        partial(fit_pipeline, samples, settings),
+        *fold_tasks(samples, plan, settings, scoring.is_outlier),
     ]
     pipeline, *folds = in_threads(lambda task: task(), tasks)
-    validation = pool_folds(sample, plan, scoring, folds)
+    validations = pool_folds(samples, plan, scoring, folds)
     model = replace(
         pipeline.model,
         recipes=_recipes(pipeline),
-        applicability=_applicability(pipeline, validation),
-        validation=_summary(sample, validation),
+        applicability=_applicability(
+            pipeline, validations, plan.folds[0, np.isin(samples.plots.rows, pipeline.samples.plots.rows)]
+        ),
     )
-    model.quantity = replace(model.quantity, model=model_id(model))
-    _log_outcome(model, sample)
-    return Fit(model, sample, settings, pipeline, validation)
+    identity, each = model_id(model), []
+    for position, (attribute, sample) in enumerate(zip(model.attributes, samples.each)):
+        sample, validation = sample.measured(), validations[position]
+        attribute.quantity = replace(attribute.quantity, model=identity)
+        # Where predictors explain an attribute, it changes by a standard deviation when they do.
+        attribute.widening = float(np.nanstd(pipeline.samples.observed[position]))
+        attribute.validation = _summary(sample, validation)
+        _log_outcome(attribute, sample, is_named=len(validations) > 1)
+        each.append(
+            AttributeFit(
+                attribute, sample, settings, pipeline.preparation, pipeline.learnings[position], validation
+            )
+        )
+    return Fit(model, samples, settings, plan, scoring, pipeline, each)
 
 
 def _recipes(pipeline: Pipeline) -> Recipes:
     """Kriged residuals must know their sources again. Without a sample of the area, the plots serve."""
-    recipes, sample = pipeline.model.recipes, pipeline.sample
+    recipes, sample = pipeline.model.recipes, pipeline.samples.plots
     if recipes.area_sample or not (pipeline.model.kriged and sample.space):
         return recipes
     chosen = np.random.default_rng(0).permutation(len(sample))[:_MAX_PROBES]
@@ -82,13 +109,16 @@ def _recipes(pipeline: Pipeline) -> Recipes:
     return replace(recipes, area_sample=AreaSample(crs, sample.centres[chosen], area, columns, is_plots=True))
 
 
-def _applicability(pipeline: Pipeline, validation: Validation) -> Applicability:
+def _applicability(pipeline: Pipeline, validations: list[Validation], folds: np.ndarray) -> Applicability:
+    """One for all attributes, which have an equal say in the predictors' weights."""
     counts = feature_counts(pipeline.model.recipes.predictors, pipeline.model.classes)
-    importance = np.repeat(validation.importance[pipeline.preparation.screened.is_used] / counts, counts)
-    sample, folds = pipeline.sample, validation.plan.folds[0, ~validation.is_outlier]
+    rises = np.array([one.importance[pipeline.preparation.screened.is_used] for one in validations]).clip(0)
+    shares = np.mean([own / (own.sum() or 1) for own in rises], axis=0)
+    sample = pipeline.samples.lead
     if (folds == NEVER).any() or not np.ptp(folds):  # a hold-out leaves most plots without a fold
         folds = inner_folds(sample.groups, 0)
-    return Applicability.fit(pipeline.preparation.cases(sample).features, sample.observed, importance, folds)
+    features = pipeline.preparation.cases(sample).features
+    return Applicability.fit(features, sample.observed, np.repeat(shares / counts, counts), folds)
 
 
 def _summary(sample: Sample, validation: Validation) -> dict[str, Any]:
@@ -105,16 +135,16 @@ def _summary(sample: Sample, validation: Validation) -> dict[str, Any]:
     }
 
 
-def _log_outcome(model: Model, sample: Sample) -> None:
-    summary = model.validation
+def _log_outcome(attribute: Attribute, sample: Sample, is_named: bool) -> None:
+    summary, name = attribute.validation, f"{attribute.quantity.name}: " if is_named else ""
     text = (
-        f"{summary['plots']:,} {sample.noun}, {summary['scheme']}: "
-        f"RMSE {summary['rmse']:.4g} {model.quantity.unit_label}, R² {summary['r2']:.2f}."
+        f"{name}{summary['plots']:,} {sample.noun}, {summary['scheme']}: "
+        f"RMSE {summary['rmse']:.4g} {attribute.quantity.mean_label}, R² {summary['r2']:.2f}."
     )
     if summary["weighted_by"]:
         text += f" The {sample.noun} are weighted by {summary['weighted_by']}."
-    if model.kriged:
+    if attribute.kriged:
         text += " Kriged residuals are added."
     feedback.info(text)
     if not summary["r2"] > 0:
-        feedback.warn("The model predicts no better than the plots' mean. Do not rely on its map.")
+        feedback.warn(f"{name}The model predicts no better than the plots' mean. Do not rely on its map.")

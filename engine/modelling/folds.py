@@ -15,7 +15,7 @@ from ..runtime import feedback
 from ..tables.table import Table
 from .hulls import places_in_hull, places_in_sites
 from .knndm import Distances
-from .sample import Sample
+from .sample import Sample, Samples
 
 NEVER = -1  # the fold of a plot that is only trained on
 MAX_FITS = 2000
@@ -51,9 +51,12 @@ class Plan:
         is_held_out = self.folds != NEVER
         return is_held_out if self.is_validation_set is None else is_held_out & ~self.is_validation_set
 
-    def grouped(self, sample: Sample) -> Sample:
-        """With the plan's groups, so that choices inside a fit hold out what validation does."""
-        return replace(sample, groups=self.groups)
+    def take(self, chosen: np.ndarray) -> Plan:
+        """For some of the plots."""
+        is_validation_set = None if self.is_validation_set is None else self.is_validation_set[:, chosen]
+        return replace(
+            self, groups=self.groups[chosen], folds=self.folds[:, chosen], is_validation_set=is_validation_set
+        )
 
 
 def check_coordinates(sample: Sample, purpose: str) -> None:
@@ -63,7 +66,8 @@ def check_coordinates(sample: Sample, purpose: str) -> None:
         )
 
 
-def plan_validation(sample: Sample, table: Table, settings: FoldSettings, seed: int) -> Plan:
+def plan_validation(samples: Samples, table: Table, settings: FoldSettings, seed: int) -> Plan:
+    sample = samples.plots
     if settings.fold_field:
         plan = _given_folds(sample, table.labels(settings.fold_field)[sample.rows], settings)
     else:
@@ -74,22 +78,25 @@ def plan_validation(sample: Sample, table: Table, settings: FoldSettings, seed: 
             f"Validation with {plan.name} would fit {len(tested):,} models; the limit is {MAX_FITS:,}. "
             "Use fewer folds or repeats."
         )
-    if not _has_enough_plots(plan):
-        raise InputError(
-            f"Validation with {plan.name} leaves too few of the {len(sample)} plots to train or to test on. "
-            "Choose another VALIDATION, or more folds or groups."
-        )
+    for own in samples.each:
+        if not _has_enough_plots(plan.take(own.is_measured)):
+            which = "" if own.is_measured.all() else f" with “{own.quantity.name}”"
+            raise InputError(
+                f"Validation with {plan.name} leaves too few of the {own.is_measured.sum()} plots{which} to train or "
+                "to test on. Choose another VALIDATION, or more folds or groups."
+            )
     feedback.info(f"Validating with {plan.name}. {plan.reason}".strip())
     return plan
 
 
 def _has_enough_plots(plan: Plan) -> bool:
-    largest = max(len(split.held_out) for split in plan.splits)
+    largest = max((len(split.held_out) for split in plan.splits), default=0)
     return len(plan.groups) - largest >= _MIN_TRAINING_PLOTS and plan.is_test.sum(axis=1).min() >= 2
 
 
-def second_plan(sample: Sample, table: Table, settings: FoldSettings, seed: int, plan: Plan) -> Plan | None:
+def second_plan(samples: Samples, table: Table, settings: FoldSettings, seed: int, plan: Plan) -> Plan | None:
     """Random folds beside spatial ones; or spatial ones beside others, if the plots are clustered at all."""
+    sample = samples.plots
     if settings.fold_field or not sample.space:
         return None
     groups, grouping = _groups(sample, table, settings)
@@ -102,7 +109,7 @@ def second_plan(sample: Sample, table: Table, settings: FoldSettings, seed: int,
         if not distances.is_clustered:
             return None
         second = _knndm(distances, grouping, settings)
-    return second if _has_enough_plots(second) else None
+    return second if all(_has_enough_plots(second.take(own.is_measured)) for own in samples.each) else None
 
 
 def is_map_far_from_plots(sample: Sample, table: Table, settings: FoldSettings) -> bool:

@@ -43,5 +43,5 @@ def is_hazy(model: Model, values: np.ndarray) -> np.ndarray:
 def _allowance_for_noise(model: Model) -> float:
     """The mean of a large plot or a stand lacks the noise of single cells."""
     cell_size = model.recipes.cell_size
-    cells = model.validation.get("plot_area", 0) / cell_size**2 if cell_size else 1
+    cells = model.first.validation.get("plot_area", 0) / cell_size**2 if cell_size else 1
     return max(cells / _USUAL_CELLS, 1) ** _NOISE_EXPONENT

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import json
 from dataclasses import replace
 
 import numpy as np
@@ -16,11 +17,13 @@ from ..raster.grid import Window
 from ..raster.lattice import STEP, interpolated
 from ..raster.work import Work
 from ..runtime import feedback
-from .estimates import UNCERTAINTY_NAMES, Estimates, estimate
+from .estimates import ENDS, Estimates, estimate, uncertainty_names
 from .model import KrigedResiduals, Model
 from .scene import Scene
 
 _KRIGING_LAYERS = 6  # a cell's place, as three doubles
+_ATTRIBUTE_LAYERS = 4  # a further attribute's estimate and one learner's, as doubles
+QMD_KEY = "FS_QMD"
 _MAX_UNSEEN = 20  # classes named for one tile
 _STEPS_IN_RANGE = 8  # the kriging variance is smooth, and too slow to compute for every cell
 
@@ -30,15 +33,21 @@ class Mapper:
         self._model, self._settings = model, settings
         self._stack, self._area, self._grid = scene.stack, scene.area, scene.grid
         if model.kriged:
-            expect_crs(model.kriged.space.crs)
+            expect_crs(model.kriged[0].space.crs)
         self._water = Water.of(scene.catalogue)
-        quantity = replace(model.quantity, date=scene.stack.date)
-        self.bands = [quantity.as_band()]
+        quantities = [replace(attribute.quantity, date=scene.stack.date) for attribute in model.attributes]
+        self.bands = [quantity.as_band() for quantity in quantities]
+        for rule in model.relations.diameters:  # so that a stand's diameter agrees with its means too
+            parts = [quantities[rule.basal_area].name, quantities[rule.stems].name, rule.factor]
+            self.bands[rule.diameter].metadata[QMD_KEY] = json.dumps(parts, ensure_ascii=False)
         if settings.uncertainty:
-            *ends, applicable = UNCERTAINTY_NAMES
-            self.bands += [*map(quantity.as_band, ends), Band(applicable)]
+            *ends, applicable = uncertainty_names(model)
+            self.bands += [quantities[place // len(ENDS)].as_band(name) for place, name in enumerate(ends)]
+            self.bands.append(Band(applicable))
         self.bands += scene.area.bands(scene.grid)
-        self.layers = scene.stack.layers + (_KRIGING_LAYERS if model.kriged else 0)
+        self.layers = scene.stack.layers + _ATTRIBUTE_LAYERS * (len(quantities) - 1)
+        if model.kriged:
+            self.layers += _KRIGING_LAYERS
 
     def work(self) -> Work:
         return replace(self._stack.work(self._grid), compute=self._compute, occupied=self._occupied)
@@ -53,29 +62,28 @@ class Mapper:
         status = np.empty(0, np.uint8)
         if wanted.any():
             found = self._estimate(window, wanted)
-            status, results = found.status, [found.value, *found.uncertainty]
+            status, results = found.status, [*found.values, *found.uncertainty]
             if self._water and (is_water := self._water.on_cells(self._grid, window)[wanted]).any():
                 feedback.warn(f"“{self._water.name}” shows open water, which is marked as non-forest.")
                 status[is_water] = Status.NON_FOREST
                 for cells in results:
                     cells[is_water] = np.nan
             for plane, cells in zip(planes, results):
-                plane[wanted] = cells
+                if len(cells) == plane.size:  # several times as quick
+                    plane.ravel()[:] = cells
+                else:
+                    plane[wanted] = cells
         last = self._area.planes(ground, status)
         planes[-len(last) :] = last
         return planes
 
     def _estimate(self, window: Window, wanted: np.ndarray) -> Estimates:
-        settings, places, variances = self._settings, None, None
-        if kriged := self._model.kriged:
-            places = kriged.space.cell_places(self._grid, window)[wanted]
-            if settings.uncertainty:
-                variances = self._kriging_variances(kriged, window)[wanted]
+        settings, kriged = self._settings, self._model.kriged
         return estimate(
             self._model,
             self._values(window, wanted),
-            places,
-            variances,
+            kriged[0].space.cell_places(self._grid, window)[wanted] if kriged else None,
+            lambda residuals: self._kriging_variances(residuals, window)[wanted],
             has_uncertainty=settings.uncertainty,
             extrapolate=settings.extrapolate,
         )

@@ -20,7 +20,7 @@ from ..raster.statistics import Statistics
 from ..raster.tiles import write_raster
 from ..raster.work import Work
 from ..runtime import feedback, staging
-from .estimates import UNCERTAINTY_NAMES
+from .estimates import uncertainty_names
 from .file import load_model, model_bytes
 from .mapper import Mapper
 from .model import Model
@@ -30,10 +30,10 @@ _MAX_UNLIKE_SHARE = 0.5  # of the observed forest; our own choice
 
 
 def write_map(path: str, model: Model, scene: Scene, settings: MapOptions) -> LayerStyle:
-    mapper, grid, quantity = Mapper(model, scene, settings), scene.grid, model.quantity
+    mapper, grid, quantity = Mapper(model, scene, settings), scene.grid, model.first.quantity
     sources = scene.catalogue.settings
     feedback.info(f"Mapping {grid.width:,} × {grid.height:,} cells of {grid.cell_size:.4g} m.")
-    if model.validation.get("is_stands"):
+    if model.first.validation.get("is_stands"):
         feedback.warn(
             "The model was trained on stands. Its errors and intervals are those of a stand's mean; "
             "a single cell's are larger."
@@ -57,8 +57,10 @@ def write_map(path: str, model: Model, scene: Scene, settings: MapOptions) -> La
             fingerprint=lambda: fingerprint(packed(), sources, replace(settings, scheduler=""), operations),
             implied=_plain_status if scene.area.is_everywhere else None,
         )
-    _check_outcome(scene, statistics[0].count, _unlike_cells(statistics[0], statistics[-1]))
-    if settings.uncertainty and (applicable := statistics[len(UNCERTAINTY_NAMES)]).count:
+    fullest = max(statistics[: len(model.attributes)], key=lambda band: band.count)  # a mean needs trees
+    _check_outcome(scene, fullest.count, _unlike_cells(fullest, statistics[-1]))
+    last_of_uncertainty = len(model.attributes) + len(uncertainty_names(model)) - 1
+    if settings.uncertainty and (applicable := statistics[last_of_uncertainty]).count:
         feedback.info(
             f"{applicable.mean:.1%} of the observed cells lie inside the area of applicability. The others' "
             "intervals are wider."

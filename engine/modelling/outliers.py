@@ -14,7 +14,7 @@ from ..learners.kernels.distances import in_blocks, nearest
 from ..learners.kernels.scaling import standard_scaling
 from .applicability import correlations
 from .preparation import Preparation
-from .sample import Sample
+from .sample import Sample, Samples
 
 _MAD_TO_DEVIATION = 1.4826  # for a normal distribution
 # The rest are our own choices.
@@ -27,16 +27,30 @@ _MAX_HIGH_SHARE, _MAX_LOW_SHARE, _MIN_ALLOWED = 0.1, 0.02, 2
 _PENALTY_PER_FEATURE = 0.15
 
 
-def outliers_of(sample: Sample, settings: Training) -> np.ndarray:
-    """Whether each plot is one."""
+def outliers_of(samples: Samples, settings: Training) -> np.ndarray:
+    """Shaped (attribute, plot). A part goes with its whole: one plot of larch among spruce is no mistake."""
+    is_outlier, parts = np.zeros(samples.observed.shape, bool), samples.relations.parts
+    if settings.keep_outliers:
+        return is_outlier
+    features = Preparation.fit(samples.plots, Screening()).cases(samples.plots).features
+    for position, sample in enumerate(samples.each):
+        if position not in parts:
+            is_outlier[position, sample.is_measured] = _outliers(
+                sample.measured(), features[:, sample.is_measured]
+            )
+    for part, whole in parts.items():
+        is_outlier[part] = is_outlier[whole] & ~np.isnan(samples.observed[part])
+    return is_outlier
+
+
+def _outliers(sample: Sample, features: np.ndarray) -> np.ndarray:
     observed = sample.observed
-    if settings.keep_outliers or len(np.unique(sample.visits)) < _MIN_PLOTS:
+    if len(np.unique(sample.visits)) < _MIN_PLOTS:
         return np.zeros(len(sample), bool)
     if not sample.never_negative:  # a change has no scale but that of the other changes
         return np.abs(observed) > _MIN_RATIO * np.quantile(
             np.abs(observed), 1 - _MAX_LOW_SHARE, method="lower"
         )
-    features = Preparation.fit(sample, Screening()).cases(sample).features
     neighbours = np.sort(observed[_neighbours(features, observed, sample.visits)], axis=1)
     typical = np.median(neighbours, axis=1)
     is_high, is_low = _wild(observed, typical)

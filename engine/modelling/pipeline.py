@@ -5,81 +5,131 @@ That is outliers, filling, screening, tuning, the learners, their weights, krigi
 
 from __future__ import annotations
 
-from dataclasses import dataclass, replace
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from functools import partial
+from typing import Any
 
 import numpy as np
 
 from ...common.inputs import Training
-from ..learners.folds import inner_folds
+from ..learners.folds import inner_folds, leaves_enough
 from ..learners.registry import members_of
+from ..runtime.threads import in_shared_threads
 from .ensemble import stacking_weights
 from .intervals import Intervals
-from .model import KrigedResiduals, Member, Model
+from .model import Attribute, KrigedResiduals, Member, Model
 from .outliers import outliers_of
 from .preparation import Preparation
 from .residuals import ResidualKriging, krige_residuals
-from .sample import Sample
-from .tuning import Tuned, tune
+from .sample import Sample, Samples
+from .tuning import Tuned, fit_attributes, tune
 from .vegetation import lowest_cover
+
+_MIN_INNER_PLOTS = 2
+
+
+@dataclass
+class Learning:
+    """How one attribute's part of a model came about."""
+
+    tuned: list[Tuned]  # also the learners that got no weight
+    weights: np.ndarray
+    inner_rmse: np.ndarray
+    kriging: ResidualKriging | None = None  # even where the model does without it
 
 
 @dataclass
 class Pipeline:
     model: Model
     preparation: Preparation
-    tuned: list[Tuned]  # also the learners that got no weight
-    weights: np.ndarray
-    inner_rmse: np.ndarray
-    kriging: ResidualKriging | None  # even where the model does without it
-    sample: Sample  # without its outliers
+    learnings: list[Learning]
+    samples: Samples  # without their outliers
 
-    def predict(self, sample: Sample) -> np.ndarray:
-        return self.predict_with(sample, self.model.kriged)
+    def predict(self, plots: Sample) -> np.ndarray:
+        """Shaped (attribute, plot)."""
+        return self.model.predict(self.preparation.apply(plots).values, plots.places)
 
-    def predict_with(self, sample: Sample, kriged: KrigedResiduals | None) -> np.ndarray:
-        """As the model would with those kriged residuals, or with none."""
-        model = replace(self.model, kriged=kriged)
-        return model.predict(self.preparation.apply(sample).values, sample.places)
+    def predict_with(self, plots: Sample, kriged: Sequence[KrigedResiduals | None]) -> np.ndarray:
+        return self.model.predict_with(self.preparation.apply(plots).values, plots.places, kriged)
 
 
-def fit_pipeline(sample: Sample, settings: Training) -> Pipeline:
-    sample = sample.take(~outliers_of(sample, settings))
-    if np.unique(sample.groups, return_counts=True)[1].max() > len(sample) / 2:
-        sample = replace(sample, groups=sample.visits)  # too few would be left to train on
-    preparation = Preparation.fit(sample, settings.screening)
-    cases = preparation.cases(sample, settings.seed)
+def fit_pipeline(samples: Samples, settings: Training) -> Pipeline:
+    samples = samples.without(outliers_of(samples, settings))
+    if not all(leaves_enough(samples.plots.groups[sample.is_measured]) for sample in samples.each):
+        samples = samples.in_groups(samples.plots.visits)
+    samples.check_measured(_MIN_INNER_PLOTS)
+    preparation = Preparation.fit_all(samples, settings.screening)
+    cases = preparation.cases_of_all(samples, settings.seed)
+    own_cases = [cases.of_attribute(position) for position in range(len(samples.observed))]
+    # Shaped (learner, attribute).
     tuned = [
-        tune(name, cases, settings.tuning, defaults) for name, defaults in members_of(settings.method).items()
+        [tune(name, own, settings.tuning, defaults) for own in own_cases]
+        for name, defaults in members_of(settings.method).items()
     ]
-    folds = inner_folds(sample.groups, settings.seed)
-    by_learner = _out_of_fold(sample, folds, tuned, settings)
-    errors = (by_learner - sample.observed) * np.sqrt(cases.weights)
-    weights = stacking_weights(errors)
-    out_of_fold = weights @ by_learner
-    members = [
-        Member(one.method, float(weight), one.fit(cases)) for one, weight in zip(tuned, weights) if weight > 0
+    folds = inner_folds(samples.plots.groups, settings.seed)
+    tasks: list[Callable[[], Any]] = [
+        lambda: [fit_attributes(learner, cases) for learner in tuned],
+        *(partial(_held_out, samples, folds == fold, tuned, settings) for fold in np.unique(folds)),
     ]
-    kept = preparation.apply(sample)
-    model = Model(
-        sample.quantity, kept.recipes, kept.classes, settings.method, members, sample.never_negative
-    )
-    if model.is_of_stock:
+    regressors, *by_fold = in_shared_threads(lambda task: task(), tasks)
+    by_learner = np.empty((len(samples.observed), len(tuned), len(samples)))
+    by_learner[..., np.argsort(folds, kind="stable")] = np.concatenate(by_fold, axis=2)
+    attributes, learnings = [], []
+    for position, (sample, predicted) in enumerate(zip(samples.each, by_learner)):
+        errors = (predicted - sample.observed)[:, sample.is_measured] * np.sqrt(own_cases[position].weights)
+        weights, own = stacking_weights(errors), [learner[position] for learner in tuned]
+        members = [
+            Member(one.method, float(weight), fitted[position])
+            for one, weight, fitted in zip(own, weights, regressors)
+            if weight > 0
+        ]
+        attributes.append(Attribute(sample.quantity, members, sample.never_negative))
+        learnings.append(Learning(own, weights, np.sqrt(np.mean(errors**2, axis=1))))
+    kept = preparation.apply(samples.plots)
+    relations = samples.relations.with_ceilings(samples.observed, samples.quantities)
+    model = Model(kept.recipes, kept.classes, settings.method, attributes, relations)
+    if any(attribute.is_of_stock for attribute in attributes):
         model.min_cover = lowest_cover(kept.values, kept.recipes.predictors)
-    model.intervals = Intervals.fit(sample.observed, out_of_fold)
-    kriging = None
-    if settings.kriging != "no":
-        kriging = krige_residuals(sample, out_of_fold, folds, settings.variogram)
-    if kriging and (kriging.helps or settings.kriging == "yes"):
-        model.kriged = kriging.kriged
-    return Pipeline(model, preparation, tuned, weights, np.sqrt(np.mean(errors**2, axis=1)), kriging, sample)
+    out_of_fold = np.array(
+        [learning.weights @ predicted for learning, predicted in zip(learnings, by_learner)]
+    )
+    _add_errors(model, learnings, samples, relations.reconciled(out_of_fold), folds, settings)
+    return Pipeline(model, preparation, learnings, samples)
 
 
-def _out_of_fold(sample: Sample, folds: np.ndarray, tuned: list[Tuned], settings: Training) -> np.ndarray:
-    """Shaped (learner, plot). Residuals on a learner's own plots would be about half their true size."""
-    predicted = np.empty((len(tuned), len(sample)))
-    for fold in np.unique(folds):
-        training, test = sample.take(folds != fold), sample.take(folds == fold)
-        preparation = Preparation.fit(training, settings.screening)
-        cases, features = preparation.cases(training, settings.seed), preparation.cases(test).features
-        predicted[:, folds == fold] = [one.fit(cases, is_trial=True).predict(features) for one in tuned]
-    return predicted.clip(0) if sample.never_negative else predicted
+def _held_out(
+    samples: Samples, is_test: np.ndarray, tuned: list[list[Tuned]], settings: Training
+) -> np.ndarray:
+    """Shaped (attribute, learner, test plot). Residuals on a learner's own plots would be half their true size."""
+    training = samples.take(~is_test)
+    training.check_measured(_MIN_INNER_PLOTS)
+    preparation = Preparation.fit_all(training, settings.screening)
+    cases = preparation.cases_of_all(training, settings.seed)
+    features = preparation.cases(samples.plots.take(is_test)).features
+    fitted = [fit_attributes(learner, cases, is_trial=True) for learner in tuned]
+    predicted = np.stack([regressors[0].together(regressors)(features) for regressors in fitted], axis=1)
+    predicted[samples.never_negative] = predicted[samples.never_negative].clip(0)
+    return predicted
+
+
+def _add_errors(
+    model: Model,
+    learnings: list[Learning],
+    samples: Samples,
+    out_of_fold: np.ndarray,
+    folds: np.ndarray,
+    settings: Training,
+) -> None:
+    """Each attribute's intervals, and its kriged residuals."""
+    derived = [rule.diameter for rule in model.relations.diameters]
+    for position, (attribute, sample) in enumerate(zip(model.attributes, samples.each)):
+        predicted, own_folds = out_of_fold[position, sample.is_measured], folds[sample.is_measured]
+        sample = sample.measured()
+        attribute.intervals = Intervals.fit(sample.observed, predicted)
+        if settings.kriging != "no" and position not in derived and np.ptp(own_folds):
+            kriging = learnings[position].kriging = krige_residuals(
+                sample, predicted, own_folds, settings.variogram
+            )
+            if kriging and (kriging.helps or settings.kriging == "yes"):
+                attribute.kriged = kriging.kriged

@@ -9,22 +9,18 @@ import numpy as np
 from ...common.inputs import Screening
 from ..learners.cases import Cases
 from .encoding import as_features, feature_names
-from .sample import Sample
-from .screening import Screened, screen_predictors
+from .sample import Sample, Samples
+from .screening import Screened, has_thresholds, screen_predictors
 
 
 def _fill_values(sample: Sample) -> np.ndarray:
     """Each predictor's median or commonest class."""
-
-    def fill_value(row: np.ndarray, is_classes: bool) -> float:
-        known = np.sort(row[~np.isnan(row)])
-        if not len(known):
-            return 0.0
-        return float(np.bincount(known.astype(np.int64)).argmax() if is_classes else known[len(known) // 2])
-
-    return np.array(
-        [fill_value(row, item.is_classes) for row, item in zip(sample.values, sample.recipes.predictors)]
-    )
+    ordered, counts = np.sort(sample.values, axis=1), np.isfinite(sample.values).sum(axis=1)  # NaN comes last
+    fill = np.nan_to_num(ordered[np.arange(len(ordered)), counts // 2])
+    for row, item in enumerate(sample.recipes.predictors):
+        if item.is_classes and counts[row]:
+            fill[row] = np.bincount(ordered[row, : counts[row]].astype(np.int64)).argmax()
+    return fill
 
 
 @dataclass
@@ -38,6 +34,16 @@ class Preparation:
     def fit(cls, sample: Sample, settings: Screening) -> Preparation:
         return cls(_fill_values(sample), screen_predictors(sample, settings))
 
+    @classmethod
+    def fit_all(cls, samples: Samples, settings: Screening) -> Preparation:
+        """A predictor is used if any attribute wants it."""
+        if not has_thresholds(settings):
+            return cls.fit(samples.plots, settings)
+        first, *others = (screen_predictors(sample.measured(), settings) for sample in samples.each)
+        for other in others:
+            first.reasons[other.is_passed] = ""
+        return cls(_fill_values(samples.plots), first)
+
     def apply(self, sample: Sample) -> Sample:
         filled = np.where(np.isnan(sample.values), self.fill[:, None], sample.values)
         return replace(sample, values=filled).keep(self.screened.is_used)
@@ -49,3 +55,6 @@ class Preparation:
         return Cases(
             features, ready.observed, ready.weights / ready.weights.mean(), ready.groups, seed, names
         )
+
+    def cases_of_all(self, samples: Samples, seed: int = 0) -> Cases:
+        return replace(self.cases(samples.plots, seed), observed=samples.observed)

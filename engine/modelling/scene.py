@@ -120,7 +120,7 @@ class Scene:
         if not set(model.recipes.names) <= set(known.columns):  # some came from the plots' own fields
             return
         both = self._revisit(known, model.recipes.names)
-        before, after = (model.predict(as_values(columns, model.classes)) for columns in both)
+        before, after = (model.predict(as_values(columns, model.classes))[0] for columns in both)
         is_paired = ~np.isnan(before + after)
         if is_paired.sum() < MIN_PLACES:
             return

@@ -48,14 +48,17 @@ class Screened:
         return f"No predictor passes the screening. The best are {listing(best)}. Lower MIN_R or raise MAX_P."
 
 
+def has_thresholds(settings: Screening) -> bool:
+    return settings != Screening(settings.correlation)
+
+
 def screen_predictors(sample: Sample, settings: Screening) -> Screened:
     count = len(sample.values)
     r, p = np.full((2, count), np.nan)
     screened = Screened(r, p, np.isfinite(sample.values).sum(axis=1), np.full(count, "", object))
     varies = np.fmax.reduce(sample.values, axis=1) > np.fmin.reduce(sample.values, axis=1)
     screened.require(varies, "does not vary")
-    has_thresholds = settings != Screening(settings.correlation)
-    if not has_thresholds:
+    if not has_thresholds(settings):
         return screened
     for index in np.flatnonzero(varies).tolist():
         screened.r[index], screened.p[index] = _association(sample, index, settings.correlation)

@@ -6,8 +6,8 @@ from dataclasses import dataclass
 
 from ...common.inputs import Training
 from ..tables.table import Table
-from .folds import is_map_far_from_plots, second_plan
-from .sample import Sample
+from .folds import Plan, is_map_far_from_plots, second_plan
+from .sample import Samples
 from .validation import Scoring, Validation, cross_validate
 
 _DISAGREEMENT = 1.1  # the ratio of two RMSEs; our own choice
@@ -23,12 +23,14 @@ class SecondOpinion:
         return high > _DISAGREEMENT * low
 
 
-def second_opinion(
-    sample: Sample, table: Table, settings: Training, first: Validation
-) -> SecondOpinion | None:
-    """None where the two kinds would be alike, or the user gave the folds."""
-    plan = second_plan(sample, table, settings.fold_settings, settings.seed, first.plan)
-    if not plan:
-        return None
-    validation = cross_validate(sample, plan, Scoring(first.weights, first.is_outlier), settings)
-    return SecondOpinion(validation, is_map_far_from_plots(sample, table, settings.fold_settings))
+def second_opinions(
+    samples: Samples, table: Table, settings: Training, plan: Plan, scoring: Scoring
+) -> list[SecondOpinion | None]:
+    """For each attribute. None where the two kinds would be alike, or the user gave the folds."""
+    second = second_plan(samples, table, settings.fold_settings, settings.seed, plan)
+    if not second:
+        return [None] * len(samples.observed)
+    is_spatial_right = is_map_far_from_plots(samples.plots, table, settings.fold_settings)
+    return [
+        SecondOpinion(one, is_spatial_right) for one in cross_validate(samples, second, scoring, settings)
+    ]

@@ -7,7 +7,7 @@ from dataclasses import replace
 from ...common.errors import InputError, listing
 from ...common.inputs import Columns, Training
 from ..inventory.plots import Plots, check_plot_count
-from ..inventory.target import read_target
+from ..inventory.targets import read_targets
 from ..predictors.extraction import extracted_predictors
 from ..predictors.recipe import Predictor, Recipes
 from ..predictors.storage import load_recipes
@@ -15,21 +15,29 @@ from ..runtime import feedback
 from ..tables.points import read_located
 from ..tables.table import Table
 from .encoding import table_columns
-from .sample import Sample, gather
+from .gathering import gather
+from .sample import Samples
 
 
-def read_sample(columns: Columns, training: Training) -> tuple[Sample, Plots]:
+def read_samples(columns: Columns, training: Training) -> tuple[Samples, Plots]:
     table = read_located(columns.input, columns.x_field, columns.y_field, columns.plots_crs)
     check_plot_count(table)
     plots = Plots.of_table(table, training.target_input.area_field)
-    quantity, observed = read_target(plots, training.target_input)
+    targets = read_targets(plots, training.target_input)
     recipes = _choose(table, columns)
-    if quantity.name in recipes.names:
+    if both := [target.quantity.name for target in targets if target.quantity.name in recipes.names]:
         raise InputError(
-            f"“{quantity.name}” is the target, so it cannot also be a predictor. Leave it out of PREDICTORS."
+            f"“{both[0]}” is the target, so it cannot also be a predictor. Leave it out of PREDICTORS."
         )
     values = table_columns(table, recipes.predictors, recipes.names)
-    return gather(plots, quantity, observed, recipes, values, training), plots
+    return gather(plots, targets, recipes, values, training), plots
+
+
+def read_one_attribute(columns: Columns, training: Training) -> tuple[Samples, Plots]:
+    samples, plots = read_samples(columns, training)
+    if len(samples.quantities) > 1:
+        raise InputError("This algorithm takes one field as TARGET. Run it for each in turn.")
+    return samples, plots
 
 
 def _choose(table: Table, columns: Columns) -> Recipes:

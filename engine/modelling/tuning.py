@@ -18,6 +18,7 @@ from ..learners.folds import inner_folds
 from ..learners.learner import PIGEON_SEARCH, Learner
 from ..learners.registry import find_learner, members_of, title_of
 from ..runtime import feedback
+from ..runtime.threads import in_shared_threads
 from . import pigeons
 
 
@@ -29,12 +30,21 @@ class Tuned:
     searched: list[str] = field(default_factory=list)
     convergence: list[float] = field(default_factory=list)
 
-    def fit(self, cases: Cases, is_trial: bool = False) -> Regressor:
+    def settings_for(self, is_trial: bool) -> Any:
         """A trial only judges the learner, and may be cheaper."""
-        learner, settings = find_learner(self.method), self.settings
-        if is_trial and learner.trial_settings:
-            settings = learner.trial_settings(settings)
-        return learner.fit(cases, settings)
+        cheaper = find_learner(self.method).trial_settings
+        return cheaper(self.settings) if is_trial and cheaper else self.settings
+
+    def fit(self, cases: Cases, is_trial: bool = False) -> Regressor:
+        return find_learner(self.method).fit(cases, self.settings_for(is_trial))
+
+
+def fit_attributes(tuned: Sequence[Tuned], cases: Cases, is_trial: bool = False) -> Sequence[Regressor]:
+    """One learner for each attribute: together, if it can do that and their settings are the same."""
+    fit_together = find_learner(tuned[0].method).fit_together
+    if fit_together and all(one.settings == tuned[0].settings for one in tuned):
+        return fit_together(cases, tuned[0].settings_for(is_trial))
+    return [one.fit(cases.of_attribute(position), is_trial) for position, one in enumerate(tuned)]
 
 
 def warn_of_unused_settings(methods: Sequence[str], tuning: Tuning) -> None:
@@ -110,7 +120,7 @@ def tune(name: str, cases: Cases, tuning: Tuning, defaults: Mapping[str, Any]) -
     else:
         draws = np.random.default_rng(cases.seed).random((tuning.iterations, len(space)))
         candidates = [_values_at(space, draw) for draw in draws]
-    return tuned(min(candidates, key=error))
+    return tuned(candidates[int(np.argmin(list(in_shared_threads(error, candidates))))])
 
 
 def _trial_rmse(tuned: Tuned, training: Cases, test: Cases) -> float:

@@ -20,40 +20,41 @@ from ..tables.table import Table
 from .folds import Plan, Split, check_coordinates
 from .outliers import outliers_of
 from .pipeline import Pipeline, fit_pipeline
-from .sample import Sample
+from .preparation import Preparation
+from .sample import Samples
 from .scores import score
-from .screening import screen_predictors
 from .weighting import Weights, validation_weights
 
 _PERMUTED_CASES = 1500  # for each predictor, over all folds; our own choice
+_MAX_PERMUTED_VALUES = 1 << 21  # that are predicted in one call
 
 
 class Scoring(NamedTuple):
     """How much each plot counts in the figures, whatever the folds and the method."""
 
     weights: Weights
-    is_outlier: np.ndarray
+    is_outlier: np.ndarray  # shaped (attribute, plot)
 
     @classmethod
-    def of(cls, sample: Sample, table: Table, settings: Training) -> Scoring:
-        is_outlier = outliers_of(sample, settings)
-        if is_outlier.any():
-            named = [
-                f"{table.row_name(sample.rows[at])} with {sample.observed[at]:.4g}"
-                for at in np.flatnonzero(is_outlier)
-            ]
-            feedback.warn(
-                f"Left out of the model and its figures, since “{sample.quantity.name}” is wildly unlike that of "
-                f"similar {sample.noun}: {listing(named, 30)}. Check the field sheets. "
-                "If the values are right, switch on KEEP_OUTLIERS."
-            )
-        weights = validation_weights(sample, table, settings.fold_settings)
-        return cls(weights, is_outlier)
+    def of(cls, samples: Samples, table: Table, settings: Training) -> Scoring:
+        is_outlier = outliers_of(samples, settings)
+        for position, sample in enumerate(samples.each):
+            if is_outlier[position].any() and position not in samples.relations.parts:
+                named = [
+                    f"{table.row_name(sample.rows[at])} with {sample.observed[at]:.4g}"
+                    for at in np.flatnonzero(is_outlier[position])
+                ]
+                feedback.warn(
+                    f"Left out of the model and its figures, since “{sample.quantity.name}” is wildly unlike that of "
+                    f"similar {sample.noun}: {listing(named, 30)}. Check the field sheets. "
+                    "If the values are right, switch on KEEP_OUTLIERS."
+                )
+        return cls(validation_weights(samples.lead, table, settings.fold_settings), is_outlier)
 
 
 @dataclass
 class FoldResult:
-    """For the fold's test plots. The fields are as in `Validation`."""
+    """For the fold's test plots. The fields are as in `Validation`, for each attribute in turn."""
 
     predicted: np.ndarray
     lower: np.ndarray
@@ -61,13 +62,16 @@ class FoldResult:
     plain: np.ndarray
     kriged: np.ndarray
     mse_rises: np.ndarray  # when each predictor is permuted
-    training_scores: dict[str, float]
-    is_kriged: bool
+    training_scores: list[dict[str, float]]
+    is_kriged: list[bool]
 
 
 @dataclass
 class Validation:
-    """Predictions are shaped (repeat, plot), and NaN for plots that were only trained on."""
+    """Of one attribute, on the plots that have it.
+
+    Predictions are shaped (repeat, plot), and NaN for plots that were only trained on.
+    """
 
     plan: Plan
     weights: Weights
@@ -112,94 +116,122 @@ class Validation:
         return scores
 
 
-def check_feasible(sample: Sample, settings: Training) -> None:
+def check_feasible(samples: Samples, settings: Training) -> None:
     if settings.kriging == "yes":
-        check_coordinates(sample, "Kriging")
-    screened = screen_predictors(sample, settings.screening)
+        check_coordinates(samples.plots, "Kriging")
+    screened = Preparation.fit_all(samples, settings.screening).screened
     if not screened.is_passed.any():
-        raise InputError(screened.nothing_passed(sample.recipes.names))
+        raise InputError(screened.nothing_passed(samples.plots.recipes.names))
 
 
-def cross_validate(sample: Sample, plan: Plan, scoring: Scoring, settings: Training) -> Validation:
+def cross_validate(samples: Samples, plan: Plan, scoring: Scoring, settings: Training) -> list[Validation]:
     """Without importance, and without a fit on all plots."""
-    tasks = fold_tasks(plan.grouped(sample), plan, settings, None)
-    return pool_folds(sample, plan, scoring, list(in_threads(lambda task: task(), tasks)))
+    tasks = fold_tasks(samples, plan, settings, None)
+    return pool_folds(samples, plan, scoring, list(in_threads(lambda task: task(), tasks)))
 
 
 def fold_tasks(
-    sample: Sample, plan: Plan, settings: Training, importance_on: np.ndarray | None
+    samples: Samples, plan: Plan, settings: Training, is_outlier: np.ndarray | None
 ) -> list[Callable[[], FoldResult]]:
-    """One for each of the plan's splits, to be run in any thread. The sample has the plan's groups.
+    """One for each of the plan's splits, to be run in any thread.
 
-    Importance is measured on the plots that are marked in `importance_on`.
+    Importance is measured if the outliers are given, on the other plots.
     """
+    samples = samples.in_groups(plan.groups)  # so that choices inside a fit hold out what validation does
     splits = plan.splits
     tests = sum(len(split.held_out) for split in splits)
 
     def validate(number: int, split: Split) -> FoldResult:
-        training = sample.take(np.delete(np.arange(len(sample)), split.held_out))
-        test = sample.take(split.held_out)
-        pipeline = fit_pipeline(training, settings)
-        plain = pipeline.predict_with(test, None)
-        kriged = pipeline.predict_with(test, pipeline.kriging.kriged) if pipeline.kriging else plain
-        is_kriged = pipeline.model.kriged is not None
-        predicted = kriged if is_kriged else plain
-        variances = pipeline.model.kriged.surface.variance(test.places) if pipeline.model.kriged else None
-        lower, upper = pipeline.model.bounds(predicted, variances)
-        rises = np.zeros(len(sample.values))
-        if importance_on is not None and importance_on[split.held_out].any():
+        pipeline = fit_pipeline(samples.take(np.delete(np.arange(len(samples)), split.held_out)), settings)
+        test, attributes = samples.take(split.held_out), pipeline.model.attributes
+        predicted = kriged = plain = pipeline.predict(test.plots)
+        if any(learning.kriging for learning in pipeline.learnings):
+            plain = pipeline.predict_with(test.plots, [None] * len(attributes))
+            always = [
+                learning.kriging.kriged if learning.kriging else None for learning in pipeline.learnings
+            ]
+            kriged = pipeline.predict_with(test.plots, always)
+        lower, upper = np.stack(
+            [
+                one.bounds(own, one.kriged.surface.variance(test.plots.places) if one.kriged else None)
+                for one, own in zip(attributes, predicted)
+            ],
+            axis=1,
+        )
+        rises = np.zeros((len(attributes), len(samples.plots.values)))
+        if is_outlier is not None and len(usual := test.without(is_outlier[:, split.held_out])):
             draws = max(_PERMUTED_CASES * len(test) // tests, 1)
-            rng = np.random.default_rng([settings.seed, number])
-            rises = _mse_rises(pipeline, test.take(importance_on[split.held_out]), draws, rng)
-        training_scores = score(pipeline.sample.observed, pipeline.predict(pipeline.sample))
+            rises = _mse_rises(pipeline, usual, draws, np.random.default_rng([settings.seed, number]))
+        training_scores = [
+            score(sample.observed[sample.is_measured], fitted[sample.is_measured])
+            for sample, fitted in zip(pipeline.samples.each, pipeline.predict(pipeline.samples.plots))
+        ]
+        is_kriged = [one.kriged is not None for one in attributes]
         return FoldResult(predicted, lower, upper, plain, kriged, rises, training_scores, is_kriged)
 
     return [partial(validate, number, split) for number, split in enumerate(splits)]
 
 
-def pool_folds(sample: Sample, plan: Plan, scoring: Scoring, folds: Sequence[FoldResult]) -> Validation:
+def pool_folds(
+    samples: Samples, plan: Plan, scoring: Scoring, folds: Sequence[FoldResult]
+) -> list[Validation]:
     splits = plan.splits
 
     def pooled(by_fold: list[np.ndarray]) -> np.ndarray:
-        values = np.full(plan.folds.shape, np.nan)
+        values = np.full((len(samples.observed), *plan.folds.shape), np.nan)
         for split, fold_values in zip(splits, by_fold):
-            values[split.repeat, split.held_out] = fold_values
+            values[:, split.repeat, split.held_out] = fold_values
         return values
 
-    plain = pooled([fold.plain for fold in folds])
-    mse = np.nanmean((plain - sample.observed)[:, ~scoring.is_outlier] ** 2)
+    predictions = {
+        name: pooled([getattr(fold, name) for fold in folds])
+        for name in ("predicted", "lower", "upper", "plain", "kriged")
+    }
     sizes = [len(split.held_out) for split in splits]
     mse_rises = np.average([fold.mse_rises for fold in folds], axis=0, weights=sizes)
-    return Validation(
-        plan,
-        *scoring,
-        sample.observed,
-        predicted=pooled([fold.predicted for fold in folds]),
-        lower=pooled([fold.lower for fold in folds]),
-        upper=pooled([fold.upper for fold in folds]),
-        plain=plain,
-        kriged=pooled([fold.kriged for fold in folds]),
-        importance=np.sqrt(np.maximum(mse + mse_rises, 0)) - np.sqrt(mse),
-        training_scores={
-            name: float(np.mean([fold.training_scores[name] for fold in folds]))
-            for name in folds[0].training_scores
-        },
-        kriged_share=float(np.mean([fold.is_kriged for fold in folds])),
-    )
+
+    def of_attribute(position: int, has: np.ndarray) -> Validation:
+        own = {name: values[position][:, has] for name, values in predictions.items()}
+        observed, is_outlier = samples.observed[position, has], scoring.is_outlier[position, has]
+        mse = np.nanmean((own["plain"] - observed)[:, ~is_outlier] ** 2)
+        return Validation(
+            plan.take(has),
+            Weights(scoring.weights.values[has], scoring.weights.source),
+            is_outlier,
+            observed,
+            **own,
+            importance=np.sqrt(np.maximum(mse + mse_rises[position], 0)) - np.sqrt(mse),
+            training_scores={
+                name: float(np.mean([fold.training_scores[position][name] for fold in folds]))
+                for name in folds[0].training_scores[position]
+            },
+            kriged_share=float(np.mean([fold.is_kriged[position] for fold in folds])),
+        )
+
+    return [of_attribute(position, sample.is_measured) for position, sample in enumerate(samples.each)]
 
 
-def _mse_rises(pipeline: Pipeline, test: Sample, draws: int, rng: np.random.Generator) -> np.ndarray:
+def _mse_rises(pipeline: Pipeline, test: Samples, draws: int, rng: np.random.Generator) -> np.ndarray:
     """When a predictor takes training plots' values, which also works for a single test plot."""
-    training = pipeline.sample
-    test = pipeline.preparation.apply(test.take(np.resize(rng.permutation(len(test)), draws)))
-    others = pipeline.preparation.apply(training.take(np.resize(rng.permutation(len(training)), draws)))
+    training, prepare = pipeline.samples.plots, pipeline.preparation.apply
+    test = test.take(np.resize(rng.permutation(len(test)), draws))
+    own = prepare(test.plots).values.astype(np.float32)
+    others = prepare(training.take(np.resize(rng.permutation(len(training)), draws))).values
+    counts = np.maximum(np.isfinite(test.observed).sum(axis=1, keepdims=True), 1)
 
-    def mse(values: np.ndarray) -> float:
-        return float(np.mean((pipeline.model.predict(values) - test.observed) ** 2))
+    def mse(values: np.ndarray) -> np.ndarray:
+        """Shaped (attribute, copy), for copies of the test plots side by side."""
+        predicted = pipeline.model.predict(values.reshape(len(own), -1)).reshape(len(counts), -1, draws)
+        return np.nansum((predicted - test.observed[:, None]) ** 2, axis=2) / counts
 
-    rises, before = np.zeros(len(training.values)), mse(test.values)
-    for row, index in enumerate(np.flatnonzero(pipeline.preparation.screened.is_used)):
-        values = test.values.copy()
-        values[row] = others.values[row]
-        rises[index] = mse(values) - before
+    rises, before = np.zeros((len(counts), len(training.values))), mse(own)
+    used, step = (
+        np.flatnonzero(pipeline.preparation.screened.is_used),
+        max(_MAX_PERMUTED_VALUES // own.size, 1),
+    )
+    for start in range(0, len(own), step):
+        rows = np.arange(start, min(start + step, len(own)))
+        values = np.repeat(own[:, None], len(rows), axis=1)
+        values[rows, np.arange(len(rows))] = others[rows]
+        rises[:, used[rows]] = mse(values) - before
     return rises

@@ -45,16 +45,19 @@ def with_unit(text: str, unit: str) -> str:
 
 def observed_against_predicted(observed: np.ndarray, predicted: np.ndarray, unit: str) -> Figure:
     figure, axes = new_chart(with_unit("Predicted", unit), with_unit("Observed", unit))
+    draw_agreement(axes, observed, predicted, 16)
+    axes.legend(loc="lower right")
+    return figure
+
+
+def draw_agreement(axes: Any, observed: np.ndarray, predicted: np.ndarray, dot_size: float) -> None:
     is_crowded = len(observed) > _MAX_VECTOR_DOTS
-    axes.scatter(
-        predicted, observed, 5 if is_crowded else 16, GREEN, alpha=0.55, linewidths=0, rasterized=is_crowded
-    )
+    size = dot_size / 3 if is_crowded else dot_size
+    axes.scatter(predicted, observed, size, GREEN, alpha=0.55, linewidths=0, rasterized=is_crowded)
     low, high = min(observed.min(), predicted.min()), max(observed.max(), predicted.max())
     span = (low - 0.04 * (high - low), high + 0.04 * (high - low))
     axes.plot(span, span, color=GREY, linewidth=1, linestyle="--", label="1:1")
     axes.set(xlim=span, ylim=span, aspect="equal")
-    axes.legend(loc="lower right")
-    return figure
 
 
 def ranking(names: Sequence[str], values: np.ndarray, label: str) -> Figure:

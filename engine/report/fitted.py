@@ -14,7 +14,7 @@ from ..learners.kernels.recurrent import Recurrent
 from ..learners.kernels.sequence import Layout
 from ..learners.linear import coefficients
 from ..learners.registry import title_of
-from ..modelling.fitting import Fit
+from ..modelling.fitting import AttributeFit
 from ..modelling.tuning import Tuned
 from ..predictors.kinds.series import split_name
 from . import charts
@@ -25,8 +25,8 @@ from .variogram import add_variogram
 _MAX_ATTENTION_PLOTS = 1000
 
 
-def add_kriging(report: Report, fit: Fit) -> None:
-    kriging, validation = fit.pipeline.kriging, fit.validation
+def add_kriging(report: Report, fit: AttributeFit) -> None:
+    kriging, validation = fit.learning.kriging, fit.validation
     if not kriging:
         return
     report.heading("Residual kriging")
@@ -34,7 +34,7 @@ def add_kriging(report: Report, fit: Fit) -> None:
     if fit.settings.kriging == "auto":
         verdict = (
             f"{verdict}, since they helped"
-            if fit.model.kriged
+            if fit.attribute.kriged
             else "Kriging is not used, since it did not clearly help"
         )
         verdict += (
@@ -63,22 +63,22 @@ def _settings_text(tuned: Tuned) -> str:
     return text
 
 
-def add_learners(report: Report, fit: Fit) -> None:
-    pipeline = fit.pipeline
-    report.heading("Learners" if len(pipeline.tuned) > 1 else "Learner")
+def add_learners(report: Report, fit: AttributeFit) -> None:
+    learning = fit.learning
+    report.heading("Learners" if len(learning.tuned) > 1 else "Learner")
     rows = [
         [title_of(tuned.method), round(100 * weight), error, _settings_text(tuned)]
-        for tuned, weight, error in zip(pipeline.tuned, pipeline.weights, pipeline.inner_rmse)
+        for tuned, weight, error in zip(learning.tuned, learning.weights, learning.inner_rmse)
     ]
     report.table(["Method", "Weight (%)", "Inner RMSE", "Settings"], rows)
-    if history := pipeline.tuned[0].convergence:
+    if history := learning.tuned[0].convergence:
         report.figures(
-            (charts.convergence(history, fit.model.quantity.unit_label), "The pigeon-inspired search.")
+            (charts.convergence(history, fit.attribute.quantity.unit_label), "The pigeon-inspired search.")
         )
-    if isinstance(network := fit.model.members[0].regressor, Recurrent):
-        _add_network(report, network, pipeline.preparation.cases(fit.sample).at_most(_MAX_ATTENTION_PLOTS))
-    if fit.model.method == "linear":
-        _add_coefficients(report, pipeline.preparation.cases(fit.sample))
+    if isinstance(network := fit.attribute.members[0].regressor, Recurrent):
+        _add_network(report, network, fit.preparation.cases(fit.sample).at_most(_MAX_ATTENTION_PLOTS))
+    if fit.settings.method == "linear":
+        _add_coefficients(report, fit.preparation.cases(fit.sample))
 
 
 def _add_network(report: Report, network: Recurrent, cases: Cases) -> None:
@@ -134,9 +134,9 @@ def screening_text(settings: Screening) -> str:
     return f"{CORRELATIONS[settings.correlation]} correlation: {', '.join(rules)}" if rules else ""
 
 
-def add_predictors(report: Report, fit: Fit) -> None:
+def add_predictors(report: Report, fit: AttributeFit) -> None:
     report.heading("Predictors")
-    screened, importance = fit.pipeline.preparation.screened, fit.validation.importance
+    screened, importance = fit.preparation.screened, fit.validation.importance
     predictors = fit.sample.recipes.predictors
     columns: dict[str, Any] = {
         "Predictor": [item.name for item in predictors],

@@ -2,75 +2,72 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
+
 import numpy as np
 
 from ...common.choices import METHODS, PRESETS
 from ...common.units import HECTARE
 from ..inventory.footprints import typical_area
 from ..inventory.plots import Plots
-from ..modelling.fitting import Fit
+from ..modelling.fitting import AttributeFit, Fit
 from ..modelling.sample import Sample
 from ..modelling.second_opinion import SecondOpinion
-from . import accuracy, charts, fitted
+from . import accuracy, attributes, charts, fitted
 from .document import Report, figure_text
 from .inputs import add_left_out
+
+
+class _ModelReport(Report):
+    subject = ""  # the attribute that the next sections are about, where there are several
+
+    def heading(self, text: str) -> None:
+        super().heading(f"{self.subject}: {text}" if self.subject else text)
 
 
 def write_model_report(
     path: str,
     fit: Fit,
-    second: SecondOpinion | None,
+    seconds: Sequence[SecondOpinion | None],
     plots: Plots,
     classes: np.ndarray | None,
     inputs: list[tuple[str, str]],
 ) -> None:
-    """`classes` are the sample's labels in CLASS_FIELD."""
-    model, sample, settings, validation = fit.model, fit.sample, fit.settings, fit.validation
-    plan, scores = validation.plan, model.validation
-    unit, noun = model.quantity.unit_label, sample.noun
-    method = METHODS[model.method]
+    """`classes` are the table's labels in CLASS_FIELD."""
+    model, sample, settings, first = fit.model, fit.samples.plots, fit.settings, fit.each[0]
+    is_single, method = len(fit.each) == 1, METHODS[model.method]
     if model.kriged:
         method += " with kriged residuals"
-    report = Report(
-        f"Model of {model.quantity.label}",
-        f"{method} on {scores['plots']:,} {noun}, validated with {plan.name}",
+    count = max(one.validation["plots"] for one in model.attributes)
+    report = _ModelReport(
+        f"Model of {model.first.quantity.label if is_single else f'{len(fit.each)} attributes'}",
+        f"{method} on {count:,} {sample.noun}, validated with {fit.plan.name}",
     )
-    report.headlines(
-        [
-            ("R²", f"{scores['r2']:.2f}".replace("-", "−"), ""),
-            ("RMSE", figure_text(scores["rmse"]), unit),
-            ("Relative RMSE", figure_text(scores["relative_rmse"]), "%"),
-            ("MAE", figure_text(scores["mae"]), unit),
-            ("Bias", figure_text(scores["bias"], 2), unit),
-        ]
-    )
+    if is_single:
+        _add_headlines(report, first)
     report.paragraph(
-        f"These are errors on {noun} that played no part in any step of fitting; the model itself was then fitted "
-        f"on all of them. {_scale(sample)} {plan.reason} {accuracy.weighting_text(validation)}"
+        f"These are errors on {sample.noun} that played no part in any step of fitting; the model itself was then "
+        f"fitted on all of them. {_scale(sample)} {fit.plan.reason} {accuracy.weighting_text(first.validation)}"
     )
-    is_tested = validation.is_scored[0]
-    report.figures(
-        (
-            charts.observed_against_predicted(
-                sample.observed[is_tested], validation.predicted[0, is_tested], unit
-            ),
-            f"Held-out {noun} of the first repeat." if len(plan.folds) > 1 else f"Held-out {noun}.",
-        ),
-        (
-            charts.ranking(
-                sample.recipes.names, validation.importance, charts.with_unit("Rise in RMSE", unit)
-            ),
-            f"Importance: what shuffling a predictor costs on held-out {noun}. Predictors that repeat each other "
-            "share theirs.",
-        ),
-    )
-    accuracy.add_second_opinion(report, validation, second)
-    accuracy.add_scores(report, sample, validation)
-    accuracy.add_outliers(report, sample, validation, plots.table)
-    accuracy.add_bias(report, sample, validation, settings.class_field, classes)
-    fitted.add_kriging(report, fit)
-    fitted.add_learners(report, fit)
-    fitted.add_predictors(report, fit)
+    if is_single:
+        _add_figures(report, first)
+        _add_errors(report, first, seconds[0], plots, classes)
+        fitted.add_kriging(report, first)
+        fitted.add_learners(report, first)
+        fitted.add_predictors(report, first)
+    else:
+        attributes.add_overview(report, fit)
+        if model.method == "auto":
+            attributes.add_learners(report, fit)
+        attributes.add_predictors(report, fit)
+        for one, second in zip(fit.each, seconds):
+            report.subject = one.sample.quantity.name
+            _add_errors(report, one, second, plots, classes)
+            if one.attribute.kriged:
+                fitted.add_kriging(report, one)
+            if model.method != "auto":
+                fitted.add_learners(report, one)
+        report.subject = ""
     add_left_out(report, plots)
     report.heading("Inputs and settings")
     rows = list(inputs)
@@ -80,9 +77,55 @@ def write_model_report(
         rows.append(("Preset", PRESETS[settings.preset]))
     if sample.is_weighted:
         rows.append(("Weights", "By area"))
-    rows += [("Seed", str(settings.seed)), ("Model id", model.quantity.model)]
+    rows += [("Seed", str(settings.seed)), ("Model id", model.first.quantity.model)]
     report.table([], [(label, text) for label, text in rows if text])
     report.write(path)
+
+
+def _add_headlines(report: Report, fit: AttributeFit) -> None:
+    scores, unit = fit.attribute.validation, fit.attribute.quantity.mean_label
+    report.headlines(
+        [
+            ("R²", f"{scores['r2']:.2f}".replace("-", "−"), ""),
+            ("RMSE", figure_text(scores["rmse"]), unit),
+            ("Relative RMSE", figure_text(scores["relative_rmse"]), "%"),
+            ("MAE", figure_text(scores["mae"]), unit),
+            ("Bias", figure_text(scores["bias"], 2), unit),
+        ]
+    )
+
+
+def _add_figures(report: Report, fit: AttributeFit) -> None:
+    sample, validation = fit.sample, fit.validation
+    is_tested, unit, noun = validation.is_scored[0], sample.quantity.mean_label, sample.noun
+    report.figures(
+        (
+            charts.observed_against_predicted(
+                sample.observed[is_tested], validation.predicted[0, is_tested], unit
+            ),
+            f"Held-out {noun} of the first repeat."
+            if len(validation.plan.folds) > 1
+            else f"Held-out {noun}.",
+        ),
+        (
+            charts.ranking(
+                sample.recipes.names, validation.importance, charts.with_unit("Rise in RMSE", unit)
+            ),
+            f"Importance: what shuffling a predictor costs on held-out {noun}. Predictors that repeat each other "
+            "share theirs.",
+        ),
+    )
+
+
+def _add_errors(
+    report: Report, fit: AttributeFit, second: SecondOpinion | None, plots: Plots, classes: np.ndarray | None
+) -> None:
+    sample, validation = fit.sample, fit.validation
+    accuracy.add_second_opinion(report, validation, second)
+    accuracy.add_scores(report, sample, validation)
+    accuracy.add_outliers(report, sample, validation, plots.table)
+    own_classes = None if classes is None else classes[sample.rows]
+    accuracy.add_bias(report, sample, validation, fit.settings.class_field, own_classes)
 
 
 def _scale(sample: Sample) -> str:

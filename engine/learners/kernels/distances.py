@@ -34,10 +34,12 @@ def in_blocks(centres: np.ndarray, max_size: int = _SEARCHED_CENTRES) -> np.ndar
 def radial_sums(
     features: np.ndarray, scaling: Scaling, blocks: np.ndarray, weights: np.ndarray, slopes: np.ndarray
 ) -> np.ndarray:
-    """Σ weight · exp(−distance² / 2) + slopes · scaled features, for each case."""
-    padded = np.zeros(blocks.shape[:2], np.float32)
-    padded.flat[: len(weights)] = weights
-    return _radial_sums(np.ascontiguousarray(features, np.float32), _single(scaling), blocks, padded, slopes)
+    """Σ weight · exp(−distance² / 2) + slopes · scaled features, for each row of weights and slopes, and each case."""
+    padded = np.zeros((len(weights), blocks.shape[0] * blocks.shape[1]), np.float32)
+    padded[:, : weights.shape[1]] = weights
+    by_block = np.ascontiguousarray(padded.reshape(len(weights), *blocks.shape[:2]).swapaxes(0, 1))
+    features, slopes = np.ascontiguousarray(features, np.float32), np.ascontiguousarray(slopes, np.float32)
+    return _radial_sums(features, _single(scaling), blocks, by_block, slopes)
 
 
 def nearest(
@@ -85,26 +87,37 @@ def _load(features: np.ndarray, start: int, scaling: np.ndarray, columns: np.nda
 def _radial_sums(
     features: np.ndarray, scaling: np.ndarray, blocks: np.ndarray, weights: np.ndarray, slopes: np.ndarray
 ) -> np.ndarray:
-    sums = np.zeros(features.shape[1])
+    sums = np.zeros((len(slopes), features.shape[1]))
     columns = np.zeros((len(features) + 2, _CASES), np.float32)
-    closeness, part = np.empty((blocks.shape[1], _CASES), np.float32), np.empty(_CASES, np.float32)
-    for start in range(0, len(sums), _CASES):
+    closeness, parts = (
+        np.empty((blocks.shape[1], _CASES), np.float32),
+        np.empty((len(slopes), _CASES), np.float32),
+    )
+    for start in range(0, features.shape[1], _CASES):
         _load(features, start, scaling, columns)
-        totals = sums[start : start + _CASES]
         for block in range(len(blocks)):
             np.dot(blocks[block], columns, closeness)
-            part[:] = 0
             for centre in range(len(closeness)):
-                weight, row = weights[block, centre], closeness[centre]
+                row = closeness[centre]
                 for case in range(len(row)):
-                    part[case] += weight * exp32(row[case])
-            for case in range(len(totals)):
-                totals[case] += part[case]
-        for feature in range(len(slopes)):
-            slope, row = slopes[feature], columns[feature]
-            for case in range(len(totals)):
-                totals[case] += slope * row[case]
+                    row[case] = exp32(row[case])
+            _add_product(weights[block], closeness, parts, sums, start)
+        _add_product(slopes, columns[:-2], parts, sums, start)
     return sums
+
+
+@kernel
+def _add_product(
+    left: np.ndarray, right: np.ndarray, parts: np.ndarray, sums: np.ndarray, start: int
+) -> None:
+    if len(left) > 1:
+        np.dot(left, right, parts)
+    else:  # BLAS is slow with a matrix of one row
+        np.dot(left[0], right, parts[0])
+    for output in range(len(sums)):
+        totals, part = sums[output, start : start + _CASES], parts[output]
+        for case in range(len(totals)):
+            totals[case] += part[case]
 
 
 @kernel

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from ..arrays import Regressor, require, require_array
+from ..arrays import Predictions, Regressor, are_equal, require, require_array
 from .scaling import Scaling
 
 _CHUNK = 2048
@@ -39,19 +39,30 @@ class Network(Regressor):
     def _layer_sizes(self) -> np.ndarray:
         return self.layer_widths[1:] * (self.layer_widths[:-1] + 1)
 
-    def predict(self, features: np.ndarray) -> np.ndarray:
+    @property
+    def _layers(self) -> list[np.ndarray]:
         pieces = np.split(self.weights, np.cumsum(self._layer_sizes)[:-1])
-        layers = [piece.reshape(width, -1) for piece, width in zip(pieces, self.layer_widths[1:])]
-        outputs = np.empty(features.shape[1])
-        for start in range(0, len(outputs), _CHUNK):
-            signal = self.scaling.apply(features[:, start : start + _CHUNK])
-            for depth, layer in enumerate(layers):
-                if depth > 0:
-                    np.maximum(signal, 0, out=signal)
-                signal = layer[:, :-1] @ signal
-                signal += layer[:, -1:]
-            outputs[start : start + _CHUNK] = signal[0]
-        return np.exp(np.minimum(outputs, self.max_log_estimate)) if self.has_log_link else outputs
+        return [piece.reshape(width, -1) for piece, width in zip(pieces, self.layer_widths[1:])]
+
+    def predict(self, features: np.ndarray) -> np.ndarray:
+        return self.together([self])(features)[0]
+
+    @classmethod
+    def together(cls, regressors: Sequence[Network]) -> Predictions:
+        scaling, each = regressors[0].scaling, [one._layers for one in regressors]
+        is_linear = all(len(layers) == 1 for layers in each)
+        if len(each) > 1 and not (is_linear and are_equal([one.scaling.packed for one in regressors])):
+            return super().together(regressors)
+        layers = [np.vstack(same_depth) for same_depth in zip(*each)]
+
+        def predict(features: np.ndarray) -> np.ndarray:
+            outputs = _forward(features, scaling, layers)
+            for one, row in zip(regressors, outputs):
+                if one.has_log_link:
+                    np.exp(np.minimum(row, one.max_log_estimate, out=row), out=row)
+            return outputs
+
+        return predict
 
     def check(self, features: int) -> None:
         self.scaling.check(features)
@@ -62,3 +73,16 @@ class Network(Regressor):
         require_array(self.weights, np.float64, int(self._layer_sizes.sum()))
         require_array(self.has_log_link, np.bool_)
         require_array(self.max_log_estimate, np.float64)
+
+
+def _forward(features: np.ndarray, scaling: Scaling, layers: Sequence[np.ndarray]) -> np.ndarray:
+    outputs = np.empty((len(layers[-1]), features.shape[1]))
+    for start in range(0, features.shape[1], _CHUNK):
+        signal = scaling.apply(features[:, start : start + _CHUNK])
+        for depth, layer in enumerate(layers):
+            if depth > 0:
+                np.maximum(signal, 0, out=signal)
+            signal = layer[:, :-1] @ signal
+            signal += layer[:, -1:]
+        outputs[:, start : start + _CHUNK] = signal
+    return outputs

@@ -2,12 +2,13 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 
 import numpy as np
 
-from ..arrays import Arrays, Regressor, require, require_array
+from ..arrays import Arrays, Predictions, Regressor, are_equal, require, require_array
 from .distances import SUMMED_CENTRES, in_blocks, nearest, radial_sums
 from .scaling import Scaling
 
@@ -41,12 +42,32 @@ class Radial(Centres, Regressor):
     bias_correction: np.ndarray = field(default_factory=lambda: np.array(0.0))  # added after squaring
 
     @cached_property
-    def blocks(self) -> np.ndarray:
-        return in_blocks(self.centres, SUMMED_CENTRES)
+    def _alone(self) -> Predictions:
+        return self.together([self])
 
     def predict(self, features: np.ndarray) -> np.ndarray:
-        sums = radial_sums(features, self.scaling, self.blocks, self.weights, self.slopes) + self.intercept
-        return np.maximum(sums, 0) ** 2 + self.bias_correction if self.is_square_root else sums
+        return self._alone(features)[0]
+
+    @classmethod
+    def together(cls, regressors: Sequence[Radial]) -> Predictions:
+        centres, scalings = [one.centres for one in regressors], [one.scaling.packed for one in regressors]
+        if not (are_equal(centres) and are_equal(scalings)):
+            return super().together(regressors)
+        blocks = in_blocks(centres[0], SUMMED_CENTRES)
+        weights, slopes = (
+            np.array([one.weights for one in regressors]),
+            np.array([one.slopes for one in regressors]),
+        )
+
+        def predict(features: np.ndarray) -> np.ndarray:
+            sums = radial_sums(features, regressors[0].scaling, blocks, weights, slopes)
+            for one, row in zip(regressors, sums):
+                row += one.intercept
+                if one.is_square_root:
+                    row[:] = np.maximum(row, 0) ** 2 + one.bias_correction
+            return sums
+
+        return predict
 
     def check(self, features: int) -> None:
         super().check(features)

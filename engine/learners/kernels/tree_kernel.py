@@ -36,7 +36,7 @@ class Program(NamedTuple):
     tables: np.ndarray
     nodes: np.ndarray  # per node, rows: high, low, from[a], from[b], from[m], Gray code
     node_starts: np.ndarray
-    values: np.ndarray  # per tree, by Gray code
+    values: np.ndarray  # for each attribute: per tree, by Gray code
     value_starts: np.ndarray
     rows: int
 
@@ -44,11 +44,16 @@ class Program(NamedTuple):
 def compile_trees(
     feature: np.ndarray, threshold: np.ndarray, value: np.ndarray, starts: np.ndarray
 ) -> Program:
-    """Trees are in preorder, with -1 as a leaf's feature. Go right if value > threshold."""
+    """Trees are in preorder, with -1 as a leaf's feature. Go right if a pixel is above the threshold.
+
+    `value` is shaped (attribute, node).
+    """
     leaves = (np.diff(starts) + 1) // 2
     leaves = np.append(leaves, np.ones(-len(leaves) % _TOGETHER, np.int64))  # trees that add 0
     value_starts = np.concatenate([[0], np.cumsum(2 ** np.ceil(np.log2(leaves)).astype(np.int64))])
-    nodes, values = _trace(feature, value, starts, value_starts)
+    nodes, places = _trace(feature, starts, value_starts)
+    values = np.zeros((len(value), value_starts[-1]))
+    values[:, places[feature < 0]] = value[:, feature < 0]
     row = int(nodes[:, 4].max(initial=_FIRST_SLOT)) + 1
     split_feature, split_threshold = feature[feature >= 0], threshold[feature >= 0]
     order = np.argsort(split_feature, kind="stable")
@@ -91,10 +96,11 @@ def _bucket_cuts(cuts: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
 
 @kernel
 def _trace(
-    feature: np.ndarray, value: np.ndarray, starts: np.ndarray, value_starts: np.ndarray
+    feature: np.ndarray, starts: np.ndarray, value_starts: np.ndarray
 ) -> tuple[np.ndarray, np.ndarray]:
+    """The program's nodes, and each leaf's place among its values."""
     nodes = np.zeros(((feature >= 0).sum(), 6), np.uint32)
-    values = np.zeros(value_starts[-1])
+    places = np.zeros(len(feature), np.int64)
     waiting = np.empty(MAX_LEAVES, np.int64)  # nodes whose right side is still to come
     count = 0
     for tree in range(len(starts) - 1):
@@ -105,7 +111,7 @@ def _trace(
                 waiting[depth] = count
                 count, depth, end_row, slot = count + 1, depth + 1, slot, slot + 1
                 continue
-            values[value_starts[tree] + (leaf ^ (leaf >> 1))] = value[position]
+            places[position] = value_starts[tree] + (leaf ^ (leaf >> 1))
             leaf += 1
             if depth:
                 depth -= 1
@@ -114,7 +120,7 @@ def _trace(
                     nodes[node, 5] += 1
                 start_row, end_row = int(nodes[node, 4]), int(nodes[node, 3])
                 slot = start_row + 1
-    return nodes, values
+    return nodes, places
 
 
 @kernel
@@ -130,14 +136,13 @@ def run_trees(
     value_starts: np.ndarray,
     rows: int,
 ) -> np.ndarray:
-    """The sum of the trees' values, for float32 features shaped (predictor, pixel)."""
-    sums, ranks = np.zeros(features.shape[1]), np.zeros(BLOCK, np.uint32)
+    """The sum of the trees' values for each attribute, for float32 features shaped (predictor, pixel)."""
+    sums, ranks = np.zeros((len(values), features.shape[1])), np.zeros(BLOCK, np.uint32)
     memory = np.zeros(rows * _LANES + 32, np.uint16)
     skip = (-np.int64(memory.ctypes.data) % 64) // 2  # rows start on cache lines
     bits = memory[skip : skip + rows * _LANES]
     bits[_ALL * _LANES : _NONE * _LANES] = 0xFFFF
-    for start in range(0, len(sums), BLOCK):
-        block = sums[start : start + BLOCK]
+    for start in range(0, features.shape[1], BLOCK):
         for number in range(len(tables)):
             index, first_cut, first_bucket, high_bits, low_bits, high_row, low_row = tables[number]
             pixels = features[index, start : start + BLOCK]
@@ -147,7 +152,10 @@ def run_trees(
         for first in range(0, len(node_starts) - 1, _TOGETHER):
             for place in range(_TOGETHER):
                 _find_leaves(bits, nodes[node_starts[first + place] : node_starts[first + place + 1]], place)
-            _add_values(bits, values, value_starts[first:], block)
+            for attribute in range(len(values)):
+                _add_values(
+                    bits, values[attribute], value_starts[first:], sums[attribute, start : start + BLOCK]
+                )
     return sums
 
 

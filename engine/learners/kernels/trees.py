@@ -10,8 +10,8 @@ from typing import Any
 import numpy as np
 
 from ...runtime.kernels import kernel
-from ..arrays import Regressor, require, require_array
-from .tree_kernel import MAX_LEAVES, Program, compile_trees, run_trees
+from ..arrays import Predictions, Regressor, are_equal, require, require_array
+from .tree_kernel import MAX_LEAVES, compile_trees, run_trees
 
 
 @dataclass(eq=False)
@@ -33,18 +33,27 @@ class Trees(Regressor):
             for name in ("children_left", "children_right", "feature", "threshold", "value")
         )
         value = np.where(feature < 0, value * weight + intercept / len(trees), threshold)
-        order = _preorder(left, right, starts)
+        order = preorder(left, right, starts)
         return cls(np.maximum(feature, -1).astype(np.int32)[order], value[order], starts)
 
     @cached_property
-    def _program(self) -> Program:
-        # scikit-learn compares float32 features with float64 thresholds; rounding down decides alike.
-        near = self.value.astype(np.float32)
-        threshold = np.where(near > self.value, np.nextafter(near, np.float32(-np.inf)), near)
-        return compile_trees(self.feature, threshold, self.value, self.starts)
+    def _alone(self) -> Predictions:
+        return self.together([self])
 
     def predict(self, features: np.ndarray) -> np.ndarray:
-        return run_trees(np.ascontiguousarray(features, np.float32), *self._program)
+        return self._alone(features)[0]
+
+    @classmethod
+    def together(cls, regressors: Sequence[Trees]) -> Predictions:
+        first, thresholds = regressors[0], [one.value[one.feature >= 0] for one in regressors]
+        if not (are_equal([one.feature for one in regressors]) and are_equal(thresholds)):
+            return super().together(regressors)
+        # Trees compare float32 features with float64 thresholds; rounding down decides alike.
+        near = first.value.astype(np.float32)
+        threshold = np.where(near > first.value, np.nextafter(near, np.float32(-np.inf)), near)
+        values = np.array([one.value for one in regressors])
+        program = compile_trees(first.feature, threshold, values, first.starts)
+        return lambda features: run_trees(np.ascontiguousarray(features, np.float32), *program)
 
     def check(self, features: int) -> None:
         require_array(self.feature, np.int32, None)
@@ -67,7 +76,7 @@ class Trees(Regressor):
 
 
 @kernel
-def _preorder(left: np.ndarray, right: np.ndarray, starts: np.ndarray) -> np.ndarray:
+def preorder(left: np.ndarray, right: np.ndarray, starts: np.ndarray) -> np.ndarray:
     order, waiting = np.empty(len(left), np.int64), np.zeros(len(left) + 1, np.int64)
     for tree in range(len(starts) - 1):
         waiting[0], depth = 0, 0

@@ -1,0 +1,69 @@
+"""Reads the fields that are to be modelled together."""
+
+from __future__ import annotations
+
+from copy import copy
+from dataclasses import replace
+from typing import NamedTuple
+
+import numpy as np
+
+from ...common import split_names
+from ...common.choices import UNITS
+from ...common.errors import InputError, listing
+from ...common.inputs import TargetInput
+from ..runtime import feedback
+from ..tables.table import Table, find_name
+from .plots import Plots
+from .quantity import Quantity
+from .target import read_target
+
+MAX_ATTRIBUTES = 50
+
+
+class Target(NamedTuple):
+    quantity: Quantity
+    observed: np.ndarray  # for every row of the table; NaN where a plot lacks it
+
+
+def read_targets(plots: Plots, settings: TargetInput) -> list[Target]:
+    """A plot is left out only if it lacks them all: an empty plot has no height, but its volume counts."""
+    names = _names(plots.table, settings.target)
+    units = {names[0]: settings.unit, **_units(plots.table, names, settings.target_units)}
+    targets, reasons = [], []
+    for name in names:
+        own = copy(plots)
+        own.reasons = plots.reasons.copy()
+        quantity, values = read_target(own, replace(settings, target=name, unit=units.get(name, "auto")))
+        targets.append(Target(quantity, np.where(own.reasons == "", values, np.nan)))
+        reasons.append(own.reasons)
+    plots.reasons = np.where((np.array(reasons) == "").any(axis=0), "", reasons[0])
+    for name, own_reasons in zip(names, reasons):
+        if 0 < len(lacking := np.flatnonzero(own_reasons != plots.reasons)) < len(plots.kept):
+            feedback.warn(
+                f"{len(lacking):,} plots have no usable “{name}”, and serve only the other attributes: "
+                f"{listing(map(plots.table.row_name, lacking[:13]))}."
+            )
+    return targets
+
+
+def _names(table: Table, given: str | list[str]) -> list[str]:
+    is_one_field = isinstance(given, str) and find_name(given, table.fields)  # its name may hold a comma
+    names = list(dict.fromkeys(map(table.find, [str(given)] if is_one_field else split_names(given))))
+    if not 0 < len(names) <= MAX_ATTRIBUTES:
+        raise InputError(f"TARGET has {len(names):,} fields. Choose from 1 to {MAX_ATTRIBUTES}.")
+    return names
+
+
+def _units(table: Table, names: list[str], given: dict[str, str]) -> dict[str, str]:
+    by_word = {word.casefold(): unit for unit, label in UNITS.items() for word in (unit, label)}
+    for name, unit in given.items():
+        if table.find(name) not in names:
+            raise InputError(
+                f"TARGET_UNITS names “{name}”, which is not in TARGET. Add it there, or remove it."
+            )
+        if unit.casefold() not in by_word:
+            raise InputError(
+                f"TARGET_UNITS gives “{name}” the unit “{unit}”. Use one of {listing(UNITS, 30)}."
+            )
+    return {table.find(name): by_word[unit.casefold()] for name, unit in given.items()}
