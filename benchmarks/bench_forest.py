@@ -9,7 +9,7 @@ from support.processing import run
 from foreststock.engine.inventory.quantity import Quantity
 from foreststock.engine.learners.kernels.trees import Trees
 from foreststock.engine.modelling.file import save_model
-from foreststock.engine.modelling.model import Member, Model
+from foreststock.engine.modelling.model import Attribute, Member, Model
 from foreststock.engine.predictors.recipe import Predictor, Recipes
 from foreststock.engine.runtime import staging
 from foreststock.engine.synthetic.forest import Forest
@@ -30,7 +30,7 @@ def race_learner(folder, label, bands, peer, method, regressor, target):
     recipes = Recipes([Predictor(name, "", "band") for name in names], None)
     with staging.transaction():
         save_model(
-            Model(Quantity("y", "other"), recipes, {}, method, [Member(method, 1.0, regressor)]),
+            Model(recipes, {}, method, [Attribute(Quantity("y", "other"), [Member(method, 1.0, regressor)])]),
             str(folder / "m.fsmodel"),
         )
     pixels, expected = np.ascontiguousarray(bands.reshape(len(bands), -1).T), []

@@ -139,7 +139,7 @@ def _log_outcome(attribute: Attribute, sample: Sample, is_named: bool) -> None:
     summary, name = attribute.validation, f"{attribute.quantity.name}: " if is_named else ""
     text = (
         f"{name}{summary['plots']:,} {sample.noun}, {summary['scheme']}: "
-        f"RMSE {summary['rmse']:.4g} {attribute.quantity.mean_label}, R² {summary['r2']:.2f}."
+        f"RMSE {summary['rmse']:.4g} {attribute.quantity.unit_label}, R² {summary['r2']:.2f}."
     )
     if summary["weighted_by"]:
         text += f" The {sample.noun} are weighted by {summary['weighted_by']}."

@@ -67,7 +67,7 @@ def add_second_opinion(report: Report, first: Validation, second: SecondOpinion 
 def add_outliers(report: Report, sample: Sample, validation: Validation, table: Table) -> None:
     if not validation.is_outlier.any():
         return
-    report.heading(with_unit("Outliers", sample.quantity.mean_label))
+    report.heading(with_unit("Outliers", sample.quantity.unit_label))
     report.paragraph(
         f"These are wildly unlike similar {sample.noun}. They are in neither the model nor its figures."
     )
@@ -82,7 +82,7 @@ def add_outliers(report: Report, sample: Sample, validation: Validation, table: 
 
 def add_scores(report: Report, sample: Sample, validation: Validation) -> None:
     plan, observed = validation.plan, validation.tested(validation.observed)
-    report.heading(with_unit("Accuracy", sample.quantity.mean_label))
+    report.heading(with_unit("Accuracy", sample.quantity.unit_label))
     rows = [score_row("Test", validation.scores())]
     if validation.weights.source:
         rows.append(score_row("Test, unweighted", score(observed, validation.tested(validation.predicted))))
@@ -108,7 +108,7 @@ def add_scores(report: Report, sample: Sample, validation: Validation) -> None:
     width = float(validation.tested(validation.upper - validation.lower).mean())
     report.paragraph(
         f"The {LEVEL:.0%} prediction intervals covered {validation.coverage:.1%} of the test values, and were on "
-        f"average {figure_text(width)} {sample.quantity.mean_label} wide."
+        f"average {figure_text(width)} {sample.quantity.unit_label} wide."
     )
 
 

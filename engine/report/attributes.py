@@ -31,7 +31,7 @@ def add_overview(report: Report, fit: Fit) -> None:
             scores["bias"],
         ]
         rows.append(
-            [quantity.name, quantity.mean_label, scores["plots"], *figures, round(100 * scores["coverage"])]
+            [quantity.name, quantity.unit_label, scores["plots"], *figures, round(100 * scores["coverage"])]
         )
     noun = fit.samples.plots.noun
     report.table(
@@ -65,7 +65,7 @@ def _panels(fits: Sequence[AttributeFit]) -> Figure:
         is_tested, quantity = one.validation.is_scored[0], one.attribute.quantity
         charts.draw_agreement(axes, one.sample.observed[is_tested], one.validation.predicted[0, is_tested], 8)
         axes.locator_params(nbins=4)
-        axes.set_title(charts.shortened(charts.with_unit(quantity.name, quantity.mean_label)), size=9.5, y=1)
+        axes.set_title(charts.shortened(charts.with_unit(quantity.name, quantity.unit_label)), size=9.5, y=1)
     return figure
 
 

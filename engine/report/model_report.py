@@ -83,7 +83,7 @@ def write_model_report(
 
 
 def _add_headlines(report: Report, fit: AttributeFit) -> None:
-    scores, unit = fit.attribute.validation, fit.attribute.quantity.mean_label
+    scores, unit = fit.attribute.validation, fit.attribute.quantity.unit_label
     report.headlines(
         [
             ("R²", f"{scores['r2']:.2f}".replace("-", "−"), ""),
@@ -97,7 +97,7 @@ def _add_headlines(report: Report, fit: AttributeFit) -> None:
 
 def _add_figures(report: Report, fit: AttributeFit) -> None:
     sample, validation = fit.sample, fit.validation
-    is_tested, unit, noun = validation.is_scored[0], sample.quantity.mean_label, sample.noun
+    is_tested, unit, noun = validation.is_scored[0], sample.quantity.unit_label, sample.noun
     report.figures(
         (
             charts.observed_against_predicted(

@@ -181,5 +181,5 @@ def test_a_forged_model_is_refused_or_safe(parts, tmp_path_factory, seed):
         return
     values = np.ones((len(loaded.recipes.names), 3), np.float32)
     with np.errstate(all="ignore"):
-        found = estimate(loaded, values, np.zeros((3, 3)), np.ones(3), has_uncertainty=True)
-        assert np.shape([found.value, *found.uncertainty]) == (4, 3)
+        found = estimate(loaded, values, np.zeros((3, 3)), lambda kriged: np.ones(3), has_uncertainty=True)
+        assert np.shape([*found.values, *found.uncertainty]) == (4, 3)

@@ -243,7 +243,7 @@ def test_the_stand_chain_maps_the_model_that_its_report_scores(forest, tmp_path)
     stands = frame_of(run("standtotals", INPUT=path, STANDS=forest["stands"])["OUTPUT"])
     errors = stands["mean"].astype(float) - stands.volume_m3_ha
     r2 = 1 - (errors**2).mean() / stands.volume_m3_ha.var()
-    assert r2 > 0.85 and r2 == pytest.approx(load_model(model).validation["r2"], abs=0.07)
+    assert r2 > 0.85 and r2 == pytest.approx(load_model(model).first.validation["r2"], abs=0.07)
 
 
 def test_the_demo_leaves_its_files(tmp_path):

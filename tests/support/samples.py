@@ -4,7 +4,7 @@ import numpy as np
 
 from foreststock.common.inputs import Columns, FoldSettings, TableInput, TargetInput, Training, Tuning
 from foreststock.engine.modelling.fitting import fit
-from foreststock.engine.modelling.table_sample import read_sample
+from foreststock.engine.modelling.table_sample import read_samples
 
 from .files import table_of
 
@@ -28,5 +28,5 @@ def settings_for(method, seed=0, **tuning):
 
 
 def fitted(columns, settings):
-    sample, plots = read_sample(columns, settings)
-    return fit(sample, plots.table, settings)
+    samples, plots = read_samples(columns, settings)
+    return fit(samples, plots.table, settings)

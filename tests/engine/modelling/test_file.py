@@ -35,15 +35,21 @@ def reloaded(packed, folder, edit=lambda description: None, replaced=None):
 
 
 def test_the_whole_quantity_is_kept(model, tmp_path):
-    assert model_id(reloaded(model_bytes(model), tmp_path)) == model.quantity.model
-    quantity = replace(model.quantity, kind=CHANGE, date="2020-06-01/2024-07-01", per_stand=True)
-    assert reloaded(model_bytes(replace(model, quantity=quantity)), tmp_path).quantity == quantity
+    assert model_id(reloaded(model_bytes(model), tmp_path)) == model.first.quantity.model
+    quantity = replace(model.first.quantity, kind=CHANGE, date="2020-06-01/2024-07-01", per_stand=True)
+    assert (
+        reloaded(
+            model_bytes(replace(model, attributes=[replace(model.first, quantity=quantity)])), tmp_path
+        ).first.quantity
+        == quantity
+    )
 
 
 @pytest.mark.parametrize(
     ("edit", "message"),
     [
-        (lambda data: data["attributes"].append(data["attributes"][0]), "models 2 attributes"),
+        (lambda data: data["attributes"].append(data["attributes"][0]), "damaged"),
+        (lambda data: data["relations"]["sums"].append({"whole": 0, "parts": [1]}), "has no attribute"),
         (lambda data: data["attributes"].clear(), "damaged"),
         (lambda data: data.update(format=0), "damaged"),
         (lambda data: data["attributes"][0]["members"][0].update(method="cases"), "no learner “cases”"),
@@ -58,7 +64,7 @@ def test_what_cannot_be_applied_is_refused(model, tmp_path, edit, message):
 @pytest.mark.parametrize("path", sorted(FORMAT_1.glob("*.fsmodel")), ids=lambda path: path.stem)
 def test_format_1_opens_without_an_id_and_survives_format_2(path, tmp_path):
     migrated = load_model(str(path))
-    assert migrated.quantity.model == ""
+    assert migrated.first.quantity.model == ""
     np.testing.assert_equal(
         model_contents(reloaded(model_bytes(migrated), tmp_path)), model_contents(migrated)
     )
@@ -68,7 +74,7 @@ def test_a_format_1_quantity_gets_its_kind_from_its_name(tmp_path):
     def edit(description):
         description["target"].update(name="growth", unit="other")
 
-    assert reloaded((FORMAT_1 / "linear.fsmodel").read_bytes(), tmp_path, edit).quantity.kind == CHANGE
+    assert reloaded((FORMAT_1 / "linear.fsmodel").read_bytes(), tmp_path, edit).first.quantity.kind == CHANGE
 
 
 @pytest.mark.parametrize("name", ["auto", "cnn_lstm_attention"])

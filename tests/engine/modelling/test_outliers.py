@@ -9,7 +9,9 @@ from support.samples import settings_for
 
 from foreststock.common.inputs import Columns, TableInput
 from foreststock.engine.modelling.outliers import outliers_of
-from foreststock.engine.modelling.table_sample import read_sample
+from foreststock.engine.modelling.relations import Relations
+from foreststock.engine.modelling.sample import Samples
+from foreststock.engine.modelling.table_sample import read_samples
 
 SETTINGS = settings_for("auto")
 
@@ -22,11 +24,12 @@ def plots(tmp_path_factory):
     path = table_of(
         tmp_path_factory.mktemp("plots") / "p.csv", height=height, noise=noise, volume_m3_ha=volume
     )
-    return read_sample(Columns(TableInput(str(path)), ["height", "noise"]), SETTINGS)[0]
+    return read_samples(Columns(TableInput(str(path)), ["height", "noise"]), SETTINGS)[0].plots
 
 
 def found(sample, observed, settings=SETTINGS):
-    return np.flatnonzero(outliers_of(replace(sample, observed=observed), settings)).tolist()
+    samples = Samples(sample, [sample.quantity], [True], observed[None], Relations())
+    return np.flatnonzero(outliers_of(samples, settings)).tolist()
 
 
 @pytest.mark.parametrize(

@@ -17,9 +17,11 @@ def test_other_learners_settings_do_not_change_the_ensemble(tmp_path):
     columns = small_table(tmp_path)
     others = {"penalty": 900.0, "learning_rate": 0.9, "neurons": 2, "cost": 9.0, "normalisation": "range"}
     plain = fitted(columns, settings_for("auto", trees=5)).model
-    assert "log_linear" in [member.method for member in plain.members]
-    assert fitted(columns, settings_for("auto", trees=5, **others)).model.quantity == plain.quantity
-    assert fitted(columns, settings_for("auto", trees=6)).model.quantity != plain.quantity
+    assert "log_linear" in [member.method for member in plain.first.members]
+    assert (
+        fitted(columns, settings_for("auto", trees=5, **others)).model.first.quantity == plain.first.quantity
+    )
+    assert fitted(columns, settings_for("auto", trees=6)).model.first.quantity != plain.first.quantity
 
 
 @pytest.mark.parametrize(

@@ -1,5 +1,7 @@
 """Several attributes in one run."""
 
+from pathlib import Path
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -24,9 +26,9 @@ def bands_of(path):
 def forest(tmp_path_factory):
     """Each attribute on every cell, the raster that shows them, and noisy plots of which the first three are empty."""
     random = np.random.default_rng(0)
-    size, density, mixture = shown = random.uniform(0, 1, (3, SIDE, SIDE))
+    shown = random.uniform(0, 1, (3, SIDE, SIDE))
     rows, cols = np.divmod(random.choice(SIDE**2, 90, replace=False), SIDE)
-    density[rows[:3], cols[:3]] = 0
+    shown[1, rows[:3], cols[:3]] = 0
 
     def attributes(size, density, mixture):
         height, diameter, stems = 10 + 15 * size, 12 + 20 * size, 1500 * density / (1 + size)
@@ -84,8 +86,7 @@ def test_an_empty_plot_counts_for_stock_and_all_share_the_folds(made):
     assert plots.volume_m3_ha_residual.notna().all() and plots.height_m_residual.isna().sum() == 3
     check_identities({name: plots[f"{name}_predicted"] for name in NAMES})
     assert made["RMSE"] == pytest.approx(np.sqrt(np.mean(plots.volume_m3_ha_residual**2)))
-    with open(made["REPORT"], encoding="utf-8") as report:
-        text = report.read()
+    text = Path(made["REPORT"]).read_text(encoding="utf-8")
     assert "pine + spruce = volume_m3_ha" in text and all(f"{name}: Accuracy" in text for name in NAMES)
 
 
@@ -100,7 +101,7 @@ def test_the_stored_model_gives_the_same_map_and_serves_tables(forest, made, tmp
     assert found.height_m_predicted.tolist() == pytest.approx([17.5, 13], rel=0.05)
     explained = {"MODEL": made["MODEL"], "INPUT": rows, "OUTPUT": tmp_path / "e.csv", "REPORT": None}
     assert pd.read_csv(run("explain", **explained, ATTRIBUTE="height_m")["OUTPUT"]).predictor[0] == "size"
-    with pytest.raises(QgsProcessingException, match="no attribute “age”.*height_m"):
+    with pytest.raises(QgsProcessingException, match=r"no attribute “age”.*height_m"):
         run("explain", **explained, ATTRIBUTE="age")
 
 

@@ -113,7 +113,7 @@ def test_the_ground_is_found_anew_where_it_was_in_training(tmp_path):
 
 
 def test_the_map_the_plots_and_the_model_carry_one_quantity(made, sources, tmp_path):
-    quantity = load_model(made["MODEL"]).quantity
+    quantity = load_model(made["MODEL"]).first.quantity
     expected = {"name": "volume_m3_ha", "unit": "m3_ha", "kind": "amount", "date": "2020-06-01/2020-06-20"}
     expected["model"] = quantity.model
     assert quantity.model and {name: getattr(quantity, name) for name in expected} == expected

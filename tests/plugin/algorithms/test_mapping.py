@@ -245,4 +245,4 @@ def test_a_corrupted_model_is_refused_or_still_safe(model, tmp_path_factory, see
     except InputError as error:
         assert "m.fsmodel" in str(error)
     else:
-        assert loaded.predict(np.ones((2, 3))).shape == (3,)
+        assert loaded.predict(np.ones((2, 3))).shape == (1, 3)
