@@ -21,6 +21,7 @@ from .taxa import GENUS, GROUP, SPECIES
 from .tree_list import Trees
 
 MATCHES = ["", SPECIES, GENUS, GROUP, CHOSEN]
+_DENSITIES = "Give the species' Latin names, WOOD_DENSITY, DENSITY_FIELD, or a density in the SPECIES_TABLE."
 
 
 @dataclass
@@ -52,6 +53,12 @@ def tree_amounts(
     if any("rho" in one.equation.formula.names for of_kind in assigned.values() for one in of_kind):
         variables["rho"], matches = tree_densities(trees, species, plots, settings)
         density_matches = pd.Categorical(matches, MATCHES).codes
+        if np.isnan(variables["rho"]).all() and settings.biomass_equation == "species":
+            feedback.warn(
+                f"No tree's wood density is known, so equations that need it are not used. {_DENSITIES}"
+            )
+            usable = [one for one in assigned["biomass"] if "rho" not in one.equation.formula.names]
+            assigned = {**assigned, "biomass": usable}
     return {
         kind: _amounts(kind, of_kind, trees, variables, density_matches) for kind, of_kind in assigned.items()
     }
@@ -104,6 +111,5 @@ def _check_densities(densities: np.ndarray, equation: Equation, trees: Trees, ro
     if not is_plausible.all():
         raise InputError(
             f"“{equation.id}” needs a wood density in g/cm³, from {MIN_WOOD_DENSITY} to {MAX_WOOD_DENSITY}, which "
-            f"{trees.table.row_name(rows[is_plausible.argmin()])} lacks. Give the species' Latin names, WOOD_DENSITY, "
-            "DENSITY_FIELD, or a density in the SPECIES_TABLE."
+            f"{trees.table.row_name(rows[is_plausible.argmin()])} lacks. {_DENSITIES}"
         )

@@ -278,6 +278,15 @@ def test_doubts_stop_the_run(results_of, names, more, words):
         results_of({"species": names, "d": 20, "h": 15, **more})
 
 
+def test_a_chosen_volume_equation_needs_no_region_and_no_density(results_of):
+    for place in {}, {"lon": -52.7, "lat": 4.1}:
+        plots = results_of({"species": ["x1"], "d": 20, "h": 15, **place}, volume_equation="form_factor")[0]
+        assert (
+            plots.volume_m3_ha[0] == pytest.approx(25 * 0.5 * np.pi * 0.01 * 15)
+            and plots.agb_t_ha.isna().all()
+        )
+
+
 # Plots
 
 
