@@ -24,7 +24,12 @@ _FILES = {
         "LAGS": "lags.gpkg",
     },
     "predict": {"OUTPUT": "preview.tif"},
-    "standtotals": {"OUTPUT": "stands.gpkg", "SUMMARY": "totals.csv", "REPORT": "totals.html"},
+    "standtotals": {
+        "OUTPUT": "stands.gpkg",
+        "SUMMARY": "totals.csv",
+        "REPORT": "totals.html",
+        "WORKBOOK": "stands.xlsx",
+    },
     "fillgaps": {"OUTPUT": "filled.gpkg", "REPORT": "gaps.html"},
     "growth": {"OUTPUT": "forecasts.gpkg", "IMPORTANCE": "drivers.gpkg", "REPORT": "growth.html"},
 }

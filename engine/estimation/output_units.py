@@ -18,7 +18,7 @@ _REPLACED = {
     },
 }
 AREA_UNITS = {"metric": "ha", "us": "acre"}
-_IN_NAMES = {"feet": "ft", "inches": "in", "tc": "t", "tco2e": "t"}
+_IN_NAMES = {"feet": "ft", "inches": "in", "ton": "tons", "tc": "t", "tco2e": "t"}
 _TITLES = {
     "agb": "Above-ground biomass",
     "ba": "Basal area",

@@ -6,6 +6,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from ...common.units import HECTARE
 from .. import geo
 from ..geo import shapes
 from ..geo.polygon_array import PolygonArray
@@ -20,6 +21,7 @@ from .forest import ForestMap, hectares
 
 _TILE = (512, 256)
 _PATCHES = 64  # across ground beyond the map, each with its own scale
+_MAX_EVEN_SCALE = 10_000  # metres across a polygon whose centroid has its mean scale, to a part in a million
 
 
 class _Pieces(NamedTuple):
@@ -85,8 +87,13 @@ def _add_up_stands(forest: ForestMap, polygons: PolygonArray) -> np.ndarray:
         reach = grid.window_over(geo.bounds_of(np.vstack([grid.bounds, polygons.boxes])))
     totals = _add_up(forest, polygons, reach, [reach], is_stand=True)
     corners, frame = corner_cells(grid, polygons.boxes) - reach.origin, _frame(grid, reach)
-    beyond = np.flatnonzero(((corners < 0) | (corners > reach[2:])).any(axis=(1, 2)))
-    for row in beyond.tolist():
+    is_beyond = ((corners < 0) | (corners > reach[2:])).any(axis=(1, 2))
+    is_apart = ((corners <= 0).all(axis=1) | (corners >= reach[2:]).all(axis=1)).any(axis=1)
+    is_apart &= np.ptp(corners, axis=1).max(axis=1) * grid.cell_size < _MAX_EVEN_SCALE
+    if is_apart.any():
+        scales = np.nan_to_num(geo.spanned(geo.ground_axes(polygons.centroids[is_apart], grid.crs)))
+        totals[is_apart, GROUND] = totals[is_apart, FOREST] = polygons.areas[is_apart] * scales / HECTARE
+    for row in np.flatnonzero(is_beyond & ~is_apart).tolist():
         totals[row, [GROUND, FOREST]] += _ground_hectares(polygons.geometry(row).Difference(frame), grid.crs)
         feedback.check_cancelled()
     return totals

@@ -90,6 +90,19 @@ class PolygonArray:
         return np.bincount(self.part_rows.repeat(self._sizes[1]), self._ring_areas, len(self))
 
     @cached_property
+    def centroids(self) -> np.ndarray:
+        """NaN for an empty polygon."""
+        rows, corners = np.repeat(np.arange(len(self)), np.diff(self.first_points)), self.boxes[:, :2]
+        starts = self.points - corners[rows]
+        ends = np.roll(starts, -1, axis=0)
+        triangles = (
+            starts[:, 0] * ends[:, 1] - starts[:, 1] * ends[:, 0]
+        ) / 2  # from the corner to each edge
+        triangles[self.ring_starts[1:] - 1] = 0
+        moments = [np.bincount(rows, triangles * along / 3, len(self)) for along in (starts + ends).T]
+        return corners + np.column_stack(moments) / np.where(self.areas > 0, self.areas, np.nan)[:, None]
+
+    @cached_property
     def part_boxes(self) -> np.ndarray:
         """The parts of one polygon may lie far apart."""
         return _boxes_around(self.points, self.points, self.ring_starts[self._part_starts])

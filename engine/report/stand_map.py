@@ -56,7 +56,8 @@ def stand_map(forest: ForestMap, polygons: Polygons | None, table: StandTable) -
     axes = figure.add_axes(
         (0.005, 0.45 / (height + 0.5), 0.85, height / (height + 0.5)), xticks=[], yticks=[]
     )
-    axes.spines[:].set(visible=True, color="#c8d2ca")
+    axes.spines[:].set_visible(True)
+    axes.spines[:].set_color("#c8d2ca")
     placing = Affine2D(np.vstack([np.column_stack([grid.axes, grid.origin]), [0, 0, 1]])).scale(*metres)
     extent = view.col, view.col + step * values.shape[1], view.row + step * values.shape[0], view.row
     options: dict[str, Any] = {

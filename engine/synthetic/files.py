@@ -61,10 +61,7 @@ def stand_table(forest: Forest, max_across: int = 100) -> Table:
     rising, zeros, ones = np.linspace(0, 1, 13)[:-1], np.zeros(12), np.ones(12)
     # A unit square, with enough points on its sides to bend.
     ring = np.c_[np.r_[rising, ones, 1 - rising, zeros, 0], np.r_[zeros, rising, ones, 1 - rising, 0]]
-    west, south, east, north = forest.grid.bounds
-    extent = shapes.polygon_of(
-        [[np.array([[west, south], [east, south], [east, north], [west, north], [west, south]])]]
-    )
+    extent = shapes.rectangle(forest.grid.bounds)
     span = range(-1, min(forest.size // STAND_PIXELS + 2, max_across))
     cols, rows = (axis.ravel() for axis in np.meshgrid(span, span))
     ages, polygons = [], []

@@ -99,7 +99,7 @@ def test_us_units_convert_every_figure_and_name(estate, tmp_path):
         ("forest_ha", "forest_acre"): ACRES_PER_HA,
         ("volume_m3_ha_mean_se", "volume_ft3_acre_mean_se"): FT3_PER_M3 / ACRES_PER_HA,
         ("volume_m3_ha_difference", "volume_ft3_acre_difference"): FT3_PER_M3,
-        ("agb_t_ha_total_expanded", "agb_ton_acre_total_expanded"): 1.1023113,
+        ("agb_t_ha_total_expanded", "agb_tons_acre_total_expanded"): 1.1023113,
         ("basal_area_m2_ha_mean_lower", "basal_area_ft2_acre_mean_lower"): 4.356,
         ("stems_ha_total_mapped", "stems_acre_total_mapped"): 1,
         ("qmd_cm_mean", "qmd_in_mean"): 1 / 2.54,
