@@ -9,11 +9,9 @@ from dataclasses import dataclass
 from typing import NamedTuple
 
 import numpy as np
-from scipy.optimize import minimize_scalar
 
 from ..runtime.fast_maths import exp64
 from ..runtime.kernels import fused_kernel, kernel
-from ..runtime.solvers import non_negative_least_squares
 from .space import flattened
 
 FAMILIES = ("spherical", "exponential", "gaussian")
@@ -29,7 +27,9 @@ _MIN_PAIRS_TO_HALVE = 400
 _MAX_POINTS = 20_000
 _SAME_PLACE = 1e-3  # metres
 _MIN_GAUSSIAN_NUGGET = 0.01  # of the partial sill: with none, a Gaussian variogram makes kriging swing wildly
-_TRIAL_RANGES, _MAX_RANGE = 25, 3  # from the first lag's distance to this many times the last's
+_MAX_RANGE = 3  # times the last lag's distance; the least is the first's
+_TRIAL_SHARES, _SEARCHES = np.linspace(0, 1, 65), 3  # which find the range to a hundredth of a per cent
+_FLAT = 1e-18  # the variance of a shape that is the same at all lags, and so a nugget
 
 _PAIRS, _DISTANCES, _SQUARES = range(3)  # rows of the sums over pairs
 
@@ -116,29 +116,39 @@ class _Fit(NamedTuple):
 def fit_variogram(lags: Lags, family: str, near_first: bool = True) -> Variogram:
     """Weighted by pairs / distance² if `near_first`, and else by pairs / distance, which suits noisy values."""
     power = 2 if near_first else 1
-    root_weights = np.sqrt(lags.pairs / (lags.distance / lags.distance[-1]) ** power)
+    weights = lags.pairs / lags.distance**power
+    weights /= weights.sum()
     scale = float(lags.semivariance.mean()) or 1.0
-    measured = root_weights * lags.semivariance / scale
-
-    def fit_sills(name: str, log_range: float) -> _Fit:
-        """At a given range, the nugget and the partial sill are a linear problem."""
-        min_nugget = _MIN_GAUSSIAN_NUGGET if name == "gaussian" else 0.0
-        shape = Variogram(name, min_nugget, 1, float(np.exp(log_range)))
-        design = np.column_stack([root_weights, root_weights * shape.at(lags.distance)])
-        sills = non_negative_least_squares(design, measured)
-        misfit = float(np.linalg.norm(design @ sills - measured))
-        nugget, partial_sill = (sills * scale).tolist()
-        return _Fit(Variogram(name, nugget + min_nugget * partial_sill, partial_sill, shape.range), misfit)
+    measured = lags.semivariance / scale
 
     def fit_range(name: str) -> _Fit:
-        """A coarse search first, since the misfit may have several minima."""
-        trials = np.linspace(np.log(lags.distance[0]), np.log(_MAX_RANGE * lags.distance[-1]), _TRIAL_RANGES)
-        best = int(np.argmin([fit_sills(name, trial).misfit for trial in trials]))
-        bounds = trials[max(best - 1, 0)], trials[min(best + 1, len(trials) - 1)]
-        refined = minimize_scalar(
-            lambda trial: fit_sills(name, trial).misfit, bounds=bounds, method="bounded"
-        )
-        return fit_sills(name, refined.x)
+        """By ever finer searches, since the misfit may have several minima."""
+        min_nugget = _MIN_GAUSSIAN_NUGGET if name == "gaussian" else 0.0
+        low, high = np.log(lags.distance[0]), np.log(_MAX_RANGE * lags.distance[-1])
+        for _ in range(_SEARCHES):
+            trials = low + (high - low) * _TRIAL_SHARES
+            in_ranges = np.outer(np.exp(-trials), lags.distance)
+            shapes = Variogram(name, min_nugget, 1, 1).at(in_ranges.ravel()).reshape(in_ranges.shape)
+            nuggets, partial_sills, misfits = _fit_sills(shapes, measured, weights)
+            best = int(np.argmin(misfits))
+            low, high = trials[max(best - 1, 0)], trials[min(best + 1, len(trials) - 1)]
+        nugget, partial_sill = float(nuggets[best] * scale), float(partial_sills[best] * scale)
+        found = Variogram(name, nugget + min_nugget * partial_sill, partial_sill, float(np.exp(trials[best])))
+        return _Fit(found, misfits[best])
 
     fits = map(fit_range, FAMILIES if family == "auto" else [family])
     return min(fits, key=lambda fit: fit.misfit).variogram
+
+
+def _fit_sills(shapes: np.ndarray, measured: np.ndarray, weights: np.ndarray) -> tuple[np.ndarray, ...]:
+    """The nugget, the partial sill and the misfit for each row of shapes: a line, neither of whose terms is negative.
+
+    The weights sum to 1.
+    """
+    means, level = shapes @ weights, measured @ weights
+    centred = shapes - means[:, None]
+    slopes = (centred @ (weights * measured) / (centred**2 @ weights + _FLAT)).clip(0)
+    through_origin = shapes @ (weights * measured) / (shapes**2 @ weights)
+    nuggets = level - slopes * means
+    nuggets, slopes = nuggets.clip(0), np.where(nuggets < 0, through_origin, slopes)
+    return nuggets, slopes, (nuggets[:, None] + slopes[:, None] * shapes - measured) ** 2 @ weights

@@ -16,12 +16,13 @@ import math
 from collections import defaultdict
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
-from functools import cache, cached_property
+from functools import cache
 
 import numpy as np
-from scipy.optimize import minimize
+from scipy.optimize import Bounds, minimize
 
 from .cases import Cases
+from .kernels.likelihood import MIN_EXPONENT, negative_log_likelihood
 from .kernels.radial import Radial
 from .kernels.scaling import standard_scaling
 from .learner import Learner, NoSettings, for_one
@@ -32,9 +33,7 @@ _MAX_TUNING_PLOTS = 600
 _LOG_BOUNDS = (-7.0, 4.0)
 _OPTIMISER_OPTIONS = {"maxfun": 30, "ftol": 2e-4}
 JITTER = 1e-3  # it also keeps α small enough for prediction in float32
-_MIN_EXPONENT = -60  # nothing smaller counts, and subnormal numbers are slow
 _BLOCK = 1000  # plots whose covariances with the inducing points are held at once
-_MIN_HALF = 24  # a smaller triangle is inverted whole
 _MIN_COMPLETE = 0.75  # of the plots, which must have every attribute that θ is fitted to
 # The logarithms of an attribute's noise variance over the shared one that are tried, and their prior deviation.
 _NOISE_STEPS, _NOISE_DEVIATION = np.linspace(-4, 6, 41), 1.5
@@ -53,24 +52,24 @@ class Hyperparameters:
 
     @classmethod
     def from_vector(cls, vector: np.ndarray) -> Hyperparameters:
-        signal, trend, noise, common, *own = vector
-        return cls(signal, trend, noise, common, np.array(own))
+        signal, trend, noise, common = vector[:4].tolist()
+        return cls(signal, trend, noise, common, vector[4:])
 
     def as_vector(self) -> np.ndarray:
         variances = [self.log_signal_variance, self.log_trend_variance, self.log_noise_variance]
         return np.concatenate([variances, [self.log_common_factor], self.log_own_factors])
 
-    @cached_property
+    @property
     def inverse_lengths(self) -> np.ndarray:
         return np.exp(self.log_common_factor + self.log_own_factors)
 
 
 @cache
 def _prior(features: int) -> tuple[np.ndarray, np.ndarray]:
-    """Means and standard deviations of a normal prior on θ: our own choice, for standardised data."""
+    """Means and variances of a normal prior on θ: our own choice, for standardised data."""
     mean = Hyperparameters(-0.5, -1.5, -1.0, -0.7, np.zeros(features))
     deviation = Hyperparameters(1.5, 2.0, 2.0, 1.0, np.full(features, 0.5))
-    return mean.as_vector(), deviation.as_vector()
+    return mean.as_vector(), deviation.as_vector() ** 2
 
 
 # From standardised cases, θ and each attribute's noise variance: the points xi, and each attribute's α.
@@ -172,7 +171,7 @@ def _squared_exponential(X1: np.ndarray, X2: np.ndarray, theta: Hyperparameters)
     exponent = Z1.T @ Z2
     exponent -= (Z1**2).sum(axis=0)[:, None] / 2 - theta.log_signal_variance
     exponent -= (Z2**2).sum(axis=0) / 2
-    return np.exp(exponent.clip(_MIN_EXPONENT, out=exponent), out=exponent)
+    return np.exp(exponent.clip(MIN_EXPONENT, out=exponent), out=exponent)
 
 
 def _linear(X1: np.ndarray, X2: np.ndarray, theta: Hyperparameters) -> np.ndarray:
@@ -186,69 +185,41 @@ def covariance(X1: np.ndarray, X2: np.ndarray, theta: Hyperparameters) -> np.nda
 def optimise(cases: Cases) -> Hyperparameters:
     """The maximum a posteriori θ."""
     start, _ = _prior(len(cases.features))
-    bounds = [_LOG_BOUNDS] * len(start)
     # Attributes that repeat each other are little more evidence than one. This is their effective number.
     products = cases.observed @ cases.observed.T
     evidence = max(products.trace() ** 2 / (np.sum(products**2) + _TINY), 1)
     found = minimize(
         negative_log_posterior,
         start,
-        (cases, evidence),
+        (cases, cases.features.T @ cases.features, evidence),
         "L-BFGS-B",
         jac=True,
-        bounds=bounds,
+        bounds=Bounds(*_LOG_BOUNDS),
         options=_OPTIMISER_OPTIONS,
     )
     return Hyperparameters.from_vector(found.x)
 
 
 def negative_log_posterior(
-    vector: np.ndarray, cases: Cases, evidence: float = 1.0
+    vector: np.ndarray, cases: Cases, products: np.ndarray, evidence: float = 1.0
 ) -> tuple[float, np.ndarray]:
-    """−log p(y | X, θ) − log p(θ) without its constant (5.8), and its gradient (5.9).
+    """−log p(y | X, θ) − log p(θ) without its constant, and its gradient. `products` is XᵀX.
 
     With several attributes, the first term is their mean, and the prior counts 1 / `evidence` times.
     """
-    theta, X, y = Hyperparameters.from_vector(vector), cases.features, np.atleast_2d(cases.observed)
-    K_signal, K_trend = _squared_exponential(X, X, theta), _linear(X, X, theta)
-    noise = np.exp(theta.log_noise_variance) / cases.weights
-    K = K_signal + K_trend + 1
-    K[np.diag_indices(len(cases))] += noise
-    L = np.linalg.cholesky(K)
-    L_inverse = _invert_lower_triangle(L)
-    K_inverse = L_inverse.T @ L_inverse
-    alpha = y @ K_inverse
-
-    # Each derivative is ½ tr(W ∂K/∂θj), with W = K⁻¹ − ααᵀ. The large matrices are overwritten, not copied.
-    W = np.subtract(K_inverse, np.dot(alpha.T / len(y), alpha), out=K_inverse)
-    WK = np.multiply(K_signal, W, out=K_signal)
-    Z = X * theta.inverse_lengths[:, None]
-    by_feature = ((Z @ WK) * Z).sum(axis=1) - Z**2 @ WK.sum(axis=0)
-    gradient = Hyperparameters(
-        log_signal_variance=WK.sum() / 2,
-        log_trend_variance=np.vdot(W, K_trend) / 2,
-        log_noise_variance=W.diagonal() @ noise / 2,
-        log_common_factor=by_feature.sum(),
-        log_own_factors=by_feature,
+    theta = Hyperparameters.from_vector(vector)
+    value, by_signal, by_trend, by_noise, by_feature = negative_log_likelihood(
+        np.ascontiguousarray(cases.features * theta.inverse_lengths[:, None]),
+        products,
+        theta.log_signal_variance,
+        math.exp(theta.log_trend_variance),
+        math.exp(theta.log_noise_variance) / cases.weights,
+        np.ascontiguousarray(np.atleast_2d(cases.observed)),
     )
-
-    prior_mean, prior_deviation = _prior(len(X))
-    prior_deviation = prior_deviation * np.sqrt(evidence)
-    z_scores = (vector - prior_mean) / prior_deviation
-    value = np.vdot(y, alpha) / len(y) / 2 + np.log(L.diagonal()).sum() + z_scores @ z_scores / 2
-    return value, gradient.as_vector() + z_scores / prior_deviation
-
-
-def _invert_lower_triangle(L: np.ndarray) -> np.ndarray:
-    """By halves with matrix products, which unlike scipy's LAPACK calls let other threads run."""
-    half = len(L) // 2
-    if half < _MIN_HALF:
-        return np.linalg.inv(L)
-    inverse = np.zeros_like(L)
-    top = inverse[:half, :half] = _invert_lower_triangle(L[:half, :half])
-    bottom = inverse[half:, half:] = _invert_lower_triangle(L[half:, half:])
-    inverse[half:, :half] = -bottom @ (L[half:, :half] @ top)
-    return inverse
+    gradient = Hyperparameters(by_signal, by_trend, by_noise, by_feature.sum(), by_feature).as_vector()
+    prior_mean, prior_variance = _prior(len(by_feature))
+    pulls = (vector - prior_mean) / (prior_variance * evidence)
+    return value + pulls @ (vector - prior_mean) / 2, gradient + pulls
 
 
 def posterior_mean(cases: Cases, theta: Hyperparameters, noises: np.ndarray) -> tuple[np.ndarray, np.ndarray]:

@@ -54,44 +54,47 @@ def compile_trees(
     nodes, places = _trace(feature, starts, value_starts)
     values = np.zeros((len(value), value_starts[-1]))
     values[:, places[feature < 0]] = value[:, feature < 0]
-    row = int(nodes[:, 4].max(initial=_FIRST_SLOT)) + 1
-    split_feature, split_threshold = feature[feature >= 0], threshold[feature >= 0]
-    order = np.argsort(split_feature, kind="stable")
-    used, first = np.unique(split_feature[order], return_index=True)
-    cuts, buckets, scales, tables = [np.empty(0, np.float32)], [np.empty(0, np.uint32)], [], []
-    for index, members in zip(used.tolist(), np.split(order, first[1:])):
-        distinct, below = np.unique(split_threshold[members], return_inverse=True)
-        low_bits = len(distinct).bit_length() // 2
-        high_bits = len(distinct).bit_length() - low_bits
-        low_row = row + (1 << high_bits) + 1
-        nodes[members, 0] = row + ((below + 1) >> low_bits)
-        nodes[members, 1] = low_row + (below + 1) % (1 << low_bits)
-        tables.append((index, sum(map(len, cuts)), sum(map(len, buckets)), high_bits, low_bits, row, low_row))
-        scale, counts = _bucket_cuts(distinct)
-        cuts.append(distinct)
-        buckets.append(counts)
-        scales.append(scale)
-        row = low_row + (1 << low_bits)
+    # Each predictor's distinct thresholds, in order. A table is the work for one predictor.
+    order = np.lexsort((threshold[feature >= 0], feature[feature >= 0]))
+    split_feature, split_threshold = feature[feature >= 0][order], threshold[feature >= 0][order]
+    is_new = (np.diff(split_feature, prepend=-1) > 0) | (split_threshold > np.roll(split_threshold, 1))
+    cuts = split_threshold[is_new]
+    used, first_cuts, counts = np.unique(split_feature[is_new], return_index=True, return_counts=True)
+    bits = np.frexp(counts)[1].astype(np.int64)
+    low_bits, high_bits = bits // 2, bits - bits // 2
+    sizes, first_row = (1 << high_bits) + 1 + (1 << low_bits), int(nodes[:, 4].max(initial=_FIRST_SLOT)) + 1
+    high_rows = first_row + np.cumsum(sizes) - sizes
+    low_rows = high_rows + (1 << high_bits) + 1
+    table = np.searchsorted(used, split_feature)
+    ranks = np.cumsum(is_new) - first_cuts[table]
+    nodes[order, 0] = high_rows[table] + (ranks >> low_bits[table])
+    nodes[order, 1] = low_rows[table] + ranks % (1 << low_bits[table])
+    buckets, scales, first_buckets = _bucket_cuts(cuts, first_cuts, counts)
+    tables = np.column_stack([used, first_cuts, first_buckets, high_bits, low_bits, high_rows, low_rows])
     return Program(
-        np.concatenate(cuts),
-        np.concatenate(buckets),
-        np.array(scales, np.float32).reshape(-1, 3),
-        np.array(tables, np.int64).reshape(-1, 7),
+        cuts,
+        buckets,
+        scales,
+        np.ascontiguousarray(tables, np.int64),
         nodes,
         np.concatenate([[0], np.cumsum(leaves - 1)]),
         values,
         value_starts,
-        row,
+        first_row + int(sizes.sum()),
     )
 
 
-def _bucket_cuts(cuts: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    count, tail = min(_BUCKETS_PER_CUT * len(cuts), _MAX_BUCKETS), int(_TAIL * len(cuts))
-    low, high = float(cuts[tail]), float(cuts[-1 - tail])
-    scale = np.array([low, min(count / ((high - low) or 1), 1e30), count - 1], np.float32)
-    own = np.empty(len(cuts), np.uint32)
-    _find_buckets(cuts, scale, own)
-    return scale, np.searchsorted(own, np.arange(count + 1)).astype(np.uint32)
+def _bucket_cuts(cuts: np.ndarray, first_cuts: np.ndarray, counts: np.ndarray) -> tuple[np.ndarray, ...]:
+    """A program's `buckets` and `scales`, and each predictor's first bucket."""
+    sizes, tails = np.minimum(_BUCKETS_PER_CUT * counts, _MAX_BUCKETS), (_TAIL * counts).astype(np.int64)
+    low, high = cuts[first_cuts + tails].astype(float), cuts[first_cuts + counts - 1 - tails]
+    per_unit = np.minimum(sizes / np.where(high > low, high - low, 1), 1e30)
+    scales = np.ascontiguousarray(np.column_stack([low, per_unit, sizes - 1]), np.float32)
+    own, first_buckets = np.empty(len(cuts), np.uint32), np.cumsum(sizes + 1) - (sizes + 1)
+    for first, count, scale in zip(first_cuts.tolist(), counts.tolist(), scales):
+        _find_buckets(cuts[first : first + count], scale, own[first:])
+    below = np.cumsum(np.bincount(own + np.repeat(first_buckets + 1, counts), minlength=(sizes + 1).sum()))
+    return (below - np.repeat(first_cuts, sizes + 1)).astype(np.uint32), scales, first_buckets
 
 
 @kernel

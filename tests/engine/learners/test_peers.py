@@ -88,11 +88,14 @@ def test_the_gaussian_processs_gradient_equals_finite_differences(plots, feature
     cases.features, cases.observed = standard(cases, cases.features).T, (cases.observed - 100) / 20
     theta = np.random.default_rng(seed).normal(-0.5, 0.7, features + 4)
 
+    cases.observed = np.array([cases.observed, cases.features[0] ** 2])[: 1 + seed % 2]
+    given = cases, cases.features.T @ cases.features, 1.5
+
     def value(at):
-        return gaussian_process.negative_log_posterior(at, cases)[0]
+        return gaussian_process.negative_log_posterior(at, *given)[0]
 
     central = [(value(theta + step) - value(theta - step)) / 2e-5 for step in 1e-5 * np.eye(len(theta))]
-    _, gradient = gaussian_process.negative_log_posterior(theta, cases)
+    _, gradient = gaussian_process.negative_log_posterior(theta, *given)
     np.testing.assert_allclose(gradient, central, rtol=1e-5, atol=1e-5)
 
 
