@@ -67,7 +67,9 @@ def grow_forest(cases: Cases, settings: TreeSettings, trees: int, is_bagged: boo
     features = np.ascontiguousarray(cases.features, np.float32)
     ranks = np.argsort(np.argsort(features, kind="stable")).astype(np.int64) if is_bagged else None
     standard, centres, spreads = cases.standardised()
-    say = np.isfinite(standard).mean(axis=1) ** -0.5  # an attribute that few plots have must steer the splits too
+    say = (
+        np.isfinite(standard).mean(axis=1) ** -0.5
+    )  # an attribute that few plots have must steer the splits too
     targets, spreads, limits = np.ascontiguousarray(standard.T * say), spreads / say, _limits(cases, settings)
     rng, plots = np.random.default_rng(cases.seed), len(cases)
     feature, value, sizes = [], [], []

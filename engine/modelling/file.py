@@ -48,7 +48,7 @@ def model_bytes(model: Model) -> bytes:
     packed = io.BytesIO()
     with zipfile.ZipFile(packed, "w", zipfile.ZIP_DEFLATED, compresslevel=1) as archive:
         with archive.open("model.json", "w") as entry:
-            entry.write(json.dumps(description, indent=1, ensure_ascii=False).encode())
+            entry.write(json.dumps(description, ensure_ascii=False).encode())
         for name, array in arrays.items():
             with archive.open(f"{name}.npy", "w") as entry:
                 np.save(entry, array, allow_pickle=False)
