@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections import Counter, defaultdict
 from typing import NamedTuple
 
 import numpy as np
@@ -16,11 +17,11 @@ from ..modelling.scores import score
 from ..tables.table import Table
 
 ACCURACY_TEXT = (
-    "Each plot was predicted by a model that had not seen it. The RMSE is the typical error on one plot, and a stand's "
+    "Each plot was predicted by a model that had not seen it. The RMSE is the typical error on one plot, and a large stand's "
     "is smaller. Bias is predicted less measured. Outliers are left out, and of a repeated validation these are the "
     "first round's figures."
 )
-_EQUATION_FIELDS = {"volume_equations": "Volume", "biomass_equations": "Biomass"}
+_EQUATION_FIELDS = {"volume_equations": "Volume equations", "biomass_equations": "Biomass equations"}
 
 
 class Validated(NamedTuple):
@@ -77,16 +78,18 @@ def _numbers(table: Table, field: str, default: float) -> np.ndarray:
     return table.numbers(field) if field in table.fields else np.full(len(table), default)
 
 
-def equations_used(plots: Table | None) -> list[tuple[str, str, str, str, int]]:
-    """Of plots from a tree list: what each equation is for, its title, what it measures, its source, and its plots."""
-
-    found = []
-    for field, purpose in _EQUATION_FIELDS.items():
+def equations_used(plots: Table | None) -> list[tuple[str, str]]:
+    """Of plots from a tree list: a subject and its text for each set of equations with one source."""
+    alike = defaultdict(list)
+    for field, subject in _EQUATION_FIELDS.items():
         if plots and field in plots.fields:
-            ids = pd.Series(
-                [one for text in plots.labels(field) for one in text.split("; ") if one], dtype=object
-            )
-            for name, count in ids.value_counts().items():
+            counts = Counter(one for text in plots.labels(field) for one in text.split("; ") if one)
+            for name, count in counts.most_common():
                 about = describe_equation(name)
-                found.append((purpose, about.title, about.measures, about.source, count))
+                used = f"{about.title} ({count:,} {'plot' if count == 1 else 'plots'})"
+                alike[subject, about.measures, about.source].append(used)
+    found = []
+    for (subject, measures, source), titles in alike.items():
+        sentences = ["; ".join(titles), measures, f"Source: {source}" if source else ""]
+        found.append((subject, " ".join(f"{sentence.rstrip('.')}." for sentence in sentences if sentence)))
     return found

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import math
-from typing import Any
+from typing import Any, NamedTuple
 
 import matplotlib
 import numpy as np
@@ -19,6 +19,7 @@ from ..estimation.cells import AMOUNT, FOREST, OBSERVED, UNLIKE
 from ..estimation.forest import ForestMap
 from ..estimation.stand_table import StandTable
 from ..geo.polygon_array import PolygonArray
+from ..raster.coverage import ring_coverage
 from ..raster.grid import Window
 from ..raster.polygons import Polygons
 from ..raster.sparse import in_all, occupied_tiles
@@ -27,9 +28,10 @@ from .charts import shortened, with_unit
 
 # All of these are our own choices.
 _MAX_PIXELS, _TILE = 900, 512  # along the picture's side, and along that of what is read at once
-_MARGIN = 0.03  # of the picture, around the stands
+_MARGIN = 0.04  # of the picture, around the stands
 _WIDTH, _MAX_HEIGHT = 7.2, 5.4  # inches: a page of A4 then has room for a table too
-_MAX_LABELLED, _MAX_VECTOR_POINTS = 300, 20_000
+_MAX_MARKED, _MAX_LABELLED, _MAX_VECTOR_POINTS = 1000, 300, 20_000  # among more stands, marks only hide the map
+_BAR_WIDTH, _DOT_SIZE, _INK = 11, 6.0, "#222222"  # points
 _LABEL_SIZE, _LETTER_WIDTH = 7.0, 0.65  # points, and as a share of that
 _GAP_COLOURS = {Status.UNOBSERVED: "#9a8fbf", Status.UNLIKE_THE_PLOTS: "#e0a370"}
 _FEET_PER_MILE = 5280
@@ -37,63 +39,87 @@ _FEET_PER_MILE = 5280
 matplotlib.rcParams["agg.path.chunksize"] = 10_000  # else a line of millions of vertices cannot be drawn
 
 
+class _Picture(NamedTuple):
+    window: Window  # of the map's cells
+    values: np.ndarray
+    gaps: np.ndarray  # the status of forest without a value, and else 0
+
+
 def stand_map(forest: ForestMap, polygons: Polygons | None, table: StandTable) -> tuple[Figure, str]:
     """With its caption."""
-    grid, attribute = forest.grid, table.parts[0].attribute
-    if polygons:
-        view = grid.window_over(polygons.bounds).overlap(grid.window.grown(max(grid.window.shape)))
-        occupied = in_all(grid.window, polygons.occupied(grid))
-    else:
-        view, occupied = grid.window, forest.occupied()
-    view = view.grown(math.ceil(_MARGIN * max(view.shape)))
-    values, gaps, step = _thinned(forest, view, occupied, is_stand=bool(polygons))
+    grid, first = forest.grid, table.parts[0]
+    picture = _picture(forest, polygons)
     # A degree of longitude is shorter than one of latitude, so each axis gets its own metres.
     centre = grid.to_world(np.array([[grid.width / 2, grid.height / 2]]))
     metres = np.hypot(*geo.ground_axes(centre, grid.crs)[0])
-    west, south, east, north = (np.reshape(grid.bounds_of(view), (2, 2)) * metres).ravel()
-    height = min(max(_WIDTH * 0.85 * (north - south) / (east - west), 2), _MAX_HEIGHT)
-    figure = Figure((_WIDTH, height + 0.5))
-    axes = figure.add_axes(
-        (0.005, 0.45 / (height + 0.5), 0.85, height / (height + 0.5)), xticks=[], yticks=[]
-    )
-    axes.spines[:].set_visible(True)
-    axes.spines[:].set_color("#c8d2ca")
+    bounds = np.reshape(grid.bounds_of(picture.window), (2, 2)) * metres
+    figure, axes, points_per_metre = _new_map(bounds)
     placing = Affine2D(np.vstack([np.column_stack([grid.axes, grid.origin]), [0, 0, 1]])).scale(*metres)
-    extent = view.col, view.col + step * values.shape[1], view.row + step * values.shape[0], view.row
-    options: dict[str, Any] = {
-        "extent": extent,
-        "transform": placing + axes.transData,
-        "interpolation": "nearest",
-    }
-    values *= attribute.mean_factor
-    low, high = np.nanpercentile(values, [0.5, 99.5]) if np.isfinite(values).any() else (0, 1)
-    image = axes.imshow(np.ma.masked_invalid(values), cmap="YlGn", vmin=low, vmax=high, **options)
-    bar = figure.colorbar(image, cax=axes.inset_axes((1.025, 0.1, 0.03, 0.8)))
-    bar.set_label(with_unit(shortened(attribute.title), attribute.unit))
+    means = first.quoted(of_stands=True).value.to_numpy()
+    image, keys = _draw(axes, picture, placing, first.attribute.mean_factor, means)
+    bar_width = _BAR_WIDTH / (points_per_metre * np.ptp(bounds[:, 0]))
+    bar = figure.colorbar(image, cax=axes.inset_axes((1 + bar_width, 0.1, bar_width, 0.8)))
+    bar.set_label(with_unit(shortened(first.attribute.title), first.attribute.unit))
     bar.ax.ticklabel_format(useOffset=False, style="plain")
-    keys = []
-    for status, colour in _GAP_COLOURS.items():
-        if (gaps == status).any():
-            axes.imshow(np.ma.masked_not_equal(gaps, status), cmap=ListedColormap([colour]), **options)
-            keys.append(Patch(color=colour, label=status.label))
-    axes.set(xlim=(west, east), ylim=(south, north), aspect="equal")
-    caption = f"{attribute.title}, from “{forest.raster.name}”. Grid north is up."
-    points_per_metre = 72 * min(0.85 * _WIDTH / (east - west), height / (north - south))
+    caption = f"{first.attribute.title}, from “{forest.raster.name}”. Grid north is up."
     if polygons and table.labels is not None:
-        _outline(axes, polygons.array, metres)
-        keys.append(Patch(facecolor="none", edgecolor="#222222", label="Stand"))
-        if _label(axes, polygons.array, table.labels, metres, points_per_metre) < len(table.labels):
-            caption += " Stands are labelled where there is room."
+        stands = polygons.array.moved(lambda points: points * metres)
+        _outline(axes, stands)
+        keys.append(Patch(facecolor="none", edgecolor=_INK, label="Stand"))
+        if len(stands) <= _MAX_MARKED:
+            is_tiny = np.sqrt(stands.areas) * points_per_metre < _DOT_SIZE
+            if (is_dot := is_tiny & np.isfinite(means)).any():
+                colours = image.to_rgba(means[is_dot])
+                axes.scatter(*stands.centroids[is_dot].T, _DOT_SIZE**2, colours, edgecolors=_INK, linewidths=0.5, zorder=3)
+                caption += " Stands that are too small to see are dots, in the colour of their mean."
+            if _label(axes, stands, table.labels, points_per_metre) < len(stands):
+                caption += " Stands are labelled where there is room."
+    axes.set(xlim=bounds[:, 0], ylim=bounds[:, 1], aspect="equal")
     if keys:
         figure.legend(handles=keys, loc="lower right", ncols=len(keys), fontsize=8.5)
     _add_scale_bar(figure, points_per_metre, is_us=table.area_unit == "acre")
     return figure, caption
 
 
-def _thinned(
-    forest: ForestMap, view: Window, occupied: list[Window], is_stand: bool
-) -> tuple[np.ndarray, np.ndarray, int]:
-    """The values and the gaps' statuses of every so many cells, and that step. It reads a tile at a time."""
+def _new_map(bounds: np.ndarray) -> tuple[Figure, Any, float]:
+    """With room for the legends; and its points to a metre."""
+    across, up = bounds[1] - bounds[0]
+    width, below = 0.85 * _WIDTH, 0.45
+    height = min(max(width * up / across, 2), _MAX_HEIGHT)
+    figure = Figure((_WIDTH, height + below + 0.05))
+    place = np.array([0.04, below, width, height]) / np.tile(figure.get_size_inches(), 2)
+    axes = figure.add_axes(tuple(place), xticks=[], yticks=[])
+    axes.spines[:].set_visible(True)
+    axes.spines[:].set_color("#c8d2ca")
+    return figure, axes, 72 * min(width / across, height / up)
+
+
+def _draw(axes: Any, picture: _Picture, placing: Any, factor: float, means: np.ndarray) -> tuple[Any, list[Patch]]:
+    """The image of the values, and the legend's keys for the gaps."""
+    col, row, width, height = picture.window
+    options = {"extent": (col, col + width, row + height, row), "transform": placing + axes.transData}
+    values = np.ma.masked_invalid(picture.values * factor)
+    known = np.append(values.compressed(), means[np.isfinite(means)])
+    low, high = np.percentile(known, [0.5, 99.5]) if len(known) else (0, 1)
+    image = axes.imshow(values, cmap="YlGn", vmin=low, vmax=high, interpolation="nearest", **options)
+    keys = []
+    for status, colour in _GAP_COLOURS.items():
+        if (picture.gaps == status).any():
+            cells = np.ma.masked_not_equal(picture.gaps, status)
+            axes.imshow(cells, cmap=ListedColormap([colour]), interpolation="nearest", **options)
+            keys.append(Patch(color=colour, label=status.label))
+    return image, keys
+
+
+def _picture(forest: ForestMap, polygons: Polygons | None) -> _Picture:
+    """It reads a tile at a time, and keeps every so many cells."""
+    grid, is_stand = forest.grid, bool(polygons)
+    if polygons:
+        view = grid.window_over(polygons.bounds).overlap(grid.window.grown(max(grid.window.shape)))
+        occupied = in_all(grid.window, polygons.occupied(grid))
+    else:
+        view, occupied = grid.window, forest.occupied()
+    view = view.grown(math.ceil(_MARGIN * max(view.shape)))
     step = math.ceil(max(view.shape) / _MAX_PIXELS)
     shape = math.ceil(view.height / step), math.ceil(view.width / step)
     values, gaps = np.full(shape, np.nan), np.zeros(shape, np.uint8)
@@ -110,31 +136,34 @@ def _thinned(
 
     tiles = occupied_tiles(view.overlap(forest.grid.window), occupied, _TILE, _TILE // 2)
     list(in_threads(read, tiles))
-    return values, gaps, step
+    if polygons and gaps.any():  # only the stands' own gaps matter
+        points = (grid.to_cells(polygons.array.points) - view.origin) / step
+        gaps[ring_coverage(points, polygons.array.ring_starts, 1, 0, 0, shape[1], shape[0]) < 0.5] = 0
+    return _Picture(Window(*view.origin, step * shape[1], step * shape[0]), values, gaps)
 
 
-def _outline(axes: Any, stands: PolygonArray, metres: np.ndarray) -> None:
-    x, y = np.insert(stands.points * metres, stands.ring_starts[1:], np.nan, axis=0).T
+def _outline(axes: Any, stands: PolygonArray) -> None:
+    x, y = np.insert(stands.points, stands.ring_starts[1:], np.nan, axis=0).T
     width = min(0.7, 15 / math.sqrt(len(stands)))  # thinner, the more there are
-    axes.plot(x, y, color="#222222", linewidth=width, rasterized=len(x) > _MAX_VECTOR_POINTS)
+    axes.plot(x, y, color=_INK, linewidth=width, rasterized=len(x) > _MAX_VECTOR_POINTS)
 
 
-def _label(
-    axes: Any, stands: PolygonArray, labels: np.ndarray, metres: np.ndarray, points_per_metre: float
-) -> int:
-    """The largest first, and none over another. Returns how many have their label."""
-    if len(stands) > 10 * _MAX_LABELLED:  # the few that fit would only hide the map
-        return 0
-    taken = np.empty((0, 4))
+def _label(axes: Any, stands: PolygonArray, labels: np.ndarray, points_per_metre: float) -> int:
+    """The largest first, none over another, and beside a stand that it would hide. Returns how many have theirs."""
+    dot = _DOT_SIZE / points_per_metre
+    dots = stands.centroids[stands.areas < dot**2]
+    taken = np.hstack([dots - dot / 2, dots + dot / 2])
     for row in np.argsort(-stands.areas, kind="stable")[: min(_MAX_LABELLED, np.count_nonzero(stands.areas))]:
-        text, place = shortened(labels[row]), stands.geometry(row).PointOnSurface().GetPoint_2D() * metres
+        text, place = shortened(labels[row]), np.array(stands.geometry(row).PointOnSurface().GetPoint_2D())
         half = np.array([_LETTER_WIDTH * len(text) + 0.4, 1.3]) * _LABEL_SIZE / 2 / points_per_metre
+        if stands.areas[row] < 4 * half.prod():
+            place[1] += half[1] + 0.7 * dot
         box = np.append(place - half, place + half)
         if not ((taken[:, :2] < box[2:]) & (taken[:, 2:] > box[:2])).all(axis=1).any():
             taken = np.vstack([taken, box])
             backing = {"facecolor": "white", "alpha": 0.7, "linewidth": 0, "pad": 0.8}
-            axes.text(*place, text, size=_LABEL_SIZE, ha="center", va="center", bbox=backing, clip_on=True)
-    return len(taken)
+            axes.text(*place, text, size=_LABEL_SIZE, ha="center", va="center", bbox=backing, clip_on=True, zorder=2.5)
+    return len(taken) - len(dots)
 
 
 def _add_scale_bar(figure: Figure, points_per_metre: float, is_us: bool) -> None:
@@ -149,7 +178,7 @@ def _add_scale_bar(figure: Figure, points_per_metre: float, is_us: bool) -> None
     axes = figure.add_axes(
         (0.01, 14 / height, length * size * points_per_metre / width, 4 / height), xticks=[], yticks=[]
     )
-    axes.set_facecolor("#222222")
+    axes.set_facecolor(_INK)
     axes.annotate(
         f"{length:,g} {label}", (1, 0.4), (5, 0), "axes fraction", "offset points", va="center", size=8.5
     )

@@ -49,7 +49,8 @@ def _stands(table: StandTable, labels: np.ndarray, own_fields: pd.DataFrame) -> 
         columns.append(Column(table.group_field, [*table.groups, ""]))
     for name, heading in {"area_ha": "Area", "forest_ha": "Forest", "unlike_ha": "Unlike the plots"}.items():
         areas = _with_whole(table.areas(True, name), table.areas(False, name))
-        if areas.any():
+        is_all_forest = name == "area_ha" and np.allclose(figures.stands.area_ha, figures.stands.forest_ha)
+        if areas.any() and not is_all_forest:
             columns.append(Column(f"{heading} ({unit})", areas, 2))
     if figures.stands.unobserved_pct.any():
         columns.append(
@@ -187,12 +188,6 @@ def _methods(table: StandTable, plots: Table | None, design: str, map_name: str)
     rows += methods(table, design)
     if plots:
         rows.append(("Accuracy", ACCURACY_TEXT))
-    for purpose, title, measures, source, count in equations_used(plots):
-        parts = [
-            f"{title}, on {count:,} plots",
-            measures and f"It gives: {measures}",
-            source and f"Source: {source}",
-        ]
-        rows.append((f"{purpose} equation", " ".join(f"{part.rstrip('.')}." for part in parts if part)))
+    rows += equations_used(plots)
     subjects, texts = zip(*rows)
     return Sheet("Methods", [Column("Subject", subjects), Column("How it was done", texts)])

@@ -50,9 +50,7 @@ def write_totals_report(
         _add_survey(report, first.converted(True), first.attribute.total_unit)
     _add_accuracy(report, table, plots)
     report.heading("Methods")
-    report.table([], methods(table, design))
-    if equations := equations_used(plots):
-        report.table(["For", "Equation", "It gives", "Source", "Plots"], equations)
+    report.table([], methods(table, design) + equations_used(plots))
     report.write(path)
 
 
@@ -142,13 +140,14 @@ def _add_accuracy(report: Report, table: StandTable, plots: Table | None) -> Non
     if validated := validated_attributes(plots, [part.attribute for part in table.parts]):
         found = accuracy_table(validated)
         report.heading("Accuracy on the plots")
-        report.paragraph(ACCURACY_TEXT)
+        ways = [f"{method}, validated with {scheme}." for method, scheme in zip(found.method, found.scheme) if method]
+        report.paragraph(" ".join([*dict.fromkeys(ways), ACCURACY_TEXT]))
         rows = []
         for one in found.itertuples():
             sizes = [_cell(value, decimals_for(one.rmse)) for value in (one.rmse, one.bias)]
             shares = [_cell(one.relative_rmse, 1), _cell(one.r2, 2)]
-            rows.append([with_unit(one.title, one.unit), one.plots, *sizes, *shares, one.method, one.scheme])
-        report.table(["", "Plots", "RMSE", "Bias", "RMSE (%)", "R²", "Method", "Validated with"], rows)
+            rows.append([with_unit(one.title, one.unit), one.plots, *sizes, *shares])
+        report.table(["", "Plots", "RMSE", "Bias", "RMSE (%)", "R²"], rows)
 
 
 def _add_survey(report: Report, stands: pd.DataFrame, amount: str) -> None:

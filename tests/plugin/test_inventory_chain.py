@@ -57,7 +57,7 @@ def test_the_walk_through_gives_the_stands_their_true_basal_area(chain, tmp_path
         stands.stems_ha_mean * np.pi * (stands.qmd_cm_mean / 200) ** 2, stands.basal_area_m2_ha_mean
     )
     sheets = pd.read_excel(made["Workbook"], None)
-    assert {"Volume equation", "Biomass equation"} <= set(sheets["Methods"].Subject)
+    assert {"Volume equations", "Biomass equations"} <= set(sheets["Methods"].Subject)
     assert figure_text(sheets["Accuracy"].RMSE[0], 4) in report_text({"REPORT": made["Model report"]})
     assert "By age_class" in report_text({"REPORT": made["Report"]})
 

@@ -169,7 +169,7 @@ def test_the_workbook_and_the_report_hold_the_tables_figures(estate, tmp_path):
     assert float(sheets["Groups"]["Its standard error"][0]) == pytest.approx(result["standard_error"])
     residuals = read_table(plots).numbers("agb_t_ha_residual")
     assert sheets["Accuracy"].RMSE[1] == pytest.approx(np.sqrt(np.mean(residuals**2)))
-    assert "=D*H, on 60 plots." in sheets["Methods"]["How it was done"].tolist()
+    assert "=D*H (60 plots); 0.5*D (60 plots)." in sheets["Methods"]["How it was done"].tolist()
     cells = [cell for sheet in openpyxl.load_workbook(files["workbook"]) for row in sheet for cell in row]
     assert {cell.data_type for cell in cells} == {"s", "n"}
     text = report_text({"REPORT": files["report"]})
