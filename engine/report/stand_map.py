@@ -30,7 +30,11 @@ from .charts import shortened, with_unit
 _MAX_PIXELS, _TILE = 900, 512  # along the picture's side, and along that of what is read at once
 _MARGIN = 0.04  # of the picture, around the stands
 _WIDTH, _MAX_HEIGHT = 7.2, 5.4  # inches: a page of A4 then has room for a table too
-_MAX_MARKED, _MAX_LABELLED, _MAX_VECTOR_POINTS = 1000, 300, 20_000  # among more stands, marks only hide the map
+_MAX_MARKED, _MAX_LABELLED, _MAX_VECTOR_POINTS = (
+    1000,
+    300,
+    20_000,
+)  # among more stands, marks only hide the map
 _BAR_WIDTH, _DOT_SIZE, _INK = 11, 6.0, "#222222"  # points
 _LABEL_SIZE, _LETTER_WIDTH = 7.0, 0.65  # points, and as a share of that
 _GAP_COLOURS = {Status.UNOBSERVED: "#9a8fbf", Status.UNLIKE_THE_PLOTS: "#e0a370"}
@@ -61,7 +65,7 @@ def stand_map(forest: ForestMap, polygons: Polygons | None, table: StandTable) -
     bar = figure.colorbar(image, cax=axes.inset_axes((1 + bar_width, 0.1, bar_width, 0.8)))
     bar.set_label(with_unit(shortened(first.attribute.title), first.attribute.unit))
     bar.ax.ticklabel_format(useOffset=False, style="plain")
-    caption = f"{first.attribute.title}, from “{forest.raster.name}”. Grid north is up."
+    caption = f"{first.attribute.title}, as mapped. Grid north is up."
     if polygons and table.labels is not None:
         stands = polygons.array.moved(lambda points: points * metres)
         _outline(axes, stands)
@@ -70,7 +74,14 @@ def stand_map(forest: ForestMap, polygons: Polygons | None, table: StandTable) -
             is_tiny = np.sqrt(stands.areas) * points_per_metre < _DOT_SIZE
             if (is_dot := is_tiny & np.isfinite(means)).any():
                 colours = image.to_rgba(means[is_dot])
-                axes.scatter(*stands.centroids[is_dot].T, _DOT_SIZE**2, colours, edgecolors=_INK, linewidths=0.5, zorder=3)
+                axes.scatter(
+                    *stands.centroids[is_dot].T,
+                    _DOT_SIZE**2,
+                    colours,
+                    edgecolors=_INK,
+                    linewidths=0.5,
+                    zorder=3,
+                )
                 caption += " Stands that are too small to see are dots, in the colour of their mean."
             if _label(axes, stands, table.labels, points_per_metre) < len(stands):
                 caption += " Stands are labelled where there is room."
@@ -94,7 +105,9 @@ def _new_map(bounds: np.ndarray) -> tuple[Figure, Any, float]:
     return figure, axes, 72 * min(width / across, height / up)
 
 
-def _draw(axes: Any, picture: _Picture, placing: Any, factor: float, means: np.ndarray) -> tuple[Any, list[Patch]]:
+def _draw(
+    axes: Any, picture: _Picture, placing: Any, factor: float, means: np.ndarray
+) -> tuple[Any, list[Patch]]:
     """The image of the values, and the legend's keys for the gaps."""
     col, row, width, height = picture.window
     options = {"extent": (col, col + width, row + height, row), "transform": placing + axes.transData}
@@ -162,7 +175,16 @@ def _label(axes: Any, stands: PolygonArray, labels: np.ndarray, points_per_metre
         if not ((taken[:, :2] < box[2:]) & (taken[:, 2:] > box[:2])).all(axis=1).any():
             taken = np.vstack([taken, box])
             backing = {"facecolor": "white", "alpha": 0.7, "linewidth": 0, "pad": 0.8}
-            axes.text(*place, text, size=_LABEL_SIZE, ha="center", va="center", bbox=backing, clip_on=True, zorder=2.5)
+            axes.text(
+                *place,
+                text,
+                size=_LABEL_SIZE,
+                ha="center",
+                va="center",
+                bbox=backing,
+                clip_on=True,
+                zorder=2.5,
+            )
     return len(taken) - len(dots)
 
 

@@ -18,11 +18,15 @@ _MAX_DECIMALS = 4
 _NUMBER = re.compile(r"(?<= )([0-9][0-9,]*%?)(?= )")
 
 
-def decimals_for(values: Any) -> int:
-    """Enough for three significant digits in a typical value."""
+def decimals_for(values: Any, errors: Any = ()) -> int:
+    """Enough for three significant digits in a typical value, and for one in its error."""
+    return min(max(_decimals(values, 3), _decimals(errors, 1), 0), _MAX_DECIMALS)
+
+
+def _decimals(values: Any, digits: int) -> int:
     sizes = np.abs(np.asarray(values, float)).ravel()
     sizes = sizes[np.isfinite(sizes) & (sizes > 0)]
-    return min(max(2 - math.floor(math.log10(np.median(sizes))), 0), _MAX_DECIMALS) if len(sizes) else 0
+    return digits - 1 - math.floor(math.log10(np.median(sizes))) if len(sizes) else 0
 
 
 def title_of(table: StandTable) -> str:

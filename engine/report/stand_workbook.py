@@ -63,7 +63,7 @@ def _stands(table: StandTable, labels: np.ndarray, own_fields: pd.DataFrame) -> 
     totals = []
     for part in table.parts:
         attribute, stands, overview = part.attribute, part.quoted(True), part.quoted(False)
-        decimals = decimals_for(stands.value)
+        decimals = decimals_for(stands.value, stands.mean_se)
         values, errors, amounts = (
             _with_whole(stands[name], overview[name]) for name in ("value", "mean_se", "total")
         )
@@ -91,7 +91,7 @@ def _stand_errors(table: StandTable, labels: np.ndarray) -> Sheet:
     columns, estimators = [Column("Stand", labels)], []
     for part in table.parts:
         stands, attribute = part.quoted(True), part.attribute
-        decimals = decimals_for(stands.value)
+        decimals = decimals_for(stands.value, stands.mean_se)
         for name, heading in {"value": "", **_INTERVAL}.items():
             heading = f"{attribute.title}, {heading.lower()}" if heading else attribute.title
             columns.append(Column(with_unit(heading, attribute.unit), stands[name], decimals))
@@ -113,7 +113,7 @@ def _groups(table: StandTable) -> Sheet:
                 title=attribute.title,
                 unit=attribute.unit,
                 total_unit=attribute.total_unit,
-                decimals=decimals_for(frame.value),
+                decimals=decimals_for(frame.value, frame.mean_se),
                 total_decimals=decimals_for(frame.total),
             )
         )

@@ -81,7 +81,7 @@ def _add_whole(report: Report, table: StandTable) -> None:
     rows = []
     for part in table.parts:
         attribute, whole = part.attribute, part.quoted(False).iloc[-1]
-        decimals, total_decimals = decimals_for(whole.value), decimals_for(whole.total_mapped)
+        decimals, total_decimals = decimals_for(whole.value, whole.mean_se), decimals_for(whole.total_mapped)
         row: dict[str, Any] = {"": with_unit(attribute.title, attribute.unit)}
         row["Mean"] = _cell(whole.value, decimals)
         if table.has_errors:
@@ -132,7 +132,7 @@ def _add_rows(report: Report, table: StandTable, noun: str, labels: Sequence[str
 
 
 def _cells(values: pd.Series, errors: pd.Series) -> list[Cell]:
-    decimals = decimals_for(values)
+    decimals = decimals_for(values, errors)
     return [_cell(value, decimals, error) for value, error in zip(values, errors)]
 
 
@@ -140,7 +140,11 @@ def _add_accuracy(report: Report, table: StandTable, plots: Table | None) -> Non
     if validated := validated_attributes(plots, [part.attribute for part in table.parts]):
         found = accuracy_table(validated)
         report.heading("Accuracy on the plots")
-        ways = [f"{method}, validated with {scheme}." for method, scheme in zip(found.method, found.scheme) if method]
+        ways = [
+            f"{method}, validated with {scheme}."
+            for method, scheme in zip(found.method, found.scheme)
+            if method
+        ]
         report.paragraph(" ".join([*dict.fromkeys(ways), ACCURACY_TEXT]))
         rows = []
         for one in found.itertuples():
