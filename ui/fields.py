@@ -57,7 +57,7 @@ PAGES: dict[str, dict[str, list[str]]] = {
         "Stock from a tree list": [
             *_borrow(
                 "allometry",
-                f"{_TREE_FIELDS} VOLUME_EQUATION BIOMASS_EQUATION SPECIES_TABLE PLOTS_FIELD EMPTY_PLOTS",
+                f"{_TREE_FIELDS} REGION VOLUME_EQUATION BIOMASS_EQUATION SPECIES_TABLE PLOTS_FIELD EMPTY_PLOTS",
                 TREE,
                 SPECIES_TABLE="Your species",
                 PLOTS_FIELD="The plots' id",

@@ -14,11 +14,13 @@ from .quantity import MEAN, OTHER, Quantity
 from .quantity_names import length_in_name, unit_in_name
 
 
-def read_target(plots: Plots, settings: TargetInput) -> tuple[Quantity, np.ndarray]:
+def read_target(
+    plots: Plots, settings: TargetInput, unit_parameter: str = "UNIT"
+) -> tuple[Quantity, np.ndarray]:
     """Its quantity and its values. Totals per stand become amounts per hectare. Plots without a value are left out."""
     name = plots.table.find(str(settings.target))
     values = plots.table.numbers(name)
-    unit = _guess_unit(name) if settings.unit == "auto" else settings.unit
+    unit = _guess_unit(name, unit_parameter) if settings.unit == "auto" else settings.unit
     leave_out_missing(plots, name, values, unit)
     negative = plots.kept[values[plots.kept] < 0]
     if unit != OTHER and len(negative):
@@ -26,7 +28,7 @@ def read_target(plots: Plots, settings: TargetInput) -> tuple[Quantity, np.ndarr
             name,
             negative[0],
             f"{values[negative[0]]:g} is negative, which stock cannot be. Empty the cell if it means missing; "
-            "for a change or another quantity, set UNIT to other.",
+            f"for a change or another quantity, set {unit_parameter} to other.",
         )
     if not unit.endswith("_stand"):
         return Quantity.of_field(name, unit, is_signed=len(negative) > 0), values
@@ -39,21 +41,21 @@ def read_target(plots: Plots, settings: TargetInput) -> tuple[Quantity, np.ndarr
     return Quantity(name, unit.replace("_stand", "_ha"), per_stand=True), values / hectares
 
 
-def _guess_unit(name: str) -> str:
+def _guess_unit(name: str, parameter: str) -> str:
     unit, is_spelled_out = unit_in_name(name)
-    quantity, remedy = Quantity.of_field(name, unit), "set UNIT"
+    quantity, remedy = Quantity.of_field(name, unit), f"set {parameter}"
     if quantity.kind == MEAN:
         is_spelled_out, remedy = (
             length_in_name(name)[1],
             "end its name with its unit, such as _m, _cm, _ft or _in",
         )
     elif unit == OTHER:
-        is_spelled_out, remedy = True, "rename it or set UNIT"
+        is_spelled_out, remedy = True, f"rename it or set {parameter}"
     if quantity.unit_label:
         log = feedback.info if is_spelled_out else feedback.warn
         log(f"“{name}” is taken to be in {quantity.unit_label}, going by its name. If it is not, {remedy}.")
     else:
-        remedy = f"To give it one, {remedy}." if quantity.kind == MEAN else "Set UNIT."
+        remedy = f"To give it one, {remedy}." if quantity.kind == MEAN else f"Set {parameter}."
         feedback.warn(f"The name “{name}” does not tell its unit, so the map will have none. {remedy}")
     return unit
 

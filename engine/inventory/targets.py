@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections import defaultdict
 from copy import copy
 from dataclasses import replace
 from typing import NamedTuple
@@ -30,18 +31,25 @@ def read_targets(plots: Plots, settings: TargetInput) -> list[Target]:
     """A plot is left out only if it lacks them all: an empty plot has no height, but its volume counts."""
     names = _names(plots.table, settings.target)
     units = {names[0]: settings.unit, **_units(plots.table, names, settings.target_units)}
-    targets, reasons = [], []
+    targets: list[Target] = []
+    reasons = []
     for name in names:
         own = copy(plots)
         own.reasons = plots.reasons.copy()
-        quantity, values = read_target(own, replace(settings, target=name, unit=units.get(name, "auto")))
+        one = replace(settings, target=name, unit=units.get(name, "auto"))
+        quantity, values = read_target(own, one, "TARGET_UNITS" if targets else "UNIT")
         targets.append(Target(quantity, np.where(own.reasons == "", values, np.nan)))
         reasons.append(own.reasons)
     plots.reasons = np.where((np.array(reasons) == "").any(axis=0), "", reasons[0])
+    by_plots = defaultdict(list)
     for name, own_reasons in zip(names, reasons):
-        if 0 < len(lacking := np.flatnonzero(own_reasons != plots.reasons)) < len(plots.kept):
+        by_plots[tuple(np.flatnonzero((own_reasons != "") & (plots.reasons == "")).tolist())].append(
+            f"“{name}”"
+        )
+    for lacking, fields in by_plots.items():
+        if 0 < len(lacking) < len(plots.kept):
             feedback.warn(
-                f"{len(lacking):,} plots have no usable “{name}”, and serve only the other attributes: "
+                f"These plots have no usable {' or '.join(fields)}, and serve only the other attributes: "
                 f"{listing(map(plots.table.row_name, lacking[:13]))}."
             )
     return targets

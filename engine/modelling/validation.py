@@ -38,17 +38,22 @@ class Scoring(NamedTuple):
     @classmethod
     def of(cls, samples: Samples, table: Table, settings: Training) -> Scoring:
         is_outlier = outliers_of(samples, settings)
+        findings: list[str] = []
         for position, sample in enumerate(samples.each):
             if is_outlier[position].any() and position not in samples.relations.parts:
                 named = [
                     f"{table.row_name(sample.rows[at])} with {sample.observed[at]:.4g}"
                     for at in np.flatnonzero(is_outlier[position])
                 ]
-                feedback.warn(
-                    f"Left out of the model and its figures, since “{sample.quantity.name}” is wildly unlike that of "
-                    f"similar {sample.noun}: {listing(named, 30)}. Check the field sheets. "
-                    "If the values are right, switch on KEEP_OUTLIERS."
-                )
+                finding = f"“{sample.quantity.name}”"
+                if not findings:
+                    finding += f" is wildly unlike that of similar {sample.noun}"
+                findings.append(f"{finding}: {listing(named, 30)}")
+        if findings:
+            feedback.warn(
+                f"Left out of the model and its figures, since {'. Likewise '.join(findings)}. Check the field sheets. "
+                "If the values are right, switch on KEEP_OUTLIERS."
+            )
         return cls(validation_weights(samples.lead, table, settings.fold_settings), is_outlier)
 
 

@@ -47,7 +47,7 @@ def add_overview(report: Report, fit: Fit) -> None:
         ],
         rows,
     )
-    report.figures((_panels(fit.each), f"Held-out {noun}: observed, upwards, against predicted."))
+    report.figures((_panels(fit.each), f"Observed (up) against predicted (across), for held-out {noun}."))
     for sentence in fit.model.relations.in_words([one.sample.quantity.name for one in fit.each]):
         report.paragraph(sentence)
 
