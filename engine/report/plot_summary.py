@@ -17,9 +17,9 @@ from ..modelling.scores import score
 from ..tables.table import Table
 
 ACCURACY_TEXT = (
-    "Each plot was predicted by a model that had not seen it. The RMSE is the typical error on one plot, and a large stand's "
-    "is smaller. Bias is predicted less measured. Outliers are left out, and of a repeated validation these are the "
-    "first round's figures."
+    "Each plot was predicted by a model that had not seen it. The RMSE is the typical error on one plot, and a large "
+    "stand's is smaller. Bias is predicted less measured. Outliers are left out, and of a repeated validation these "
+    "are the first round's figures."
 )
 _EQUATION_FIELDS = {"volume_equations": "Volume equations", "biomass_equations": "Biomass equations"}
 
