@@ -6,21 +6,24 @@ from functools import cached_property
 from weakref import WeakKeyDictionary
 
 import numpy as np
-from scipy.spatial import cKDTree
 
 from ...common.errors import InputError
 from .. import geo
-from ..geo import ogr, shapes
+from ..geo import shapes
+from ..geo.polygon_array import PolygonArray
 from ..inventory.footprints import footprints_of
 from ..kriging.space import Space
 from ..raster.grid import Grid, Window
 from ..raster.polygons import Polygons
 from ..raster.reader import Raster
+from ..runtime.kernels import kernel
 from ..tables.table import Table
 from .forest import ForestMap
+from .locating import stands_at
 from .patches import Patches, elongations_of, moments
 
 _PARTS_ACROSS = 12  # of a map without stands; our own choice
+_SQUARE = np.array([[0, 0], [1, 0], [1, 1], [0, 1], [0, 0]])
 
 
 class Layout:
@@ -38,7 +41,7 @@ class Layout:
         self.wkb, self.polygons, self.grid = table.wkb, polygons, forest.grid
         self.centres, self.crs, self.plot_areas = footprints.centres, footprints.crs, footprints.areas
         self.points = geo.transform(self.centres, self.crs, self.grid.crs)  # in the map's CRS
-        self.stands = stands_at(self.points, polygons) if polygons else np.zeros(len(table), int)
+        self.stands = stands_at(self.points, polygons.array) if polygons else np.zeros(len(table), int)
         self._occupied = [] if polygons else forest.occupied()
         self._space = Space.around(self.grid.to_world(np.array([self.grid.window[2:]]) / 2), self.grid.crs)
         self._is_counted: np.ndarray | None = None
@@ -58,9 +61,10 @@ class Layout:
     @cached_property
     def parts(self) -> tuple[Patches, np.ndarray]:
         """The stands' separate parts, and the stand of each."""
-        paths, stands = _outlines(self.polygons) if self.polygons else self._tile_outlines()
-        areas, centres, covariances = moments(paths)
-        rows = np.flatnonzero(areas > 0)
+        array = self.polygons.array if self.polygons else self._tiles()
+        stands = np.repeat(np.arange(len(array)), np.diff(array.first_rings))
+        areas, centres, covariances = moments(array.points, array.ring_starts[:-1])
+        rows = np.flatnonzero(areas > 0)  # holes hardly change how far a part reaches
         axes = geo.ground_axes(centres[rows], self.grid.crs)
         areas, covariances = (
             areas[rows] * geo.spanned(axes),
@@ -75,14 +79,12 @@ class Layout:
         places = self._space.places(points, crs)
         return places[:, :2] if self._space.is_plane else places
 
-    def _tile_outlines(self) -> tuple[list[np.ndarray], np.ndarray]:
+    def _tiles(self) -> PolygonArray:
+        """The ground that the map occupies, as one polygon of many parts."""
         side = int(np.sqrt(sum(window.size for window in self._occupied)) / _PARTS_ACROSS) + 1
-        tiles = [tile for window in self._occupied for tile in window.tiles(side, side)]
-        return [_box_outline(self.grid, tile) for tile in tiles], np.zeros(len(tiles), int)
-
-
-def _box_outline(grid: Grid, window: Window) -> np.ndarray:
-    return shapes.outline(shapes.rectangle(grid.bounds_of(window)))
+        tiles = np.array([tile for window in self._occupied for tile in window.tiles(side, side)])
+        rings = self.grid.to_world(tiles[:, None, :2] + tiles[:, None, 2:] * _SQUARE)
+        return PolygonArray.of([shapes.polygon_of([[ring] for ring in rings])])
 
 
 _LAYOUTS: WeakKeyDictionary[Raster, Layout] = WeakKeyDictionary()
@@ -96,30 +98,3 @@ def layout_of(table: Table, forest: ForestMap, polygons: Polygons | None) -> Lay
     return known
 
 
-def _outlines(polygons: Polygons) -> tuple[list[np.ndarray], np.ndarray]:
-    paths, stands = [], []
-    for stand, (shape, path) in enumerate(zip(polygons.geometries, polygons.paths())):
-        is_single = shape.GetGeometryCount() < 2 or shape.GetGeometryType() == ogr.wkbPolygon
-        own = [path] if is_single else [shapes.outline(part) for part in shape]
-        paths += own
-        stands += [stand] * len(own)
-    return [np.nan_to_num(path) if len(path) == 1 else path for path in paths], np.array(stands)
-
-
-def stands_at(points: np.ndarray, polygons: Polygons) -> np.ndarray:
-    """The smallest polygon that holds each point, or -1."""
-    stands = np.full(len(points), -1)
-    placed = np.flatnonzero(np.isfinite(points).all(axis=1))
-    rows = np.flatnonzero(np.isfinite(polygons.boxes[:, 0]))
-    low, high = polygons.boxes[rows, :2], polygons.boxes[rows, 2:]
-    reaches = (high - low).max(axis=1) * 0.5001  # half the box, and room for rounding
-    near = cKDTree(points[placed]).query_ball_point((low + high) / 2, reaches, p=np.inf)
-    smallest, point = np.full(len(points), np.inf), ogr.Geometry(ogr.wkbPoint)
-    for index in np.flatnonzero([len(found) for found in near]).tolist():
-        shape = polygons.geometries[rows[index]]
-        area = shape.GetArea()
-        for plot in placed[near[index]].tolist():
-            point.SetPoint_2D(0, *points[plot].tolist())
-            if area < smallest[plot] and shape.Intersects(point):
-                stands[plot], smallest[plot] = rows[index], area
-    return stands

@@ -84,12 +84,10 @@ def summed(values: np.ndarray, sets: np.ndarray, count: int) -> np.ndarray:
     return sums.reshape(count, *values.shape[1:]).astype(float)
 
 
-def moments(paths: Sequence[np.ndarray]) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-    """The area, the centroid and the 2 × 2 covariance of the ground inside each `shapes.outline`."""
-    lengths = np.array([len(path) for path in paths])
-    starts, points = np.cumsum(lengths) - lengths, np.concatenate(paths)
-    # Each path starts and ends at its own origin, so the step to the next path encloses nothing.
-    x, y = (points - np.repeat(points[starts], lengths, axis=0)).T
+def moments(points: np.ndarray, starts: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """The area, the centroid and the 2 × 2 covariance of the ground inside closed rings. A hole's area is negative."""
+    # Each ring starts and ends at its own origin, so the step to the next ring encloses nothing.
+    x, y = (points - np.repeat(points[starts], np.diff(starts, append=len(points)), axis=0)).T
     next_x, next_y = np.roll(x, -1), np.roll(y, -1)
     triangles = (x * next_y - next_x * y) / 2
     areas = np.add.reduceat(triangles, starts)
