@@ -19,27 +19,31 @@ from .patches import SCALES, Patches, correlations, exponential, own_correlation
 INDEPENDENT, STAND, SPATIAL = 0, 1, slice(2, None)
 COMPONENTS = 2 + len(SCALES)
 
-# The prior is our own choice, tried on simulated forests. Each value has its weight.
-_SPATIAL_SHARES = {0.0: 0.4, 0.2: 0.15, 0.4: 0.17, 0.6: 0.16, 0.85: 0.12}
-_STAND_SHARES = {0.0: 0.8, 0.25: 0.12, 0.5: 0.08}
-_SHARES_OF_SURVEYED_STANDS = {0.25: 0.3, 0.5: 0.3, 0.9: 0.4}
-_EXPONENTIAL_LENGTHS = (25.0, 50.0, 100.0, 200.0, 400.0)  # metres
-_GAUSSIAN_SCALES = (30.0, 60.0, 120.0, 240.0)
+# The prior is our own choice, tried on simulated forests and on real LiDAR metrics. Each value has its weight.
+_SPATIAL_SHARES = {0.0: 0.4, 0.2: 0.14, 0.4: 0.18, 0.6: 0.17, 0.85: 0.11}
+# In metres. Real forests often vary on two scales at once, which then have equal shares.
+_EXPONENTIAL_LENGTHS = {(25,): 0.3, (50,): 0.5, (100,): 1.2, (200,): 1.5, (400,): 1.2, (40, 400): 1.0}
+_GAUSSIAN_SCALES = {30.0: 0.15, 60.0: 0.7, 120.0: 1.0, 240.0: 1.0}
+# A stand's own share: where its borders do not show in the map, where they do, and where the plots are stands.
+ARBITRARY = {0.0: 0.96, 0.25: 0.02, 0.5: 0.02}
+DELINEATED = {0.0: 0.5, 0.25: 0.3, 0.5: 0.2}
+SURVEYED = {0.25: 0.3, 0.5: 0.3, 0.9: 0.4}
 _MAX_CORRELATED = 0.95
-_BLOCK, _MAX_BLOCKS = 80, 16  # the likelihood is a product over blocks of so many neighbours
+_BLOCK, _MAX_PLOTS = 100, 1200  # the likelihood is a product over blocks of neighbours
 _MAX_RESIDUAL = 3.0  # standard deviations: a wild plot must not decide
 
 
-def candidates(is_stands: bool) -> tuple[np.ndarray, np.ndarray]:
+def candidates(stand_shares: dict[float, float]) -> tuple[np.ndarray, np.ndarray]:
     """Shares shaped (candidate, component), and each candidate's prior weight."""
-    shapes = [*map(exponential, _EXPONENTIAL_LENGTHS), *(np.equal(SCALES, one) for one in _GAUSSIAN_SCALES)]
-    of_stands = _SHARES_OF_SURVEYED_STANDS if is_stands else _STAND_SHARES
+    shapes = [np.mean([exponential(one) for one in lengths], axis=0) for lengths in _EXPONENTIAL_LENGTHS]
+    shapes += [np.equal(SCALES, one) for one in _GAUSSIAN_SCALES]
+    weights = np.array([*_EXPONENTIAL_LENGTHS.values(), *_GAUSSIAN_SCALES.values()])
     shares, prior = [], []
-    for spatial, stand in product(_SPATIAL_SHARES, of_stands):
+    for spatial, stand in product(_SPATIAL_SHARES, stand_shares):
         if spatial + stand <= _MAX_CORRELATED:
-            own = shapes if spatial else shapes[:1]
-            shares += [np.r_[1 - spatial - stand, stand, spatial * shape] for shape in own]
-            prior += [_SPATIAL_SHARES[spatial] * of_stands[stand] / len(own)] * len(own)
+            own = weights / weights.sum() if spatial else np.ones(1)
+            shares += [np.r_[1 - spatial - stand, stand, spatial * shape] for shape in shapes[: len(own)]]
+            prior += list(_SPATIAL_SHARES[spatial] * stand_shares[stand] * own)
     return np.array(shares), np.array(prior)
 
 
@@ -58,13 +62,20 @@ def among_plots(plots: Patches, stands: np.ndarray, rows: np.ndarray) -> np.ndar
 
 
 def log_likelihoods(
-    variances: np.ndarray, plots: Patches, stands: np.ndarray, residuals: np.ndarray
+    variances: np.ndarray, plots: Patches, stands: np.ndarray, residuals: np.ndarray, batches: np.ndarray
 ) -> np.ndarray:
-    """For variances shaped (candidate, component). The residuals' scale and each block's mean are left free."""
+    """For variances shaped (candidate, component). Only plots of one batch are compared with each other.
+
+    The residuals' scale and each block's mean are left free.
+    """
     residuals = (residuals / residuals.std()).clip(-_MAX_RESIDUAL, _MAX_RESIDUAL)
-    blocks = _blocks(plots.centres, np.arange(len(residuals)))
+    blocks = [
+        rows for one in np.unique(batches) for rows in _blocks(plots.centres, np.flatnonzero(batches == one))
+    ]
     determinants, squares, spare = np.zeros(len(variances)), np.zeros(len(variances)), 0
-    for index in np.random.default_rng(0).permutation(len(blocks))[:_MAX_BLOCKS]:
+    for index in np.random.default_rng(0).permutation(len(blocks)):
+        if spare >= _MAX_PLOTS:
+            break
         rows = blocks[index]
         size = len(rows)
         # Bordered by the intercept and the residuals, one Cholesky factor gives their whitened values too.
@@ -79,7 +90,7 @@ def log_likelihoods(
         squares += (whitened**2).sum(axis=1) - (ones * whitened).sum(axis=1) ** 2 / precisions
         spare += size - 1
         feedback.check_cancelled()
-    return -(determinants + spare * np.log(squares)) / 2
+    return -(determinants + spare * np.log(np.maximum(squares, 1e-30))) / 2
 
 
 def _blocks(places: np.ndarray, rows: np.ndarray) -> list[np.ndarray]:

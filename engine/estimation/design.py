@@ -33,6 +33,7 @@ class Draw(NamedTuple):
 
     rows: np.ndarray  # of the table
     strata: np.ndarray
+    predicted: np.ndarray
     residuals: np.ndarray
     refits: np.ndarray
     weights: np.ndarray
@@ -119,7 +120,8 @@ class SamplePlots:
         residuals, refits = table.numbers("residual")[rows], np.zeros(len(rows))
         if "fitted" in table.fields:
             refits = (table.numbers("fitted") - table.numbers("predicted"))[rows]
-        return Draw(rows, strata[rows], residuals, refits, weights, clusters), notes
+        predicted = table.numbers("observed")[rows] - residuals
+        return Draw(rows, strata[rows], predicted, residuals, refits, weights, clusters), notes
 
     def _field(self, settings: Design, design: str) -> str:
         """The field that a design needs: the one that the user names, or else the one that training recorded."""

@@ -3,57 +3,63 @@
 from __future__ import annotations
 
 import numpy as np
-from scipy import stats
 
 from ..modelling.intervals import Intervals
-from .correlation import COMPONENTS, INDEPENDENT, SPATIAL, STAND, candidates, log_likelihoods, per_plot
+from .correlation import (
+    ARBITRARY,
+    COMPONENTS,
+    DELINEATED,
+    INDEPENDENT,
+    SPATIAL,
+    STAND,
+    SURVEYED,
+    candidates,
+    log_likelihoods,
+    per_plot,
+)
 from .patches import correlations, exponential, own_correlations, sampled_pairs, summed
 from .regression import Regression, variance_at
 from .residuals import Residuals
+from .surroundings import Texture
 
 # All of these are our own choices, tried on simulated forests.
 _DRAWS = 24
-_MAX_PULL = 0.5
 _MIN_SIZE = 0.2  # of the mean size of a residual
 _MIN_SEEN = 0.3  # of the residuals' variance: the trend may have taken up the rest
+_MAX_PULL, _USUAL_PULL = 0.3, 0.2  # the latter for tables without fitted values
+_MIN_PULL_OF_KRIGING = 0.15
+_TERMS_PER_ORDER, _MAX_TERMS = 2, 200
 
 
 class ErrorModel:
     """The truth less the map is a line in the map's local mean, plus `size` times a field of the components."""
 
     def __init__(self, residuals: Residuals) -> None:
-        self.residuals = residuals
-        plots, count = residuals.plots, len(residuals.observed)
+        self.residuals, count = residuals, len(residuals.observed)
         self._intervals = Intervals.fit(residuals.observed, residuals.predicted)
         self._usual_size = float(self._intervals.widths(residuals.predicted).sum(axis=0).mean())
-        self._centre, self._spread = residuals.around.mean(), residuals.observed.std() or 1.0
-        self.sizes = self.size(residuals.predicted)
-        terms = self.terms(residuals.around)
+        self._centre, self._spread = residuals.local_means.mean(), residuals.observed.std() or 1.0
+        self.sizes, terms = self.size(residuals.predicted), self.terms(residuals.local_means)
         self.trend = Regression.fit(terms, residuals.observed - residuals.predicted, self.sizes**-2.0)
         # A plot outside the stands shares a stand's effect with no other.
         lone = np.where(residuals.stands < 0, -1 - np.arange(count), residuals.stands)
         self.plot_stands = np.unique(lone, return_inverse=True)[1]
         self.trend_covariance = self._trend_covariance()
-
+        # Kriging hides the correlation, so that is read from the residuals without it.
         plain = Regression.fit(terms, residuals.observed - residuals.plain, self.sizes**-2.0)
         standard = plain.residuals / self.sizes
-        shares, prior = candidates(residuals.is_stands)
-        variances = shares * per_plot(residuals.plot_area)
-        likelihoods = log_likelihoods(variances, plots, self.plot_stands, standard)
-        weights = prior * np.exp(likelihoods - likelihoods.max())
+        pull = self._pull(standard)
+        self.may_be_kriged = residuals.folds is not None and pull > _MIN_PULL_OF_KRIGING
+        shares, weights = self._weighted_candidates(standard)
         self.correlated_share = float(np.average(1 - shares[:, INDEPENDENT], weights=weights))
-        own = self._models_own_error(standard)
-        variances = variances * (1 - own.sum()) + own
-
-        # Each candidate is scaled to the variance that the plots show around the trend.
-        at_plots = np.r_[np.mean(1 / plots.areas), 1, own_correlations(plots.areas).mean(axis=0)]
-        taken_up = variance_at(terms / self.sizes[:, None], self.trend_covariance).mean(axis=0)
-        seen = np.maximum(variances @ (at_plots - taken_up), _MIN_SEEN * variances @ at_plots)
-        variances *= np.mean(standard**2) / seen[:, None]
+        own = _models_own_error(pull, count, residuals.surroundings.texture)
+        variances = shares * per_plot(residuals.plot_area) * (1 - own.sum()) + own
+        variances *= np.mean(standard**2) / self._seen_at_plots(variances, terms)[:, None]
         self.mean_variances = np.average(variances, axis=0, weights=weights)
         self.variances = _drawn(variances, weights)  # shaped (draw, component), and equally likely
         # Satterthwaite (1946): heavy tails make the residuals' size less certain.
-        self.degrees_of_freedom = 2 * (count - 2) / max(stats.kurtosis(standard) + 2, 2)
+        kurtosis = np.mean(standard**4) / np.mean(standard**2) ** 2
+        self.degrees_of_freedom = 2 * (count - 2) / max(kurtosis - 1, 2)
 
     def size(self, estimates: np.ndarray) -> np.ndarray:
         """Of the residuals at these estimates, relative to their usual size."""
@@ -86,24 +92,52 @@ class ErrorModel:
             covariance[..., SPATIAL] += np.tensordot(one[:, :, None] * other[:, None], alike, (0, 0))
         return covariance
 
-    def _models_own_error(self, standard: np.ndarray) -> np.ndarray:
-        """The share of each component that comes from fitting the learners to these few plots.
+    def _pull(self, standard: np.ndarray) -> float:
+        """The share of a plot's residual that the learners take up once they are fitted on it."""
+        refits = (self.residuals.fitted - self.residuals.plain) / self.sizes
+        if np.isnan(refits).any():
+            return _USUAL_PULL
+        return float(np.clip(refits @ standard / (standard @ standard), 0, _MAX_PULL))
 
-        Residuals cannot show it, since each was predicted from the other plots. A plot's pull on its own fitted value
-        counts the model's effective parameters, and each adds 1/n of the residual variance. They are taken as the
-        terms of a polynomial in two predictors that vary as the map does: the k + 1 terms of order k then have the
-        map's correlation to the power of k. The trend holds the intercept and one term.
-        """
-        residuals, count = self.residuals, len(standard)
-        refits = (residuals.fitted - residuals.plain) / self.sizes
-        left = count * float(np.clip(refits @ standard / (standard @ standard), 0, _MAX_PULL)) - 2
-        shares, order = np.zeros(COMPONENTS), 1
-        while left > 0:
-            terms = min(left, order + 1 if order > 1 else 1)
-            alike = residuals.texture.share**order * exponential(residuals.texture.length / order)
-            shares[SPATIAL] += terms / count * alike
-            left, order = left - terms, order + 1
-        return shares
+    def _weighted_candidates(self, standard: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        residuals = self.residuals
+        if residuals.is_stands:
+            shares, prior = candidates(SURVEYED)
+        else:
+            shares, prior = candidates(DELINEATED if residuals.surroundings.shows_borders else ARBITRARY)
+        # Two plots of one fold were not kriged from each other.
+        batches = residuals.folds if self.may_be_kriged else None
+        likelihoods = log_likelihoods(
+            shares * per_plot(residuals.plot_area),
+            residuals.plots,
+            self.plot_stands,
+            standard,
+            np.zeros(len(standard)) if batches is None else batches,
+        )
+        return shares, prior * np.exp(likelihoods - likelihoods.max())
+
+    def _seen_at_plots(self, variances: np.ndarray, terms: np.ndarray) -> np.ndarray:
+        """The variance around the trend that each candidate would give the plots."""
+        areas = self.residuals.plots.areas
+        whole = variances @ np.r_[np.mean(1 / areas), 1, own_correlations(areas).mean(axis=0)]
+        taken_up = variances @ variance_at(terms / self.sizes[:, None], self.trend_covariance).mean(axis=0)
+        return np.maximum(whole - taken_up, _MIN_SEEN * whole)
+
+
+def _models_own_error(pull: float, plots: int, texture: Texture) -> np.ndarray:
+    """The share of each component that comes from fitting the learners to so few plots. This is our own device.
+
+    Residuals cannot show it, since each was predicted from the other plots. The pull counts the model's effective
+    parameters, and each adds 1/n of the residual variance. They are taken as terms of rising order in predictors that
+    vary as the map does, and a term of order k has the map's correlation to the power of k. The trend holds the
+    intercept and the first term.
+    """
+    shares = np.zeros(COMPONENTS)
+    for term in np.arange(1, min(plots * pull - 1, _MAX_TERMS)):
+        order = 1 + term // _TERMS_PER_ORDER
+        count = min(plots * pull - 1 - term, 1)
+        shares[SPATIAL] += count / plots * texture.share**order * exponential(texture.length / order)
+    return shares
 
 
 def _drawn(variances: np.ndarray, weights: np.ndarray) -> np.ndarray:

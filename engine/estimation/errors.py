@@ -14,18 +14,20 @@ from ..raster.polygons import Polygons
 from ..runtime import feedback
 from ..tables.table import Table
 from . import small_areas
-from .design import Corrections, SamplePlots
+from .design import Corrections, Draw, SamplePlots
 from .error_model import ErrorModel
+from .error_notes import date_notes, estimator_notes
 from .estimator import Correction
 from .figures import Figures, estimable_hectares
 from .forest import ForestMap
-from .layout import Layout, layout_of
+from .layout import layout_of
 from .map_errors import MapErrors, Spread
-from .provenance import check_quantity, check_validated
-from .residuals import residuals_of
+from .means import EBLUP, REGRESSION, Means
+from .provenance import check_fitted, check_quantity, check_validated
+from .residuals import Residuals, residuals_of
 
-MODEL_BASED, REGRESSION, EBLUP = "model-based", "regression", "EBLUP"  # the values of `estimator`
 _ASSISTED = ("estimate", "standard_error", "lower", "upper")
+_ROUNDING = 1e-9
 _MIN_PLOTS = 10  # for a model of the error; our own choice
 
 
@@ -34,35 +36,6 @@ class Errors(NamedTuple):
     overview: pd.DataFrame  # and for those of `Figures.overview`
     total: dict[str, float]  # the model-assisted total, if a design is stated
     notes: list[str]  # how the errors came about, or why there are none
-
-
-class _Means:
-    """The best estimates for some rows, with their errors as far as they are known."""
-
-    def __init__(self, means: np.ndarray) -> None:
-        self.mapped, self.estimates = means, means.copy()
-        self.errors, self.margins = np.full((2, len(means)), np.nan)
-        self.estimators = np.full(len(means), "", object)
-
-    def set_model_based(self, spread: Spread) -> None:
-        self.errors, self.margins = spread
-        self.estimators[np.isfinite(self.errors)] = MODEL_BASED
-
-    def correct(self, corrections: dict[int, Correction], estimator: str) -> None:
-        for row, correction in corrections.items():
-            if np.isfinite(self.mapped[row]):
-                self.estimates[row], self.estimators[row] = self.mapped[row] + correction.shift, estimator
-                self.errors[row], self.margins[row] = correction.variance**0.5, correction.margin
-
-    def frame(self, index: pd.Index, floor: float) -> pd.DataFrame:
-        columns = {
-            "mean_estimate": np.maximum(self.estimates, floor),
-            "mean_se": self.errors,
-            "mean_lower": np.maximum(self.estimates - self.margins, floor),
-            "mean_upper": np.maximum(self.estimates + self.margins, floor),
-            "estimator": self.estimators,
-        }
-        return pd.DataFrame(columns, index=index)
 
 
 def errors_of(
@@ -75,12 +48,15 @@ def errors_of(
     target: Quantity,
 ) -> Errors:
     layout, overview = layout_of(validated, forest, polygons), figures.overview
-    stands, rows = _Means(figures.stands["mean"].to_numpy()), _Means(_expanded_means(overview, target))
+    recorded = Quantity.of_band(forest.raster, forest.band)
+    stands, rows = Means(figures.stands["mean"].to_numpy()), Means(_expanded_means(overview, target))
     members = None if groups is None else pd.Index(overview.group[:-1]).get_indexer(groups)
     model, total, floor = None, {}, -np.inf
     try:
-        check_quantity(validated, target, Quantity.of_band(forest.raster, forest.band))
+        check_quantity(validated, target, recorded)
         check_validated(validated)
+        if residuals := residuals_of(validated, layout, forest):
+            check_fitted(validated, recorded, residuals)
     except InputError as error:
         if design.design != "unknown":
             raise
@@ -89,17 +65,22 @@ def errors_of(
     else:
         if not (target.is_change or (validated.numbers("observed") < 0).any() or (stands.mapped < 0).any()):
             floor = 0.0
-        model, notes = _error_model(validated, layout, forest)
-        if model:
-            _add_model_based(MapErrors(model, *layout.parts, figures.stands), members, stands, rows)
+        model, notes = _error_model(residuals)
+        notes += date_notes(Quantity.of_table(validated), recorded)
+    if model:
+        _add_model_based(MapErrors(model, *layout.parts, figures.stands), members, stands, rows)
     if design.design != "unknown":
         found = _corrections(SamplePlots(validated, forest, layout), design, groups, overview, notes)
         if found:
-            _add_design_based(found, design, validated, layout, members, model, stands, rows)
-        if target.total_label:
-            total = _total(found, overview, target, floor)
+            own = layout.stands[found.draw.rows]
+            stands.correct(small_areas.of_stands(found.draw, own, figures.stands), REGRESSION)
+            rows.correct({len(overview) - 1: found.main}, REGRESSION)
+            if members is not None:
+                _correct_groups(rows, found.draw, members[own], design, model)
+        total = _total(found if target.total_label else None, overview, target, floor)
     if not polygons:
         stands = rows
+    notes = estimator_notes({*stands.estimators, *rows.estimators}, model, figures.stands) + notes
     of_stands, of_rows = stands.frame(figures.stands.index, floor), rows.frame(overview.index, floor)
     if polygons:
         of_stands["in_training"] = np.isin(np.arange(len(of_stands)), layout.stands)
@@ -116,23 +97,19 @@ def _expanded_means(overview: pd.DataFrame, target: Quantity) -> np.ndarray:
     return expanded.where(overview["mean"].notna()).to_numpy()
 
 
-def _error_model(validated: Table, layout: Layout, forest: ForestMap) -> tuple[ErrorModel | None, list[str]]:
-    residuals = residuals_of(validated, layout, forest)
+def _error_model(residuals: Residuals | None) -> tuple[ErrorModel | None, list[str]]:
     if not residuals or len(residuals.observed) < _MIN_PLOTS:
-        return None, [
-            f"Errors from the model are blank, since they need {_MIN_PLOTS} plots that were held out."
-        ]
-    if not np.ptp(residuals.observed - residuals.plain) > 0:
-        return None, ["Errors from the model are blank, since the plots' residuals are all the same."]
-    model = ErrorModel(residuals)
-    return model, [
-        f"Errors marked “{MODEL_BASED}” come from the held-out residuals of {len(residuals.observed):,} plots. They "
-        "hold the model's own error, its bias in rich and poor stands, and the residuals, of whose variance about "
-        f"{model.correlated_share:.0%} is shared by neighbouring ground. They hold only for forest like the plots."
-    ]
+        reason = f"they need {_MIN_PLOTS} plots that were held out"
+    elif np.ptp(residuals.observed - residuals.plain) <= _ROUNDING * np.abs(residuals.observed).max():
+        reason = "the plots' residuals are all the same"
+    else:
+        return ErrorModel(residuals), []
+    note = f"Errors that come from the model are blank, since {reason}."
+    feedback.info(note)
+    return None, [note]
 
 
-def _add_model_based(errors: MapErrors, members: np.ndarray | None, stands: _Means, rows: _Means) -> None:
+def _add_model_based(errors: MapErrors, members: np.ndarray | None, stands: Means, rows: Means) -> None:
     stands.set_model_based(errors.of_stands())
     spreads = [] if members is None else [errors.of_sets(members, rows.mapped[:-1])]
     spreads.append(errors.of_sets(np.zeros(len(stands.mapped), int), rows.mapped[-1:]))
@@ -157,30 +134,16 @@ def _corrections(
     return found
 
 
-def _add_design_based(
-    found: Corrections,
-    design: Design,
-    validated: Table,
-    layout: Layout,
-    members: np.ndarray | None,
-    model: ErrorModel | None,
-    stands: _Means,
-    rows: _Means,
+def _correct_groups(
+    rows: Means, draw: Draw, members: np.ndarray, design: Design, model: ErrorModel | None
 ) -> None:
-    draw, count = found.draw, len(rows.mapped) - 1
-    own = layout.stands[draw.rows]
-    stands.correct(
-        small_areas.by_regression(draw, own, len(stands.mapped), small_areas.MIN_FOR_STAND), REGRESSION
-    )
-    rows.correct({count: found.main}, REGRESSION)
-    if members is None:
-        return
+    """`members` has the group of each of the draw's rows."""
+    means = rows.mapped[:-1]
     if model:
-        predicted = validated.numbers("observed")[draw.rows] - draw.residuals
-        rows.correct(small_areas.by_eblup(draw, members[own], rows.mapped[:-1], predicted, model), EBLUP)
+        rows.correct(small_areas.by_eblup(draw, members, means, model), EBLUP)
     # Strata must add up to the whole, however few their plots.
     min_count = 2 if design.design == "stratified" else small_areas.MIN_FOR_GROUP
-    rows.correct(small_areas.by_regression(draw, members[own], count, min_count), REGRESSION)
+    rows.correct(small_areas.by_regression(draw, members, len(means), min_count), REGRESSION)
 
 
 def _total(

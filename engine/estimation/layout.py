@@ -13,10 +13,8 @@ from ..geo import shapes
 from ..geo.polygon_array import PolygonArray
 from ..inventory.footprints import footprints_of
 from ..kriging.space import Space
-from ..raster.grid import Grid, Window
 from ..raster.polygons import Polygons
 from ..raster.reader import Raster
-from ..runtime.kernels import kernel
 from ..tables.table import Table
 from .forest import ForestMap
 from .locating import stands_at
@@ -96,5 +94,3 @@ def layout_of(table: Table, forest: ForestMap, polygons: Polygons | None) -> Lay
     if known is None or known.wkb is not table.wkb or known.polygons is not polygons:
         known = _LAYOUTS[forest.raster] = Layout(table, forest, polygons)
     return known
-
-

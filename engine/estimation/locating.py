@@ -13,7 +13,12 @@ def stands_at(points: np.ndarray, polygons: PolygonArray) -> np.ndarray:
     order = np.argsort(points[:, 0])
     stands = np.empty(len(points), np.int64)
     stands[order] = _smallest_holding(
-        points[order], polygons.points, polygons.ring_starts, polygons.first_rings, polygons.boxes, polygons.areas
+        points[order],
+        polygons.points,
+        polygons.ring_starts,
+        polygons.first_rings,
+        polygons.boxes,
+        polygons.areas,
     )
     return stands
 

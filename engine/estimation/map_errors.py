@@ -23,6 +23,7 @@ from .patches import Patches, correlations, exponential, own_correlations, summe
 from .regression import variance_at
 
 LEVEL = 0.95
+_NORMAL_MARGIN = float(stats.norm.ppf((1 + LEVEL) / 2))
 # All of these are our own choices.
 _SMALLEST = 0.25  # of a plot: no residual tells how the error grows on less ground
 _MAX_PLOTS, _MAX_PARTS = (
@@ -31,11 +32,12 @@ _MAX_PLOTS, _MAX_PARTS = (
 )  # that are compared with each other, for the trend's share in a part's error
 _KRIGED_FROM, _CHUNK = 10, 2000  # plots, and stands at a time
 _KRIGING_EFFICIENCY = 0.85  # of the gain that the true variogram would give
-_NEWTON_STEPS = 4
+_EDGE_SHARE = 0.25  # of the variance that is independent from plot to plot
+_NEWTON_STEPS = 3
 
 
 class Spread(NamedTuple):
-    standard_error: np.ndarray  # the root of the mean squared error, so bias is in it
+    standard_error: np.ndarray  # the root mean squared error, so bias is in it; its mean over the draws
     margin: np.ndarray  # half the interval
 
 
@@ -59,7 +61,11 @@ class MapErrors:
         means = np.nan_to_num(self._means)
         parts = self._components(np.arange(count), count, np.ones(count), means)
         if self._model.residuals.is_kriged:
-            parts *= self._left_by_kriging()[:, None]
+            left = self._left_by_kriging()
+            parts *= left[:, None]
+            # Kriging cannot take the plots' own noise out of the trend.
+            noise = variance_at(self._model.terms(means), self._model.trend_covariance[..., INDEPENDENT])
+            parts[:, INDEPENDENT] += (1 - left) * noise
         spread = self._spread(parts, means, self._gap_variances)
         return Spread(*(np.where(np.isnan(self._means), np.nan, values) for values in spread))
 
@@ -79,7 +85,7 @@ class MapErrors:
         model, owners = self._model, self._owners
         weights = shares * model.size(means)
         own = np.zeros((count, COMPONENTS))
-        own[:, INDEPENDENT] = np.bincount(sets, weights**2 / self._areas, count)
+        own[:, INDEPENDENT] = np.bincount(sets, weights**2 / self._areas * self._lasting(), count)
         own[:, STAND] = np.bincount(sets, weights**2, count)
         own[:, SPATIAL] = variance_of_sums(
             self._parts, weights[owners] * self._part_shares, sets[owners], count
@@ -89,6 +95,14 @@ class MapErrors:
             "st,stc->sc", terms, summed(weights[:, None, None] * self._with_trend, sets, count)
         )
         return np.maximum(own - 2 * shared + variance_at(terms, model.trend_covariance), 0)
+
+    def _lasting(self) -> np.ndarray:
+        """Errors of a plot's edge and position fall with the border's length, and so faster than the rest."""
+        return (
+            1
+            - _EDGE_SHARE
+            + _EDGE_SHARE * np.sqrt(np.minimum(self._model.residuals.plot_area / self._areas, 1))
+        )
 
     def _covariance_with_trend(self) -> np.ndarray:
         """Of the field's mean over each stand with the trend's coefficients, shaped (stand, term, component)."""
@@ -138,28 +152,28 @@ class MapErrors:
         residuals, variances = self._model.residuals, np.zeros(len(gaps))
         rows = np.flatnonzero((gaps > 0) & (gaps < areas))
         gaps, areas = gaps[rows], areas[rows]
-        apart = (own_correlations(gaps) - own_correlations(areas)) @ exponential(residuals.texture.length)
+        apart = (own_correlations(gaps) - own_correlations(areas)) @ exponential(
+            residuals.surroundings.texture.length
+        )
         variances[rows] = (gaps / (areas - gaps)) ** 2 * apart * residuals.observed.var()
         return variances
 
     def _spread(self, components: np.ndarray, means: np.ndarray, extra: np.ndarray) -> Spread:
+        """The bias counts as one more variance, since a straight line tells it only roughly."""
         model = self._model
-        bias = np.abs(model.terms(means) @ model.trend.coefficients)
-        deviations = np.sqrt(components @ model.variances.T + extra[:, None])
-        widening = stats.t.ppf((1 + LEVEL) / 2, model.degrees_of_freedom) / stats.norm.ppf((1 + LEVEL) / 2)
-        return Spread(
-            np.hypot(bias, np.sqrt(np.mean(deviations**2, axis=1))), margins(bias, widening * deviations)
-        )
+        bias = model.terms(means) @ model.trend.coefficients
+        errors = np.sqrt(components @ model.variances.T + (extra + bias**2)[:, None])
+        widening = stats.t.ppf((1 + LEVEL) / 2, model.degrees_of_freedom) / _NORMAL_MARGIN
+        return Spread(errors.mean(axis=1), widening * margins(errors))
 
 
-def margins(bias: np.ndarray, deviations: np.ndarray) -> np.ndarray:
-    """Half the interval around 0 that holds an equal mix of normal errors, whose deviations are shaped (area, draw)."""
-    deviations, bias = np.maximum(deviations, 1e-30), bias[:, None]
-    # Newton's method climbs from below without overshooting, since the share inside is concave beyond the bias.
-    margin = bias + deviations.mean(axis=1, keepdims=True) * 1.3
+def margins(deviations: np.ndarray) -> np.ndarray:
+    """Half the interval that holds an equal mix of normal errors, whose deviations are shaped (area, draw)."""
+    deviations = np.maximum(deviations, 1e-30)
+    margin = _NORMAL_MARGIN * deviations.mean(axis=1, keepdims=True)
     for _ in range(_NEWTON_STEPS):
-        near, far = (margin - bias) / deviations, (margin + bias) / deviations
-        inside = (ndtr(near) + ndtr(far) - 1).mean(axis=1, keepdims=True)
-        slope = ((np.exp(-(near**2) / 2) + np.exp(-(far**2) / 2)) / deviations).mean(axis=1, keepdims=True)
-        margin += (LEVEL - inside) * np.sqrt(2 * np.pi) / np.maximum(slope, 1e-300)
+        standard = margin / deviations
+        below = ndtr(standard).mean(axis=1, keepdims=True)
+        density = (np.exp(-(standard**2) / 2) / deviations).mean(axis=1, keepdims=True) / np.sqrt(2 * np.pi)
+        margin += (((1 + LEVEL) / 2 - below) / density).clip(-margin / 2, margin)
     return margin[:, 0]

@@ -2,12 +2,11 @@
 
 A patch is taken as a Gaussian cloud of points, and every correlation as a mix of Gaussian ones, exp(−d² / 2l²) for the
 lengths l in `SCALES`. A mean over two patches then has a closed form, whatever their sizes. For a rectangle it is
-within 5% of the exact one. This is our own device.
+within 10% of the exact one. This is our own device.
 """
 
 from __future__ import annotations
 
-from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np

@@ -7,6 +7,9 @@ import numpy as np
 from ...common.errors import InputError, listing
 from ..inventory.quantity import OTHER, Quantity
 from ..tables.table import Table
+from .residuals import Residuals
+
+_MAX_MISFIT = 1.5  # times the typical residual; our own choice
 
 
 def check_validated(table: Table) -> None:
@@ -37,6 +40,19 @@ def check_quantity(table: Table, mapped: Quantity, recorded: Quantity | None) ->
             f"“{table.name}” was validated with another model than the map's. Give the validated plots "
             "(VALIDATED) of the run that trained this map's model. For a map without kriged residuals, "
             "train with KRIGING off."
+        )
+
+
+def check_fitted(table: Table, recorded: Quantity | None, residuals: Residuals) -> None:
+    """Where the map or the plots do not name their model, the map must at least hold the plots' fitted values."""
+    own = Quantity.of_table(table)
+    misfits = np.abs(residuals.surroundings.at_plots - residuals.fitted)
+    if (own and recorded and own.model and recorded.model) or residuals.is_stands or np.isnan(misfits).all():
+        return
+    if np.nanmedian(misfits) > _MAX_MISFIT * np.median(np.abs(residuals.observed - residuals.plain)):
+        raise InputError(
+            f"The map does not hold the fitted values of “{table.name}”, so it is not that of their model. Give the "
+            "validated plots (VALIDATED) of the run that trained this map's model."
         )
 
 

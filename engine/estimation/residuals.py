@@ -5,6 +5,7 @@ from __future__ import annotations
 from typing import NamedTuple
 
 import numpy as np
+from scipy.spatial import cKDTree
 
 from ..geo import sites
 from ..inventory.footprints import MIN_STAND_AREA
@@ -14,7 +15,7 @@ from ..tables.table import Table
 from .forest import ForestMap
 from .layout import Layout
 from .patches import Patches
-from .surroundings import Texture, surroundings_of
+from .surroundings import Surroundings, surroundings_of
 
 # Fields of validated plots: the held-out prediction without kriged residuals, and what these add to `fitted`.
 PLAIN_COLUMN, KRIGED_COLUMN = "fs_plain", "fs_kriged"
@@ -26,11 +27,11 @@ class Residuals(NamedTuple):
     observed: np.ndarray
     predicted: np.ndarray  # held out, by a model like the map's
     plain: np.ndarray  # held out, without kriged residuals
-    fitted: np.ndarray  # by the map's learners, without kriged residuals
-    mapped: np.ndarray  # NaN where the map has no value
-    around: np.ndarray  # the map's mean on the ground around each plot
+    fitted: np.ndarray  # by the map's learners, without kriged residuals; NaN in older tables
     is_kriged: bool
-    texture: Texture
+    # Each plot's fold, where the table does not tell whether the residuals were kriged.
+    folds: np.ndarray | None
+    surroundings: Surroundings
 
     @property
     def plot_area(self) -> float:
@@ -39,6 +40,16 @@ class Residuals(NamedTuple):
     @property
     def is_stands(self) -> bool:
         return self.plot_area > MIN_STAND_AREA
+
+    @property
+    def local_means(self) -> np.ndarray:
+        """The map's, at each plot. Like a stand's mean, they have less of the predictors' noise than a cell has."""
+        around = self.surroundings.around
+        return np.where(np.isnan(around) | (self.plots.areas > MIN_STAND_AREA), self.predicted, around)
+
+    def pairs_within(self, metres: float) -> int:
+        tree = cKDTree(self.plots.centres)
+        return int(tree.count_neighbors(tree, metres) - tree.n) // 2
 
 
 def numbers_or(table: Table, field: str, default: np.ndarray) -> np.ndarray:
@@ -74,17 +85,14 @@ def residuals_of(table: Table, layout: Layout, forest: ForestMap) -> Residuals |
     kriged = of_plots(numbers_or(table, KRIGED_COLUMN, np.zeros(len(table))))
     plain = of_plots(numbers_or(table, PLAIN_COLUMN, predicted))
     held_out = of_plots(predicted) if kriged.any() else plain
-    surroundings = surroundings_of(forest, layout.points[first], float(np.median(areas)))
-    near = np.column_stack([held_out, surroundings.near])
     return Residuals(
         Patches.squares(layout.plot_places[first], areas),
-        layout.stands[first] if layout.polygons else np.full(len(first), -1),
+        layout.stands[first],
         of_plots(observed),
         held_out,
         plain,
-        of_plots(numbers_or(table, "fitted", predicted)) - kriged,
-        surroundings.at_plots,
-        np.where(areas > MIN_STAND_AREA, held_out, np.nanmean(near, axis=1)),
+        of_plots(numbers_or(table, "fitted", np.full(len(table), np.nan))) - kriged,
         bool(kriged.any()),
-        surroundings.texture,
+        None if PLAIN_COLUMN in table.fields else table.factorize("fold")[0][first],
+        surroundings_of(forest, layout.points[first], float(np.median(areas)), layout.polygons),
     )

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import numpy as np
+import pandas as pd
 
 from .design import Draw
 from .eblup import eblup
@@ -12,27 +13,33 @@ from .estimator import Correction
 # Our own choices, counted in plots or clusters. With fewer, a stand's own plots add more noise than they remove.
 MIN_FOR_GROUP, MIN_FOR_STAND = 10, 20
 _MIN_FOR_EBLUP, _MIN_GROUPS = 3, 5
+_MAX_OVERLAP = 0.05  # of a stand's area
 
 
-def counts_in(draw: Draw, members: np.ndarray, count: int) -> np.ndarray:
+def _counts_in(draw: Draw, members: np.ndarray, count: int) -> np.ndarray:
     """How many plots or clusters each area has. `members` has the area of each of the draw's rows."""
     return np.bincount(np.unique([members, draw.clusters], axis=1)[0], minlength=count)
 
 
 def by_regression(draw: Draw, members: np.ndarray, count: int, min_count: int) -> dict[int, Correction]:
     """The small-area regression estimator: the map's mean plus the area's mean residual."""
-    enough = np.flatnonzero(counts_in(draw, members, count) >= min_count)
+    enough = np.flatnonzero(_counts_in(draw, members, count) >= min_count)
     return {area: draw.correction(members == area) for area in enough.tolist()}
 
 
-def by_eblup(
-    draw: Draw, members: np.ndarray, means: np.ndarray, predicted: np.ndarray, model: ErrorModel
-) -> dict[int, Correction]:
-    """For the groups that have a few plots, if enough groups do. `predicted` is for the draw's rows.
+def of_stands(draw: Draw, members: np.ndarray, stands: pd.DataFrame) -> dict[int, Correction]:
+    """A stand that has lost ground to another has lost its plots there too, so the rest are no sample of it."""
+    found = by_regression(draw, members, len(stands), MIN_FOR_STAND)
+    overlaps = stands.get("overlap_ha", 0) / stands.area_ha
+    return {row: correction for row, correction in found.items() if overlaps.iloc[row] < _MAX_OVERLAP}
+
+
+def by_eblup(draw: Draw, members: np.ndarray, means: np.ndarray, model: ErrorModel) -> dict[int, Correction]:
+    """For the groups that have a few plots, if enough groups do.
 
     The model takes plots to be independent and drawn with equal chances, so other samples get none.
     """
-    counts = counts_in(draw, members, len(means))
+    counts = _counts_in(draw, members, len(means))
     is_enough = (counts >= _MIN_FOR_EBLUP) & np.isfinite(means)
     is_simple = counts.sum() == len(members) and np.ptp(draw.weights) == 0
     if is_enough.sum() < _MIN_GROUPS or not is_simple:
@@ -40,8 +47,8 @@ def by_eblup(
     rows = np.isfinite(means)[members]
     groups, areas = np.unique(members[rows], return_inverse=True)
     # Residuals are scaled to one size, as the model assumes.
-    sizes, group_sizes = model.size(predicted[rows]), model.size(means[groups])
-    terms = model.terms(predicted[rows])
+    sizes, group_sizes = model.size(draw.predicted[rows]), model.size(means[groups])
+    terms = model.terms(draw.predicted[rows])
     if np.linalg.matrix_rank(terms) < terms.shape[1]:
         return {}
     found = eblup(

@@ -1,4 +1,4 @@
-"""What the map holds around the plots: its mean there, and how quickly it changes with distance."""
+"""What the map holds around the plots: its mean there, and how it changes with distance and at borders."""
 
 from __future__ import annotations
 
@@ -8,13 +8,16 @@ import numpy as np
 
 from .. import geo
 from ..raster.grid import Window
+from ..raster.polygons import Polygons
 from ..runtime import feedback
 from .forest import ForestMap
+from .locating import stands_at
 
 # All of these are our own choices.
 _NEAR, _FAR = 35.0, 140.0  # metres: the radii of two rings around a plot
 _DIRECTIONS, _TILE = 8, 256
-_MIN_PAIRS = 40
+_MIN_PAIRS, _MAX_RINGS = 40, 2000
+_BORDER_CONTRAST, _BORDER_EVIDENCE = 1.4, 4.0  # a ratio of steps, and standard errors
 _USUAL_SHARE, _USUAL_LENGTH = 0.8, 200.0  # where the plots are not on the map
 _MIN_LENGTH, _MAX_LENGTH = 20.0, 1000.0
 
@@ -28,11 +31,14 @@ class Texture(NamedTuple):
 
 class Surroundings(NamedTuple):
     at_plots: np.ndarray  # NaN where the map has no value
-    near: np.ndarray  # on a ring just outside each plot, shaped (plot, direction)
+    around: np.ndarray  # the mean on a ring just outside each plot
     texture: Texture
+    shows_borders: bool  # whether the map changes where the stands do
 
 
-def surroundings_of(forest: ForestMap, points: np.ndarray, plot_area: float) -> Surroundings:
+def surroundings_of(
+    forest: ForestMap, points: np.ndarray, plot_area: float, polygons: Polygons | None
+) -> Surroundings:
     """For points in the map's CRS."""
     grid = forest.grid
     near = max(_NEAR, 1.5 * grid.cell_metres, 1.5 * np.sqrt(plot_area))
@@ -44,7 +50,23 @@ def surroundings_of(forest: ForestMap, points: np.ndarray, plot_area: float) -> 
     inner, outer = np.split(values[:, 1:], 2, axis=1)
     # Neighbours on a ring are compared, and not the plot's own cell, which the model has fitted.
     steps = radii * 2 * np.sin(np.pi / _DIRECTIONS)
-    return Surroundings(values[:, 0], inner, _texture([inner, outer], steps))
+    with np.errstate(invalid="ignore"):
+        around = np.nansum(inner, axis=1) / np.isfinite(inner).sum(axis=1)
+    shows_borders = False
+    if polygons:
+        ring = grid.to_world(cells[:_MAX_RINGS, 1 : 1 + _DIRECTIONS])
+        stands = stands_at(ring.reshape(-1, 2), polygons.array).reshape(-1, _DIRECTIONS)
+        shows_borders = _changes_at_borders(inner[:_MAX_RINGS], stands)
+    return Surroundings(values[:, 0], around, _texture([inner, outer], steps), shows_borders)
+
+
+def _changes_at_borders(ring: np.ndarray, stands: np.ndarray) -> bool:
+    steps, is_across = np.abs(ring - np.roll(ring, 1, axis=1)), stands != np.roll(stands, 1, axis=1)
+    across, within = (steps[where & np.isfinite(steps)] for where in (is_across, ~is_across))
+    if min(len(across), len(within)) < _MIN_PAIRS / 2:
+        return False
+    chance = _BORDER_EVIDENCE * within.std() / np.sqrt(len(across))
+    return bool(across.mean() > max(_BORDER_CONTRAST * within.mean(), within.mean() + chance))
 
 
 def _texture(rings: list[np.ndarray], steps: np.ndarray) -> Texture:

@@ -60,7 +60,10 @@ class Trial:
         if self.has_borders:
             outlines, labels = _bordered_stands(random, size, self.pixel)
             effects = random.normal(size=(2, len(outlines)))[:, labels]
-            signal, residuals = 0.5 * signal + 0.85 * effects[0], residuals + self.stand_share**0.5 * effects[1]
+            signal, residuals = (
+                0.5 * signal + 0.85 * effects[0],
+                residuals + self.stand_share**0.5 * effects[1],
+            )
         expected = 500 / (1 + np.exp(-0.8 * signal))
         truth = (expected + (15 + 0.12 * expected) * residuals).clip(0)
         predictors = [expected / 90 + self.noise * random.normal(size=truth.shape), field(150), field(20)]
@@ -137,7 +140,9 @@ def _bordered_stands(random, size, pixel):
 
 def stand_table(path, validated, layers, design="unknown"):
     """The rows of all layers, each with its size class, its error and whether its interval holds the truth."""
-    table = pd.concat([totals(path, one, design=inputs.Design(validated, design))["output"] for one in layers])
+    table = pd.concat(
+        [totals(path, one, design=inputs.Design(validated, design))["output"] for one in layers]
+    )
     classes = np.abs(np.log(table.area_ha.to_numpy()[:, None] / HECTARES)).argmin(axis=1)
     return table.assign(
         size=np.array(HECTARES)[classes],
@@ -157,7 +162,9 @@ def census(data, folder, seed, plots=60, method="linear", kriging="auto"):
     """As `Trial.make`, for the trees of Zürichberg. The predictor is a blurred, noisy map of their crowns."""
     trees, random, pixel = pd.read_csv(data / "zurichberg-census/trees.csv"), np.random.default_rng(seed), 20
     edges = np.arange(0, 701.0)
-    x, y = (trees[name] - trees[name].min() + random.uniform(pixel, 2 * pixel) for name in ("X_TREE", "Y_TREE"))
+    x, y = (
+        trees[name] - trees[name].min() + random.uniform(pixel, 2 * pixel) for name in ("X_TREE", "Y_TREE")
+    )
 
     def by_cell(metres):
         return metres.reshape(35, pixel, 35, pixel).sum(axis=(1, 3))
@@ -168,8 +175,12 @@ def census(data, folder, seed, plots=60, method="linear", kriging="auto"):
     # A crown leans, tells its stem's volume only roughly, and tells that of a conifer less.
     lean = random.normal(0, 2, (2, len(trees)))
     seen = trees.DBH**2 * random.lognormal(0, 0.4, len(trees)) * np.where(trees.SPP < 4, 1, 0.7)
-    crowns = by_cell(gaussian_filter(np.histogram2d(y + lean[0], x + lean[1], [edges, edges], weights=seen)[0], 3))
-    crowns = np.where(is_forest, crowns + random.normal(0, 0.3 * crowns[is_forest].std(), crowns.shape), np.nan)
+    crowns = by_cell(
+        gaussian_filter(np.histogram2d(y + lean[0], x + lean[1], [edges, edges], weights=seen)[0], 3)
+    )
+    crowns = np.where(
+        is_forest, crowns + random.normal(0, 0.3 * crowns[is_forest].std(), crowns.shape), np.nan
+    )
     corners = random.permutation(np.argwhere(is_forest))[:plots]
     made = map_from_plots(folder, truth, [crowns], pixel, corners, Trial(method=method, kriging=kriging))
     return *made, [squares(folder, truth, pixel, hectares) for hectares in (0.36, 0.64, 1.44)]

@@ -41,7 +41,9 @@ def grisons(data, case):
         external = own.variance + of_means
         if case.area != "all":
             measured = (is_plot & is_inside).sum() / is_inside.sum()
-            external = measured * mean_of(points.tvol[is_plot & is_inside]).variance + (1 - measured) * own.variance
+            external = (
+                measured * mean_of(points.tvol[is_plot & is_inside]).variance + (1 - measured) * own.variance
+            )
         # The paper centres the points on their weighted mean.
         of_means += (predictions.mean() - means @ line.coefficients) ** 2 / (len(predictions) - 1)
     estimate = means @ line.coefficients
@@ -63,7 +65,9 @@ def test_the_cluster_sample_of_zurichberg(data, estimator):
     published = pd.read_csv(data / "sae-swiss/published.csv").query("data == 'zberg'").set_index("estimator")
     points = pd.read_csv(data / "sae-swiss/zberg.csv")
     is_inside, is_plot = (points.ismallold == 1).to_numpy(), (points.phase_id_2p == 2).to_numpy()
-    terms = with_intercept(pd.get_dummies(points[["stade", "couver", "melange"]].astype(str), drop_first=True))
+    terms = with_intercept(
+        pd.get_dummies(points[["stade", "couver", "melange"]].astype(str), drop_first=True)
+    )
     if estimator == "extended":
         terms = np.c_[terms, is_inside]
     clusters = pd.DataFrame(np.c_[points.basal, terms][is_plot]).groupby(points.cluster[is_plot].to_numpy())
@@ -74,7 +78,10 @@ def test_the_cluster_sample_of_zurichberg(data, estimator):
     is_own = is_inside & is_plot
     own = mean_of((points.basal - predictions)[is_own], points.cluster[is_own])
     estimate = first.shift
-    variance = first.variance + variance_at(terms[is_inside].mean(axis=0)[None], line.covariance(line.residuals**2))[0]
+    variance = (
+        first.variance
+        + variance_at(terms[is_inside].mean(axis=0)[None], line.covariance(line.residuals**2))[0]
+    )
     if estimator != "extended":
         estimate, variance = estimate + own.shift, variance + own.variance
     expected = published.loc[estimator, ["estimate", "g_variance"]].tolist()
@@ -97,7 +104,9 @@ def test_the_norwegian_municipalities(data):
     }
     for name, values in found.items():
         np.testing.assert_allclose(values, published[name], atol=0.0051, err_msg=name)
-    np.testing.assert_allclose(np.sqrt(known + 2 * mixed.from_variances), computed.eblup_se_prasad_rao, atol=1e-3)
+    np.testing.assert_allclose(
+        np.sqrt(known + 2 * mixed.from_variances), computed.eblup_se_prasad_rao, atol=1e-3
+    )
     for area in np.flatnonzero(published.n > 1):  # one plot has no standard error
         own = mean_of(line.residuals[areas == area])
         expected = published.loc[area, ["greg", "greg_se"]].tolist()
@@ -113,4 +122,6 @@ def test_the_norwegian_stand(data):
     points = Patches.squares(cells[["E", "N"]].to_numpy(float), np.zeros(count))
     weights = np.sqrt(scale * cells["Elev.Mean"].to_numpy()) / count
     (of_cells,) = variance_of_sums(points, weights, np.zeros(count, int), 1, np.array([1e-3, 23 / 2**0.5]))
-    np.testing.assert_allclose(np.sqrt(of_line + np.r_[0, of_cells]), [10.69396, 38.05104, 47.23384], rtol=1e-6)
+    np.testing.assert_allclose(
+        np.sqrt(of_line + np.r_[0, of_cells]), [10.69396, 38.05104, 47.23384], rtol=1e-6
+    )

@@ -1,0 +1,78 @@
+"""Says in plain words how the errors came about, and what they leave out."""
+
+from __future__ import annotations
+
+import numpy as np
+import pandas as pd
+
+from ...common.units import HECTARE
+from ..inventory.quantity import Quantity
+from .error_model import ErrorModel
+from .figures import estimable_hectares
+from .means import EBLUP, MODEL_BASED, REGRESSION
+from .small_areas import MIN_FOR_GROUP, MIN_FOR_STAND
+
+_MIN_PAIRS, _NEAR = (
+    20,
+    150,
+)  # so many pairs of plots within so many metres tell of correlation; our own choice
+
+
+def estimator_notes(estimators: set[str], model: ErrorModel | None, stands: pd.DataFrame) -> list[str]:
+    notes = _model_notes(model, stands) if model and MODEL_BASED in estimators else []
+    if REGRESSION in estimators:
+        notes.append(
+            f"Estimates marked “{REGRESSION}” add the mean residual of their own plots to the map's mean, and their "
+            f"errors rest on the stated design. This serves the whole, strata, groups with {MIN_FOR_GROUP} plots or "
+            f"clusters, and stands with {MIN_FOR_STAND}."
+        )
+    if EBLUP in estimators:
+        notes.append(
+            f"Estimates marked “{EBLUP}” are of groups with few plots. They add only a part of those plots' mean "
+            "residual: the more the groups differ, the larger."
+        )
+    if len(estimators - {""}) > 1:
+        notes.append("Rows with different estimators need not add up exactly.")
+    return notes
+
+
+def _model_notes(model: ErrorModel, stands: pd.DataFrame) -> list[str]:
+    residuals = model.residuals
+    count, noun = len(residuals.observed), "stands" if residuals.is_stands else "plots"
+    notes = [
+        f"Errors marked “{MODEL_BASED}” are those of the map's own mean, from the held-out residuals of {count:,} "
+        f"{noun}. They hold the model's own error, its bias in rich and poor stands, and the residuals"
+        f"{' that kriging leaves' if residuals.is_kriged else ''}. They hold only for forest like the {noun}."
+    ]
+    if residuals.pairs_within(_NEAR) < _MIN_PAIRS:
+        notes.append(
+            f"Few {noun} lie within {_NEAR} m of each other, so how far neighbouring ground shares its error is "
+            "largely assumed. A stand's true error can be half or one and a half times the stated one."
+        )
+    else:
+        notes.append(
+            f"Neighbouring ground shares about {model.correlated_share:.0%} of the residuals' variance."
+        )
+    if model.may_be_kriged:
+        notes.append(
+            "The validated plots do not say whether residuals were kriged. Train again for surer errors."
+        )
+    if np.isnan(residuals.surroundings.at_plots).all():
+        notes.append(
+            f"None of the {noun} lies on this map. The error of applying a model elsewhere is not included."
+        )
+    is_small = estimable_hectares(stands) * HECTARE < residuals.plot_area
+    if small := np.count_nonzero(is_small & stands["mean"].notna()):
+        notes.append(
+            f"Stands that are smaller than the {noun} behind the model have errors that are extrapolated: {small:,}."
+        )
+    return notes
+
+
+def date_notes(plotted: Quantity | None, mapped: Quantity | None) -> list[str]:
+    if not (plotted and mapped and plotted.date and mapped.date) or plotted.date == mapped.date:
+        return []
+    return [
+        f"The model was validated on imagery of {plotted.date}, and the map is of {mapped.date}. The errors leave "
+        "out whatever differs between the two."
+    ]
