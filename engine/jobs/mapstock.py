@@ -47,6 +47,8 @@ def mapstock(
     plots = Plots.read(plots_input, training.target_input.area_field)
     targets = read_targets(plots, training.target_input)
     catalogue = Catalogue(sources)
+    if predictors:  # any height metric may be named
+        candidates = replace(candidates, metrics=replace(candidates.metrics, all_heights=True))
     chosen = candidates_of(catalogue, candidates)
     names = [predictor.name for predictor in chosen]
     if unmappable := [
