@@ -170,7 +170,6 @@ def inventory_chain() -> QgsProcessingModelAlgorithm:
             definition = definition_of(owners[key], key)
             label, helps[key] = inventory.TEXTS.get(key, (definition.description(), definition.help()))
             definition.setDescription(label)
-            definition.setHelp(helps[key])
             set_flag(definition, FLAGS.FlagAdvanced, key not in inventory.IN_SIGHT)
             if key in inventory.REQUIRED:
                 set_flag(definition, FLAGS.FlagOptional, False)
@@ -178,7 +177,7 @@ def inventory_chain() -> QgsProcessingModelAlgorithm:
     add_inputs(chain, definitions)
     for step, inputs in inventory.INPUTS.items():
         add_step(chain, step, step, inputs, inventory.SETTINGS.get(step, {}), inventory.OUTPUTS[step])
-    chain.setHelpContent({key: helps[key] for key in ["ALG_DESC", *inventory.IN_SIGHT]})
+    chain.setHelpContent(helps)  # QGIS takes the inputs' help from here
     return chain
 
 

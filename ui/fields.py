@@ -6,6 +6,7 @@ import copy
 from typing import Any
 
 from ..algorithms import ALGORITHMS
+from ..algorithms.learning import target_input
 from ..processing_provider.parameters import Choice, Folder, Parameter, Switch, flatten
 
 _PARAMETERS = {kind.__name__.lower(): {one.name: one for one in flatten(kind.inputs)} for kind in ALGORITHMS}
@@ -34,7 +35,7 @@ def _borrow(algorithm: str, names: str, prefix: str = "", **labels: str) -> list
 
 TREE, SENSOR = "TREE_", "SENSOR_"
 # The dock maps one field.
-_PARAMETERS["mapstock"] |= {name: _PARAMETERS["compare"][name] for name in ("TARGET", "UNIT")}
+_PARAMETERS["mapstock"] |= {parameter.name: parameter for parameter in flatten([target_input("PLOTS")])}
 _STOCK = {"volume_m3_ha": "Volume", "agb_t_ha": "Above-ground biomass"}
 _TREE_FIELDS = "INPUT PLOT_FIELD SPECIES_FIELD DBH_FIELD DBH_UNIT HEIGHT_FIELD HEIGHT_UNIT PLOT_AREA YEAR"
 
