@@ -10,7 +10,6 @@ from ..inventory.quantity import Quantity
 from .error_model import ErrorModel
 from .figures import estimable_hectares
 from .means import EBLUP, MODEL_BASED, REGRESSION
-from .small_areas import MIN_FOR_GROUP, MIN_FOR_STAND
 
 _MIN_PAIRS, _NEAR = (
     20,
@@ -23,8 +22,7 @@ def estimator_notes(estimators: set[str], model: ErrorModel | None, stands: pd.D
     if REGRESSION in estimators:
         notes.append(
             f"Estimates marked “{REGRESSION}” add the mean residual of their own plots to the map's mean, and their "
-            f"errors rest on the stated design. This serves the whole, strata, groups with {MIN_FOR_GROUP} plots or "
-            f"clusters, and stands with {MIN_FOR_STAND}."
+            "errors rest on the stated design."
         )
     if EBLUP in estimators:
         notes.append(

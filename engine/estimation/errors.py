@@ -139,10 +139,12 @@ def _correct_groups(
 ) -> None:
     """`members` has the group of each of the draw's rows."""
     means = rows.mapped[:-1]
-    if model:
-        rows.correct(small_areas.by_eblup(draw, members, means, model), EBLUP)
-    # Strata must add up to the whole, however few their plots.
-    min_count = 2 if design.design == "stratified" else small_areas.MIN_FOR_GROUP
+    if design.design == "stratified":  # strata must add up to the whole, however few their plots
+        rows.correct(small_areas.by_regression(draw, members, len(means), 2), REGRESSION)
+        return
+    shrunk = small_areas.by_eblup(draw, members, means, model) if model else {}
+    rows.correct(shrunk, EBLUP)
+    min_count = small_areas.MANY_PLOTS if shrunk else small_areas.MIN_FOR_GROUP
     rows.correct(small_areas.by_regression(draw, members, len(means), min_count), REGRESSION)
 
 

@@ -30,7 +30,7 @@ _MAX_PLOTS, _MAX_PARTS = (
     400,
     500,
 )  # that are compared with each other, for the trend's share in a part's error
-_KRIGED_FROM, _CHUNK = 10, 2000  # plots, and stands at a time
+_KRIGED_FROM, _CHUNK = 12, 2000  # plots, and stands at a time
 _KRIGING_EFFICIENCY = 0.85  # of the gain that the true variogram would give
 _EDGE_SHARE = 0.25  # of the variance that is independent from plot to plot
 _NEWTON_STEPS = 3
@@ -55,17 +55,12 @@ class MapErrors:
         gaps = (stands.unobserved_pct / 100 * stands.forest_ha).fillna(0).to_numpy() * HECTARE
         self._gap_variances = self._of_gaps(np.where(np.isnan(self._means), 0, gaps), self._areas)
         self._with_trend = self._covariance_with_trend()
+        self._left = self._left_by_kriging() if model.residuals.is_kriged else np.ones(count)
 
     def of_stands(self) -> Spread:
         count = len(self._means)
         means = np.nan_to_num(self._means)
         parts = self._components(np.arange(count), count, np.ones(count), means)
-        if self._model.residuals.is_kriged:
-            left = self._left_by_kriging()
-            parts *= left[:, None]
-            # Kriging cannot take the plots' own noise out of the trend.
-            noise = variance_at(self._model.terms(means), self._model.trend_covariance[..., INDEPENDENT])
-            parts[:, INDEPENDENT] += (1 - left) * noise
         spread = self._spread(parts, means, self._gap_variances)
         return Spread(*(np.where(np.isnan(self._means), np.nan, values) for values in spread))
 
@@ -94,7 +89,14 @@ class MapErrors:
         shared = np.einsum(
             "st,stc->sc", terms, summed(weights[:, None, None] * self._with_trend, sets, count)
         )
-        return np.maximum(own - 2 * shared + variance_at(terms, model.trend_covariance), 0)
+        of_trend, left = (
+            variance_at(terms, model.trend_covariance),
+            np.bincount(sets, shares * self._left, count),
+        )
+        components = left[:, None] * np.maximum(own - 2 * shared + of_trend, 0)
+        # Kriging cannot take the plots' own noise out of the trend.
+        components[:, INDEPENDENT] += np.maximum(1 - left, 0) * of_trend[:, INDEPENDENT]
+        return components
 
     def _lasting(self) -> np.ndarray:
         """Errors of a plot's edge and position fall with the border's length, and so faster than the rest."""
@@ -131,19 +133,22 @@ class MapErrors:
         """The share of each stand's error variance that block kriging from the nearest plots leaves."""
         model, variances = self._model, self._model.mean_variances
         plots, left = model.residuals.plots, np.empty(len(self._owners))
-        tree, neighbours = cKDTree(plots.centres), min(_KRIGED_FROM, len(plots.areas))
-        for start in range(0, len(left), _CHUNK):
-            rows = np.arange(start, min(start + _CHUNK, len(left)))
-            parts, near = self._parts.take(rows), tree.query(self._parts.centres[rows], neighbours)[1]
+        # Parts with the same nearest plot share its neighbours, and so one inverse.
+        tree = cKDTree(plots.centres)
+        nearest = tree.query(self._parts.centres)[1]
+        order = np.argsort(nearest)
+        for rows in np.array_split(order, len(order) // _CHUNK + 1):
+            central, which = np.unique(nearest[rows], return_inverse=True)
+            around = tree.query(plots.centres[central], min(_KRIGED_FROM, tree.n))[1]
+            inverses = np.linalg.inv(among_plots(plots, model.plot_stands, around) @ variances)
+            parts, near = self._parts.take(rows), around[which]
             is_inside = model.residuals.stands[near] == self._owners[rows, None]
             shared = correlations(self._parts.take(rows[:, None]), plots.take(near)) @ variances[SPATIAL]
             shared += is_inside * variances[STAND]
-            weights = np.linalg.solve(
-                among_plots(plots, model.plot_stands, near) @ variances, shared[..., None]
-            )
+            explained = np.einsum("pi,pij,pj->p", shared, inverses[which], shared)
             own = own_correlations(parts.areas, parts.elongations) @ variances[SPATIAL]
             own += variances[STAND] + variances[INDEPENDENT] / parts.areas
-            left[rows] = 1 - _KRIGING_EFFICIENCY * ((weights[..., 0] * shared).sum(axis=1) / own).clip(0, 1)
+            left[rows] = 1 - _KRIGING_EFFICIENCY * (explained / own).clip(0, 1)
             feedback.check_cancelled()
         return np.bincount(self._owners, self._part_shares * left, len(self._means))
 

@@ -14,6 +14,7 @@ from scipy.special import erf
 
 SCALES = 7.5 * 2.0 ** np.arange(9)  # metres
 _SQUARE = 12  # a square's area over the variance of its points along one side
+_NEGLIGIBLE = 40.0
 _MAX_PAIRS, _MIN_PARTNERS = 200_000, 2  # our own choices
 
 
@@ -43,7 +44,8 @@ def correlations(first: Patches, second: Patches, scales: np.ndarray = SCALES) -
     squared = ((first.centres - second.centres) ** 2).sum(axis=-1)
     spreads = sum(one.areas * (one.elongations + 1 / one.elongations) / 2 for one in (first, second))
     widths = scales**2 + np.asarray(spreads)[..., None] / _SQUARE
-    return scales**2 / widths * np.exp(-squared[..., None] / (2 * widths))
+    # exp is slow where it underflows.
+    return scales**2 / widths * np.exp(-np.minimum(squared[..., None] / (2 * widths), _NEGLIGIBLE))
 
 
 def exponential(length: float) -> np.ndarray:

@@ -8,7 +8,7 @@ import numpy as np
 from scipy.spatial import cKDTree
 
 from ..geo import sites
-from ..inventory.footprints import MIN_STAND_AREA
+from ..inventory.footprints import MIN_STAND_AREA, typical_area
 from ..inventory.validated import AREA_COLUMN
 from ..inventory.visits import OUTLIER_COLUMN, PLOT_COLUMN
 from ..tables.table import Table
@@ -28,6 +28,7 @@ class Residuals(NamedTuple):
     predicted: np.ndarray  # held out, by a model like the map's
     plain: np.ndarray  # held out, without kriged residuals
     fitted: np.ndarray  # by the map's learners, without kriged residuals; NaN in older tables
+    is_stands: bool  # whether the plots are whole stands
     is_kriged: bool
     # Each plot's fold, where the table does not tell whether the residuals were kriged.
     folds: np.ndarray | None
@@ -38,14 +39,10 @@ class Residuals(NamedTuple):
         return float(np.median(self.plots.areas))
 
     @property
-    def is_stands(self) -> bool:
-        return self.plot_area > MIN_STAND_AREA
-
-    @property
     def local_means(self) -> np.ndarray:
         """The map's, at each plot. Like a stand's mean, they have less of the predictors' noise than a cell has."""
         around = self.surroundings.around
-        return np.where(np.isnan(around) | (self.plots.areas > MIN_STAND_AREA), self.predicted, around)
+        return np.where(np.isnan(around) | self.is_stands, self.predicted, around)
 
     def pairs_within(self, metres: float) -> int:
         tree = cKDTree(self.plots.centres)
@@ -81,6 +78,7 @@ def residuals_of(table: Table, layout: Layout, forest: ForestMap) -> Residuals |
         return np.bincount(plots, values[rows]) / np.bincount(plots)
 
     areas = numbers_or(table, AREA_COLUMN, layout.plot_areas)[first]
+    is_stands = typical_area(areas) > MIN_STAND_AREA
     areas = np.where(areas > 0, areas, forest.grid.cell_metres**2)
     kriged = of_plots(numbers_or(table, KRIGED_COLUMN, np.zeros(len(table))))
     plain = of_plots(numbers_or(table, PLAIN_COLUMN, predicted))
@@ -92,6 +90,7 @@ def residuals_of(table: Table, layout: Layout, forest: ForestMap) -> Residuals |
         held_out,
         plain,
         of_plots(numbers_or(table, "fitted", np.full(len(table), np.nan))) - kriged,
+        is_stands,
         bool(kriged.any()),
         None if PLAIN_COLUMN in table.fields else table.factorize("fold")[0][first],
         surroundings_of(forest, layout.points[first], float(np.median(areas)), layout.polygons),

@@ -10,8 +10,9 @@ from .eblup import eblup
 from .error_model import ErrorModel
 from .estimator import Correction
 
-# Our own choices, counted in plots or clusters. With fewer, a stand's own plots add more noise than they remove.
-MIN_FOR_GROUP, MIN_FOR_STAND = 10, 20
+# Our own choices, counted in plots or clusters. A few plots' mean residual adds more noise than it removes, so it is
+# taken in full only from many, or where a group cannot have an EBLUP.
+MANY_PLOTS, MIN_FOR_GROUP = 20, 10
 _MIN_FOR_EBLUP, _MIN_GROUPS = 3, 5
 _MAX_OVERLAP = 0.05  # of a stand's area
 
@@ -29,7 +30,7 @@ def by_regression(draw: Draw, members: np.ndarray, count: int, min_count: int) -
 
 def of_stands(draw: Draw, members: np.ndarray, stands: pd.DataFrame) -> dict[int, Correction]:
     """A stand that has lost ground to another has lost its plots there too, so the rest are no sample of it."""
-    found = by_regression(draw, members, len(stands), MIN_FOR_STAND)
+    found = by_regression(draw, members, len(stands), MANY_PLOTS)
     overlaps = stands.get("overlap_ha", 0) / stands.area_ha
     return {row: correction for row, correction in found.items() if overlaps.iloc[row] < _MAX_OVERLAP}
 
@@ -37,12 +38,13 @@ def of_stands(draw: Draw, members: np.ndarray, stands: pd.DataFrame) -> dict[int
 def by_eblup(draw: Draw, members: np.ndarray, means: np.ndarray, model: ErrorModel) -> dict[int, Correction]:
     """For the groups that have a few plots, if enough groups do.
 
-    The model takes plots to be independent and drawn with equal chances, so other samples get none.
+    The model takes plots to be independent and drawn with equal chances, so other samples get none. Nor do
+    kriged maps, whose held-out residuals hide the differences between groups.
     """
     counts = _counts_in(draw, members, len(means))
     is_enough = (counts >= _MIN_FOR_EBLUP) & np.isfinite(means)
     is_simple = counts.sum() == len(members) and np.ptp(draw.weights) == 0
-    if is_enough.sum() < _MIN_GROUPS or not is_simple:
+    if is_enough.sum() < _MIN_GROUPS or not is_simple or model.residuals.is_kriged or model.may_be_kriged:
         return {}
     rows = np.isfinite(means)[members]
     groups, areas = np.unique(members[rows], return_inverse=True)

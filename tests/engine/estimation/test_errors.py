@@ -121,7 +121,7 @@ def test_means_and_changes_have_errors(tmp_path, quantity, offset):
     assert result["summary"].mean_se.item() == pytest.approx(30 / 300**0.5, rel=0.1)
 
 
-@pytest.mark.parametrize(("count", "estimators"), [(300, {"regression"}), (45, {"EBLUP", "model-based"})])
+@pytest.mark.parametrize(("count", "estimators"), [(400, {"regression"}), (45, {"EBLUP", "model-based"})])
 def test_groups_use_their_own_plots_of_a_stated_design(tmp_path, count, estimators):
     effects = np.resize([-40.0, 40], 10)
     plots = plots_of(tmp_path, effects.repeat(10)[:, None] + noise(15), count=count)
@@ -133,7 +133,13 @@ def test_groups_use_their_own_plots_of_a_stated_design(tmp_path, count, estimato
     assert (misses.abs() < 3 * groups.mean_se[is_own]).all() and groups.mean_se[is_own].max() < 20
     expected = [result[name] / whole.forest_ha for name in ("estimate", "standard_error", "lower", "upper")]
     assert whole[ERRORS].tolist() == pytest.approx(expected)
-    assert ("regression" in set(result["output"].estimator)) == (count == 300)
+    assert ("regression" in set(result["output"].estimator)) == (count == 400)
+
+
+def test_groups_of_a_kriged_map_get_no_eblup(tmp_path):
+    plots = plots_of(tmp_path, noise(), count=60, fs_kriged=noise(5))
+    summary = run(tmp_path, plots, STRIPS, design="random", owner=list("abcdefghij"))["summary"]
+    assert set(summary.estimator) == {"model-based", "regression"}
 
 
 def test_strata_add_up_to_the_whole(tmp_path):
