@@ -8,10 +8,11 @@ HELP = (
     "area, stems, diameter and heights, with their errors. The results are a map, the stands, a workbook and a report "
     "to print. To try it, run Make sample data and choose the synthetic_estate files, the scan, and a radius of 11.28 m."
 )
-ATTRIBUTES = [
-    *("volume_m3_ha", "agb_t_ha", "basal_area_m2_ha", "stems_ha"),
-    *("qmd_cm", "dominant_height_m", "lorey_height_m"),
-]
+ATTRIBUTES = "volume_m3_ha;agb_t_ha;basal_area_m2_ha;stems_ha;qmd_cm;dominant_height_m;lorey_height_m"
+ATTRIBUTES_HELP = (
+    "Fields of Trees to plots, with semicolons between. The first must be known on the plots: take volume out where no "
+    "heights were measured, or in the tropics."
+)
 
 # By step, the chain's inputs that it takes. They include every setting that a step may stop and ask for.
 _INPUTS = {
@@ -61,7 +62,7 @@ TEXTS = {
 SETTINGS = {
     "mapstock": {
         "PLOTS": ("allometry", "OUTPUT"),
-        "TARGET": ATTRIBUTES,
+        "TARGET": Source.fromModelParameter("TARGET"),
         # The first step writes each plot's radius on the level, if it was given any.
         "RADIUS_FIELD": Source.fromExpression("if(@RADIUS > 0 OR @RADIUS_FIELD != '', 'plot_radius_m', '')"),
         "AREA": Source.fromModelParameter("STANDS"),

@@ -13,6 +13,7 @@ from qgis.core import (
     QgsProcessingModelOutput,
     QgsProcessingModelParameter,
     QgsProcessingParameterDefinition,
+    QgsProcessingParameterString,
 )
 from qgis.PyQt.QtCore import QPointF
 
@@ -174,6 +175,10 @@ def inventory_chain() -> QgsProcessingModelAlgorithm:
             if key in inventory.REQUIRED:
                 set_flag(definition, FLAGS.FlagOptional, False)
             definitions.append(definition)
+    target = QgsProcessingParameterString("TARGET", "Fields to model", inventory.ATTRIBUTES)
+    set_flag(target, FLAGS.FlagAdvanced, True)
+    helps["TARGET"] = inventory.ATTRIBUTES_HELP
+    definitions.insert(len(inventory.IN_SIGHT), target)
     add_inputs(chain, definitions)
     for step, inputs in inventory.INPUTS.items():
         add_step(chain, step, step, inputs, inventory.SETTINGS.get(step, {}), inventory.OUTPUTS[step])

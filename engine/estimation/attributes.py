@@ -9,12 +9,11 @@ from typing import NamedTuple
 from ...common.errors import InputError, listing
 from ...common.status import GROUND_BANDS
 from ..inventory.carbon import RESULTS as CARBON_BANDS
-from ..inventory.quantity import MEAN, OTHER, Quantity, quantity_of_map
+from ..inventory.quantity import MEAN, OTHER, QMD_KEY, Quantity, quantity_of_map
 from ..raster.reader import BandInfo, Raster
 from ..runtime import feedback
 
 _NOT_ESTIMATES = ("lower", "upper", "applicable", "variance", *GROUND_BANDS)  # of the bands that we write
-_QMD = "FS_QMD"
 
 
 class DerivedDiameter(NamedTuple):
@@ -78,11 +77,11 @@ def _quantity(raster: Raster, band: BandInfo, unit: str) -> Quantity:
 
 
 def _derived_diameter(raster: Raster, band: BandInfo) -> DerivedDiameter | None:
-    if _QMD not in band.metadata:
+    if QMD_KEY not in band.metadata:
         return None
     bands = {other.name: other for other in raster.bands}
     try:
-        basal_area, stems, factor = json.loads(band.metadata[_QMD])
+        basal_area, stems, factor = json.loads(band.metadata[QMD_KEY])
         if 0 < factor < float("inf"):
             return DerivedDiameter(bands[basal_area], bands[stems], factor)
     except (KeyError, TypeError, ValueError):

@@ -12,9 +12,19 @@ from ..raster.grid import Window
 from ..runtime.kernels import kernel, summing_kernel
 
 # The columns of sums: hectares in all, of forest, of forest with a value, and of forest that is unlike the plots;
-# and value × hectares. The amounts of any further bands follow.
+# and value × hectares. Each further band has its own observed hectares and amount, since a mean needs trees.
 GROUND, FOREST, OBSERVED, UNLIKE, AMOUNT = SUMS = range(5)
 _NON_FOREST, _UNLIKE_THE_PLOTS = Status.NON_FOREST.value, Status.UNLIKE_THE_PLOTS.value
+
+
+def sum_count(bands: int) -> int:
+    return len(SUMS) + 2 * (bands - 1)
+
+
+def sums_of_band(band: int) -> list[int]:
+    """The columns that are its `SUMS`."""
+    amount = AMOUNT + 2 * band
+    return [GROUND, FOREST, amount - 1 if band else OBSERVED, UNLIKE, amount]
 
 
 class Cells(NamedTuple):
@@ -60,15 +70,10 @@ class Cells(NamedTuple):
 def layers_of(
     values: np.ndarray, status: np.ndarray, forest: np.ndarray, hectares: np.ndarray, is_stand: bool
 ) -> np.ndarray:
-    """A cell is observed if all its bands have a value. Where `forest` is NaN, only ground in a stand is forest."""
+    """Where `forest` is NaN, only ground in a stand is forest."""
     count, height, width = values.shape
-    layers = np.empty((AMOUNT + count, height, width))
-    is_observed = np.empty(width, np.bool_)
+    layers = np.empty((AMOUNT + 2 * count - 1, height, width))
     for row in range(height):
-        is_observed[:] = True
-        for band in range(count):
-            for col in range(width):
-                is_observed[col] &= not np.isnan(values[band, row, col])
         for col in range(width):
             share, state = forest[row, col], status[row, col]
             if np.isnan(share):
@@ -77,14 +82,14 @@ def layers_of(
                 share = 0.0
             area = hectares[row, col]
             layers[GROUND, row, col], layers[FOREST, row, col] = area, share * area
-            layers[OBSERVED, row, col] = share * area if is_observed[col] else 0.0
-            layers[UNLIKE, row, col] = (
-                share * area if state == _UNLIKE_THE_PLOTS and not is_observed[col] else 0.0
-            )
+            is_unlike = state == _UNLIKE_THE_PLOTS and np.isnan(values[0, row, col])
+            layers[UNLIKE, row, col] = share * area if is_unlike else 0.0
         for band in range(count):
+            amounts = layers[AMOUNT + 2 * band, row]
+            observed = layers[AMOUNT + 2 * band - 1 if band else OBSERVED, row]
             for col in range(width):
-                value = values[band, row, col] if is_observed[col] else 0.0
-                layers[AMOUNT + band, row, col] = value * layers[OBSERVED, row, col]
+                value, area = values[band, row, col], layers[FOREST, row, col]
+                observed[col], amounts[col] = (0.0, 0.0) if np.isnan(value) else (area, value * area)
     return layers
 
 

@@ -4,14 +4,14 @@ from __future__ import annotations
 
 import numpy as np
 
-from ...common.errors import InputError
+from ...common.errors import InputError, listing
 from ..geo.polygon_array import PolygonArray
 from ..inventory.quantity import Quantity
 from ..raster.area import common_bounds
 from ..raster.polygons import Polygons
 from ..runtime import feedback
-from .cells import AMOUNT, GROUND, OBSERVED, UNLIKE
-from .figures import Figures, area_text, figures_of
+from .cells import GROUND, OBSERVED, UNLIKE, sums_of_band
+from .figures import MIN_MAPPED_OF_PART, Figures, area_text, figures_of
 from .forest import ForestMap
 from .overlaps import without_overlaps
 from .zones import sums_of_forest, sums_of_stands
@@ -29,7 +29,7 @@ def figures_of_bands(
     sums, counted = _sums(forest, polygons, name)
     found = []
     for place, quantity in enumerate(quantities):
-        own = [*range(AMOUNT), AMOUNT + place]
+        own = sums_of_band(place)
         per_hectares = quantity.hectares if quantity.total_label else np.nan
         found.append(figures_of(sums[:, own], counted[:, own], groups, per_hectares, area_unit))
     if (counted != sums).any():
@@ -46,6 +46,13 @@ def figures_of_bands(
         )
     for reason in found[0].reasons:
         feedback.warn(reason)
+    is_mapped = found[0].stands["mean"].notna()
+    if lacking := [
+        one.name for one, own in zip(quantities, found) if (own.stands["mean"].isna() & is_mapped).any()
+    ]:
+        feedback.warn(
+            f"Where under {MIN_MAPPED_OF_PART:.0%} of a stand has trees, these are blank: {listing(lacking)}."
+        )
     return found
 
 

@@ -16,7 +16,7 @@ from ..raster.grid import Grid, Window
 from ..raster.sparse import corner_cells, tiles_by_place
 from ..runtime import feedback
 from ..runtime.threads import in_threads
-from .cells import FOREST, GROUND, SUMS
+from .cells import FOREST, GROUND, sum_count
 from .forest import ForestMap, hectares
 
 _TILE = (512, 256)
@@ -111,7 +111,7 @@ def _add_up(
         cells = forest.cells(Window(*first.tolist(), *(end - first).tolist()), is_stand)
         return rows, cells.sums_of_polygons(points, polygons.ring_starts, polygons.first_rings, rows, boxes)
 
-    totals = np.zeros((len(polygons), len(SUMS) + len(forest.others)))
+    totals = np.zeros((len(polygons), sum_count(1 + len(forest.others))))
     for rows, sums in in_threads(add_tile, _by_tile(forest.grid, polygons, reach, occupied)):
         totals[rows] += sums
     return totals

@@ -38,7 +38,7 @@ class EquationUse:
                 "match": amounts.matches[rows],
                 "trees": 1,
                 "share": shares,
-                "trees_outside": is_outside.astype(int),
+                "trees_outside": is_outside.astype(np.int64),
                 "share_outside": shares * is_outside,
             }
         )

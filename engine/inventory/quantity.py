@@ -25,6 +25,8 @@ from .quantity_names import (
 AMOUNT, MEAN, CHANGE, UNKNOWN = KINDS = ("amount", "mean", "change", "unknown")
 # What is stored with a result. A table has these as fields, whose names fit into a shapefile's ten letters.
 _STORED = {"name": "fs_name", "unit": "fs_unit", "kind": "fs_kind", "date": "fs_date", "model": "fs_model"}
+# In the metadata of a quadratic mean diameter's band: JSON of the bands that it comes from, and the factor.
+QMD_KEY = "FS_QMD"
 
 
 @dataclass(frozen=True)

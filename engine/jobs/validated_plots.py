@@ -47,7 +47,7 @@ def validated_plots(table: Table, fitted: Fit) -> Table:
         "fold": pd.array(np.where(folds == NEVER, np.nan, folds + 1), dtype="Int64"),
         PLOT_COLUMN: plots.visits + 1,
         AREA_COLUMN: plots.areas,
-        SCORE_WEIGHT_COLUMN: fitted.scoring.weights.values,
+        SCORE_WEIGHT_COLUMN: np.where(fitted.plan.is_test[0], fitted.scoring.weights.values, 0),
         METHOD_COLUMN: np.full(len(plots), METHODS[fitted.model.method], object),
         SCHEME_COLUMN: np.full(len(plots), fitted.plan.name, object),
     }

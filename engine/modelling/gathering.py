@@ -87,7 +87,7 @@ def _usable(targets: Sequence[Target], rows: np.ndarray) -> list[Target]:
         name, known = target.quantity.name, target.observed[rows][~np.isnan(target.observed[rows])]
         if len(known) < MIN_PLOTS:
             fault = f"“{name}” is known on {len(known)} plots, and a model needs {MIN_PLOTS} or more."
-            remedy = "Choose another field."
+            remedy = "Fill it in, or put another field first in TARGET."
         elif np.ptp(known) == 0:
             fault, remedy = f"“{name}” is {known[0]:g} on every plot.", "Choose a field that varies."
         else:

@@ -10,6 +10,7 @@ import numpy as np
 from ...common.inputs import MapOptions
 from ...common.status import Status
 from ..geo.operations import expect_crs
+from ..inventory.quantity import QMD_KEY
 from ..predictors.stack import Slot
 from ..predictors.water import Water
 from ..raster.geotiff import Band
@@ -23,7 +24,6 @@ from .scene import Scene
 
 _KRIGING_LAYERS = 6  # a cell's place, as three doubles
 _ATTRIBUTE_LAYERS = 4  # a further attribute's estimate and one learner's, as doubles
-QMD_KEY = "FS_QMD"
 _MAX_UNSEEN = 20  # classes named for one tile
 _STEPS_IN_RANGE = 8  # the kriging variance is smooth, and too slow to compute for every cell
 

@@ -154,7 +154,7 @@ def _adding_up(whole: np.ndarray, candidates: np.ndarray) -> list[int]:
     is_choice, misfits = np.arange(len(candidates) + 2 * len(seen)) < len(candidates), np.eye(len(seen))
     best = milp(
         1.0 - is_choice,
-        integrality=is_choice.astype(int),
+        integrality=is_choice.astype(np.int64),
         bounds=Bounds(0, np.where(is_choice, 1, np.inf)),
         constraints=LinearConstraint(
             np.hstack([candidates[:, seen].T, misfits, -misfits]), whole[seen], whole[seen]

@@ -82,7 +82,7 @@ def _add_figures(report: Report, figures: dict[str, Any], system: str) -> None:
 def _diameter_chart(tally: Tally, is_known: np.ndarray, system: str) -> Figure:
     length, per_area, width = output_unit("cm", system), output_unit("ha", system), _CLASS_WIDTHS[system]
     rows = tally.rows[is_known[tally.plots]]
-    classes = (tally.trees.dbh[rows] * length.factor / width).round(6).astype(int)
+    classes = (tally.trees.dbh[rows] * length.factor / width).round(6).astype(np.int64)
     stems = np.bincount(classes, tally.stems[rows]) * per_area.factor / is_known.sum()
     figure, axes = charts.new_chart(f"Diameter ({length.label})", f"Stems {per_area.label}", 7, 2.8)
     axes.bar(np.arange(len(stems)) * width, stems, width, align="edge", color=charts.GREEN, edgecolor="white")

@@ -56,6 +56,19 @@ def test_every_attribute_has_its_fields_and_areas_appear_once(estate):
     assert (result["total"], result["total_unit"]) == (pytest.approx(VOLUME.sum() * GROUND), "m³")
 
 
+def test_felled_ground_counts_as_no_stock_though_it_has_no_height(estate, tmp_path):
+    is_felled = np.isin(np.arange(10), [0, 1, 2])[:, None]
+    planes = {
+        name: np.where(is_felled, 0 if name.endswith("_ha") else np.nan, plane)
+        for name, plane in PLANES.items()
+    }
+    stands = totals(attribute_map(tmp_path / "felled.tif", planes), estate[1])["output"]
+    np.testing.assert_allclose(stands.volume_m3_ha_mean, by_stand(planes["volume_m3_ha"]), rtol=1e-6)
+    heights = [np.nan, PLANES["lorey_height_m"][3:5].mean(), PLANES["lorey_height_m"][5:].mean()]
+    np.testing.assert_allclose(stands.lorey_height_m_mean, heights, rtol=1e-6)
+    assert not stands.unobserved_pct.any()
+
+
 def test_basal_area_stems_and_diameter_agree_on_every_row(estate, tmp_path):
     design = Design(validated_plots(tmp_path / "plots.gpkg", PLANES), "random")
     result, alone = (
