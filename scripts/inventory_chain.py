@@ -62,7 +62,8 @@ TEXTS = {
 SETTINGS = {
     "mapstock": {
         "PLOTS": ("allometry", "OUTPUT"),
-        "TARGET": Source.fromModelParameter("TARGET"),
+        # A script's run of a chain does not fill in defaults.
+        "TARGET": Source.fromExpression(f"if(@TARGET != '', @TARGET, '{ATTRIBUTES}')"),
         # The first step writes each plot's radius on the level, if it was given any.
         "RADIUS_FIELD": Source.fromExpression("if(@RADIUS > 0 OR @RADIUS_FIELD != '', 'plot_radius_m', '')"),
         "AREA": Source.fromModelParameter("STANDS"),

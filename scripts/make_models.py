@@ -175,7 +175,7 @@ def inventory_chain() -> QgsProcessingModelAlgorithm:
             if key in inventory.REQUIRED:
                 set_flag(definition, FLAGS.FlagOptional, False)
             definitions.append(definition)
-    target = QgsProcessingParameterString("TARGET", "Fields to model", inventory.ATTRIBUTES)
+    target = QgsProcessingParameterString("TARGET", "Fields to model", inventory.ATTRIBUTES, optional=True)
     set_flag(target, FLAGS.FlagAdvanced, True)
     helps["TARGET"] = inventory.ATTRIBUTES_HELP
     definitions.insert(len(inventory.IN_SIGHT), target)

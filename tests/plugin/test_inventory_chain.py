@@ -66,7 +66,7 @@ def test_the_chain_has_the_options_and_the_defaults_of_its_steps(chain):
     """Else scripts/make_models.py must write it again."""
     for step in chain.childAlgorithms().values():
         for name, (source, *_) in step.parameterSources().items():
-            if source.parameterName() == name != "TARGET":
+            if source.parameterName() == name:
                 own, theirs = chain.parameterDefinition(name), step.algorithm().parameterDefinition(name)
                 assert own.defaultValue() == theirs.defaultValue(), name
                 assert own.type() != "enum" or len(own.options()) == len(theirs.options()), name

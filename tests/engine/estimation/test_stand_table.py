@@ -92,18 +92,6 @@ def test_one_band_gives_the_same_under_the_plain_names(estate, tmp_path):
         np.testing.assert_allclose(alone[field], both[f"stems_ha_{field}"])
 
 
-def test_a_cell_that_lacks_one_attribute_counts_for_none(estate, tmp_path):
-    heights = PLANES["lorey_height_m"].copy()
-    heights[0] = np.nan
-    first = totals(attribute_map(tmp_path / "m.tif", PLANES | {"lorey_height_m": heights}), estate[1])[
-        "output"
-    ].iloc[0]
-    expected = [50, VOLUME[1].mean(), heights[1].mean()]
-    assert [first.unobserved_pct, first.volume_m3_ha_mean, first.lorey_height_m_mean] == pytest.approx(
-        expected
-    )
-
-
 def test_us_units_convert_every_figure_and_name(estate, tmp_path):
     given = {"design": Design(validated_plots(tmp_path / "plots.gpkg", PLANES), "random")}
     given |= {"surveyed_field": "number", "report": str(tmp_path / "report.html")}

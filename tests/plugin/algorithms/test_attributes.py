@@ -7,8 +7,8 @@ import pandas as pd
 import pytest
 from osgeo import gdal
 from qgis.core import QgsProcessingException
-from support.files import make_raster, point, table_of
-from support.processing import make_layer, run
+from support.files import box, make_raster, point, table_of
+from support.processing import frame_of, make_layer, run
 
 SIDE = 60
 NAMES = ["volume_m3_ha", "pine", "spruce", "basal_area_m2_ha", "stems_ha", "qmd_cm", "height_m"]
@@ -103,6 +103,31 @@ def test_the_stored_model_gives_the_same_map_and_serves_tables(forest, made, tmp
     assert pd.read_csv(run("explain", **explained, ATTRIBUTE="height_m")["OUTPUT"]).predictor[0] == "size"
     with pytest.raises(QgsProcessingException, match=r"no attribute “age”.*height_m"):
         run("explain", **explained, ATTRIBUTE="age")
+
+
+def test_bare_ground_has_no_stock_and_no_height_and_its_stand_keeps_both_right(tmp_path):
+    height = np.random.default_rng(0).uniform(10, 30, (10, 10))
+    measured = {"volume_m3_ha": 12 * height[5:].ravel(), "height_m": height[5:].ravel()}
+    places = [point(10 * col + 5, 10 * row + 55) for row, col in np.ndindex(5, 10)]
+    height[:2] = 0
+    raster = make_raster(tmp_path / "metrics.tif", np.array([height, 80 * (height > 0)]), ["h_p95", "cover"])
+    made = run(
+        "mapstock",
+        PLOTS=make_layer(places, **measured),
+        TARGET=list(measured),
+        RASTERS=[raster],
+        METHOD="linear",
+        REPORT=None,
+    )
+    bands = bands_of(made["OUTPUT"])
+    assert (bands["volume_m3_ha"][:2] == 0).all() and np.isnan(bands["height_m"][:2]).all()
+    stands = make_layer([box(0, 0, 100, 100)], stand=[1])
+    (stand,) = frame_of(
+        run("standtotals", INPUT=made["OUTPUT"], STANDS=stands, REPORT=None)["OUTPUT"]
+    ).itertuples()
+    assert [stand.volume_m3_ha_mean, stand.height_m_mean] == pytest.approx(
+        [12 * height.mean(), height[2:].mean()], rel=1e-4
+    )
 
 
 @pytest.fixture
