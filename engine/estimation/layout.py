@@ -41,7 +41,8 @@ class Layout:
         self.points = geo.transform(self.centres, self.crs, self.grid.crs)  # in the map's CRS
         self.stands = stands_at(self.points, polygons.array) if polygons else np.zeros(len(table), int)
         self._occupied = [] if polygons else forest.occupied()
-        self._space = Space.around(self.grid.to_world(np.array([self.grid.window[2:]]) / 2), self.grid.crs)
+        self._middle = self.grid.to_world(np.array([self.grid.window[2:]]) / 2)
+        self._space = Space.around(self._middle, self.grid.crs)
         self._is_counted: np.ndarray | None = None
 
     def is_counted(self, forest: ForestMap) -> np.ndarray:
@@ -63,7 +64,9 @@ class Layout:
         stands = np.repeat(np.arange(len(array)), np.diff(array.first_rings))
         areas, centres, covariances = moments(array.points, array.ring_starts[:-1])
         rows = np.flatnonzero(areas > 0)  # holes hardly change how far a part reaches
-        axes = geo.ground_axes(centres[rows], self.grid.crs)
+        # In a CRS that is true to scale, the axes at the map's middle serve for all.
+        axes = geo.ground_axes(self._middle if self._space.is_plane else centres[rows], self.grid.crs)
+        axes = np.broadcast_to(axes, (len(rows), 2, 2))
         areas, covariances = (
             areas[rows] * geo.spanned(axes),
             axes @ covariances[rows] @ axes.transpose(0, 2, 1),

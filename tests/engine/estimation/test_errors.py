@@ -3,12 +3,13 @@
 import numpy as np
 import pandas as pd
 import pytest
-from support.files import box, point
+from support.files import CRS, NORTH, WEST, box, make_raster, point
 from support.maps import VOLUME, totals, write_layer, write_map
 from support.stand_trials import Trial, random_field, scores, stand_table
 
 from foreststock.common.errors import InputError
 from foreststock.common.inputs import Design
+from foreststock.engine import geo
 from foreststock.engine.inventory.quantity import Quantity
 from foreststock.engine.runtime import feedback
 
@@ -191,3 +192,17 @@ def test_other_plots_mark_their_stands_and_give_no_error(tmp_path, monkeypatch, 
 def test_a_few_plots_give_no_model_of_the_error(tmp_path):
     table = run(tmp_path, plots_of(tmp_path, noise(), count=9), STRIPS)["output"]
     assert table.mean_se.isna().all() and (table.mean_estimate == table["mean"]).all()
+
+
+def test_a_map_in_degrees_has_the_errors_of_one_in_metres(tmp_path):
+    flat = np.full(STOCK.shape, 200.0)
+    field = 30 * random_field(np.random.default_rng(3), SIZE, PIXEL, 150) + noise(10)
+    plots = plots_of(tmp_path, field, flat, fs_area=np.full(flat.shape, 400.0))
+    shapes = [box(300, 300, 100, 100), box(100, 900, 900, 60), "Polygon EMPTY", box(90_000, 0, 100, 100)]
+    metres = run(tmp_path, plots, shapes, flat)["output"].mean_se
+    corner = geo.transform(np.array([[WEST - 500.0, NORTH + 500]]), CRS, "EPSG:4326")[0]
+    path = make_raster(tmp_path / "degrees.tif", flat, ["volume"], 4e-4, "EPSG:4326", corner)
+    stands = write_layer(tmp_path / "again.gpkg", shapes)
+    degrees = totals(path, stands, design=Design(plots), unit="m3_ha")["output"].mean_se
+    assert metres.notna().tolist() == [True, True, False, False]
+    np.testing.assert_allclose(degrees, metres, rtol=0.05)
