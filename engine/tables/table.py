@@ -177,6 +177,8 @@ class Table:
             return True
         texts = map(numbers.plain_text, self.column(wanted).dropna())
         sample = list(itertools.islice(itertools.filterfalse(numbers.is_blank, texts), _SAMPLE_CELLS))
+        if numbers.parse_plain(sample) is not None:
+            return True
         return 2 * sum(bool(numbers.decimal_marks(text)) for text in sample) >= len(sample)
 
     def numbers(self, wanted: str) -> np.ndarray:
