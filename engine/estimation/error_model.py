@@ -83,7 +83,7 @@ class ErrorModel:
         covariance[..., INDEPENDENT] = self.trend.covariance(self.sizes**2 / plots.areas)
         by_stand = summed(influence, self.plot_stands, self.plot_stands.max() + 1)
         covariance[..., STAND] = by_stand.T @ by_stand
-        first, second, factors = sampled_pairs(np.zeros(len(influence), int))
+        first, second, factors = sampled_pairs(np.zeros(len(influence), np.int64))
         between = correlations(plots.take(first), plots.take(second)) * factors[:, None]
         for one, other, alike in [
             (influence, influence, own_correlations(plots.areas)),

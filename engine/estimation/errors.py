@@ -112,7 +112,7 @@ def _error_model(residuals: Residuals | None) -> tuple[ErrorModel | None, list[s
 def _add_model_based(errors: MapErrors, members: np.ndarray | None, stands: Means, rows: Means) -> None:
     stands.set_model_based(errors.of_stands())
     spreads = [] if members is None else [errors.of_sets(members, rows.mapped[:-1])]
-    spreads.append(errors.of_sets(np.zeros(len(stands.mapped), int), rows.mapped[-1:]))
+    spreads.append(errors.of_sets(np.zeros(len(stands.mapped), np.int64), rows.mapped[-1:]))
     rows.set_model_based(Spread(*np.hstack(spreads)))
 
 

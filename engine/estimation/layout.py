@@ -39,7 +39,7 @@ class Layout:
         self.wkb, self.polygons, self.grid = table.wkb, polygons, forest.grid
         self.centres, self.crs, self.plot_areas = footprints.centres, footprints.crs, footprints.areas
         self.points = geo.transform(self.centres, self.crs, self.grid.crs)  # in the map's CRS
-        self.stands = stands_at(self.points, polygons.array) if polygons else np.zeros(len(table), int)
+        self.stands = stands_at(self.points, polygons.array) if polygons else np.zeros(len(table), np.int64)
         self._occupied = [] if polygons else forest.occupied()
         self._middle = self.grid.to_world(np.array([self.grid.window[2:]]) / 2)
         self._space = Space.around(self._middle, self.grid.crs)

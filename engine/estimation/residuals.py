@@ -9,16 +9,13 @@ from scipy.spatial import cKDTree
 
 from ..geo import sites
 from ..inventory.footprints import MIN_STAND_AREA, typical_area
-from ..inventory.validated import AREA_COLUMN
+from ..inventory.validated import AREA_COLUMN, KRIGED_COLUMN, PLAIN_COLUMN
 from ..inventory.visits import OUTLIER_COLUMN, PLOT_COLUMN
 from ..tables.table import Table
 from .forest import ForestMap
 from .layout import Layout
 from .patches import Patches
 from .surroundings import Surroundings, surroundings_of
-
-# Fields of validated plots: the held-out prediction without kriged residuals, and what these add to `fitted`.
-PLAIN_COLUMN, KRIGED_COLUMN = "fs_plain", "fs_kriged"
 
 
 class Residuals(NamedTuple):

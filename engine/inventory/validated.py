@@ -9,6 +9,8 @@ from ..tables.table import Table
 AREA_COLUMN = "fs_area"  # of the plot, in m²; blank for a point, which stands for its cell
 SCORE_WEIGHT_COLUMN = "fs_score"  # the plot's weight in the validated RMSE
 METHOD_COLUMN, SCHEME_COLUMN = "fs_method", "fs_scheme"  # the learner and the validation, in words
+# The held-out prediction without kriged residuals, and what these add to `fitted`.
+PLAIN_COLUMN, KRIGED_COLUMN = "fs_plain", "fs_kriged"
 _NAME_COLUMN = "fs_name"
 
 

@@ -10,7 +10,15 @@ import pandas as pd
 
 from ...common.choices import METHODS
 from ...common.inputs import TableOutput
-from ..inventory.validated import AREA_COLUMN, METHOD_COLUMN, SCHEME_COLUMN, SCORE_WEIGHT_COLUMN, own_name
+from ..inventory.validated import (
+    AREA_COLUMN,
+    KRIGED_COLUMN,
+    METHOD_COLUMN,
+    PLAIN_COLUMN,
+    SCHEME_COLUMN,
+    SCORE_WEIGHT_COLUMN,
+    own_name,
+)
 from ..inventory.visits import CLUSTER_COLUMN, OUTLIER_COLUMN, PLOT_COLUMN, WEIGHT_COLUMN
 from ..modelling.fitting import AttributeFit, Fit
 from ..modelling.folds import NEVER
@@ -19,7 +27,17 @@ from ..tables.geopackage import MAX_FIELDS
 from ..tables.table import Table
 from ..tables.writing import check_writable
 
-_RESULTS = ("observed", "predicted", "lower", "upper", "residual", "fitted", OUTLIER_COLUMN)
+_RESULTS = (
+    "observed",
+    "predicted",
+    "lower",
+    "upper",
+    "residual",
+    "fitted",
+    OUTLIER_COLUMN,
+    PLAIN_COLUMN,
+    KRIGED_COLUMN,
+)
 _MAX_SHARED_FIELDS = 12  # the fold, the design's and the validation's
 
 
@@ -40,8 +58,12 @@ def validated_plots(table: Table, fitted: Fit) -> Table:
     """With the first repeat's predictions: a mean over repeats would be better than any one model."""
     plots, folds = fitted.samples.plots, fitted.plan.folds[0]
     columns: dict[str, Any] = {}
-    for one, sample, estimates in zip(fitted.each, fitted.samples.each, fitted.pipeline.predict(plots)):
-        for field, values in _results(one, sample.is_measured, estimates).items():
+    final, plain = (
+        fitted.pipeline.predict(plots),
+        fitted.pipeline.predict_with(plots, [None] * len(fitted.each)),
+    )
+    for one, sample, estimates, kriged in zip(fitted.each, fitted.samples.each, final, final - plain):
+        for field, values in _results(one, sample.is_measured, estimates, kriged).items():
             columns[own_name(sample.quantity.name, field, len(fitted.each))] = values
     columns |= {
         "fold": pd.array(np.where(folds == NEVER, np.nan, folds + 1), dtype="Int64"),
@@ -59,7 +81,9 @@ def validated_plots(table: Table, fitted: Fit) -> Table:
     return table.typed().take(plots.rows).with_columns(columns, "_plot")
 
 
-def _results(fit: AttributeFit, is_measured: np.ndarray, estimates: np.ndarray) -> dict[str, np.ndarray]:
+def _results(
+    fit: AttributeFit, is_measured: np.ndarray, estimates: np.ndarray, kriged: np.ndarray
+) -> dict[str, np.ndarray]:
     """Blank on the plots that lack the attribute."""
     validation, observed = fit.validation, fit.sample.observed
     predicted, lower, upper = validation.predicted[0], validation.lower[0], validation.upper[0]
@@ -72,6 +96,8 @@ def _results(fit: AttributeFit, is_measured: np.ndarray, estimates: np.ndarray) 
         observed - predicted,
         estimates[is_measured],
         validation.is_outlier,
+        validation.plain[0],
+        kriged[is_measured] if fit.attribute.kriged else np.zeros(len(observed)),
     )
     results = dict(zip(_RESULTS, values))
     results[OUTLIER_COLUMN] = (results[OUTLIER_COLUMN] == 1).astype(np.int64)
