@@ -20,7 +20,8 @@ INDEPENDENT, STAND, SPATIAL = 0, 1, slice(2, None)
 COMPONENTS = 2 + len(SCALES)
 
 # The prior is our own choice, tried on simulated forests and on real LiDAR metrics. Each value has its weight.
-_SPATIAL_SHARES = {0.0: 0.45, 0.2: 0.12, 0.4: 0.17, 0.6: 0.16, 0.85: 0.1}
+# It leans towards correlation: real forests have it, and an interval that is too narrow misleads.
+_SPATIAL_SHARES = {0.0: 0.3, 0.2: 0.08, 0.4: 0.17, 0.6: 0.27, 0.85: 0.18}
 # In metres. Real forests often vary on two scales at once, which then have equal shares.
 _EXPONENTIAL_LENGTHS = {(25,): 0.3, (50,): 0.5, (100,): 1.2, (200,): 1.5, (400,): 1.2, (40, 400): 1.0}
 _GAUSSIAN_SCALES = {30.0: 0.15, 60.0: 0.7, 120.0: 1.0, 240.0: 1.0}

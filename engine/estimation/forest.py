@@ -69,8 +69,8 @@ class ForestMap:
             sets.append(self.raster.occupied([self._bands[STATUS_BAND]]))
         return in_all(self.grid.window, *sets)
 
-    def cells(self, window: Window, is_stand: bool) -> Cells:
-        """Where no mask says, ground in a stand is forest and other is not."""
+    def cells(self, window: Window, is_stand: bool, areas: np.ndarray | None = None) -> Cells:
+        """Where no mask says, ground in a stand is forest and other is not. `areas` replace the cells' hectares."""
         count = 1 + len(self.others)
         planes = self.raster.read(window, [self.band, *self.others, *self._bands.values()])
         own = dict(zip(self._bands, planes[count:]))
@@ -79,7 +79,8 @@ class ForestMap:
             on_map = status[window.overlap(self.grid.window).within(window)[1:]]
             on_map[np.isnan(on_map)] = self._absent
         forest, density, parts = self._forest(window, own, status)
-        layers = layers_of(planes[:count], status, forest, hectares(self.grid, window), is_stand)
+        areas = hectares(self.grid, window) if areas is None else areas
+        layers = layers_of(planes[:count], status, forest, areas, is_stand)
         limit = own.get(POLYGON_SHARE_BAND)
         if limit is not None:
             limit = np.where(np.isnan(status + limit), 1, limit.clip(0, 1))
@@ -120,7 +121,7 @@ class ForestMap:
             if is_counted[index] and (self._bands or self.cover):
                 col, row = np.floor(cells[index]).astype(np.int64).tolist()
                 window = Window(col, row, 1, 1)
-                sums = self.cells(window, is_stand).sums(path, window)
+                sums = self.cells(window, is_stand, np.ones((1, 1))).sums(path, window)
                 is_counted[index] = sums[FOREST] - sums[UNLIKE] > 0
             feedback.check_cancelled()
         return is_counted

@@ -37,7 +37,7 @@ _NEWTON_STEPS = 3
 
 
 class Spread(NamedTuple):
-    standard_error: np.ndarray  # the root mean squared error, so bias is in it; its mean over the draws
+    standard_error: np.ndarray  # the root mean squared error, so bias is in it; its median over the draws
     margin: np.ndarray  # half the interval
 
 
@@ -169,7 +169,7 @@ class MapErrors:
         bias = model.terms(means) @ model.trend.coefficients
         errors = np.sqrt(components @ model.variances.T + (extra + bias**2)[:, None])
         widening = stats.t.ppf((1 + LEVEL) / 2, model.degrees_of_freedom) / _NORMAL_MARGIN
-        return Spread(errors.mean(axis=1), widening * margins(errors))
+        return Spread(np.median(errors, axis=1), widening * margins(errors))
 
 
 def margins(deviations: np.ndarray) -> np.ndarray:
