@@ -2,9 +2,11 @@
 
 import os
 from functools import partial
+from itertools import product
 
 import numpy as np
 import pandas as pd
+from bench_training import plots_of, scene
 from measure import DATA, header, row, warm_seconds
 from qgis.core import QgsVectorLayer
 from support.files import table_of
@@ -67,18 +69,17 @@ def time_of_seven(folder):
     return training
 
 
-def time_on_cores(training):
-    header("Training on 200 plots", "One core (s)", "Two cores (s)", "Ratio", "Target")
+def time_on_cores(folder, training):
+    header("Training", "One core (s)", "Two cores (s)", "Ratio", "Target")
     cores = sorted(os.sched_getaffinity(0))
-    for method in ("auto", "random_forest"):
+    jobs = {"200 plots": {**training, "TARGET": SEVEN[0]}, "600 plots": plots_of(folder, *scene(35), 600)[0]}
+    for (label, parameters), method in product(jobs.items(), ("auto", "random_forest")):
         times = []
         for count in (1, 2):
             stop_workers()
             os.sched_setaffinity(0, cores[:count])  # a new worker inherits this
-            times.append(
-                warm_seconds(partial(run, "train", **training, TARGET=SEVEN[0], METHOD=method, REPORT=None))
-            )
-        row(method, *times, f"{times[0] / times[1]:.2f}×", "1.8×")
+            times.append(warm_seconds(partial(run, "train", **parameters, METHOD=method, REPORT=None)))
+        row(f"{method}, {label}", *times, f"{times[0] / times[1]:.2f}×", "1.8×")
     os.sched_setaffinity(0, cores)
     stop_workers()
 
@@ -112,5 +113,5 @@ def accuracy(folder):
 
 
 def main(folder):
-    time_on_cores(time_of_seven(folder))
+    time_on_cores(folder, time_of_seven(folder))
     accuracy(folder)

@@ -101,11 +101,13 @@ class SamplePlots:
         weights = np.ones(len(rows))
         if field := self._field(settings, "weights"):
             weights = design_weights(table, field, rows)
-            notes.append(f"The plots are weighted by “{field}”.")
+            notes.append(f"The plots are weighted by {_source(field)}.")
         weights = weights / visits[plots]
         if field := self._field(settings, "clustered"):
             clusters = joined(plots, self._grouping(field, rows, "cluster"))
-            notes.append(f"The standard error is that of the {clusters.max() + 1:,} clusters of “{field}”.")
+            notes.append(
+                f"The standard error is that of the {clusters.max() + 1:,} clusters of {_source(field)}."
+            )
         else:
             shares = np.zeros(len(rows))
             for label, part in parts.items():
@@ -139,6 +141,10 @@ class SamplePlots:
         if len(faulty := rows[labels == ""]):
             raise self.table.error(field, faulty[0], f"the row has no {noun}. Fill in the cell.")
         return np.unique(labels, return_inverse=True)[1]
+
+
+def _source(field: str) -> str:
+    return "the design that training was given" if field in (CLUSTER_COLUMN, WEIGHT_COLUMN) else f"“{field}”"
 
 
 def _hidden_clusters(plots: np.ndarray, places: np.ndarray, square_metres: np.ndarray) -> np.ndarray:

@@ -84,7 +84,10 @@ def model_id(model: Model) -> str:
         replace(attribute, quantity=replace(attribute.quantity, model=""), validation={})
         for attribute in model.attributes
     ]
-    description, arrays = model_contents(replace(model, attributes=attributes, applicability=None))
+    recipes = replace(model.recipes, area_sample=None)
+    description, arrays = model_contents(
+        replace(model, recipes=recipes, attributes=attributes, applicability=None)
+    )
     digest = hashlib.sha256(json.dumps(description, sort_keys=True).encode())
     for array in arrays.values():
         digest.update(array.tobytes())

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
@@ -57,7 +58,7 @@ def as_stored(column: np.ndarray) -> np.ndarray:
 def _as_list(column: np.ndarray) -> list[Any]:
     if column.dtype == object:
         return column.tolist()
-    return [float(f"{value:.{_DIGITS}g}") if np.isfinite(value) else None for value in column.tolist()]
+    return [float(f"{value:.{_DIGITS}g}") if math.isfinite(value) else None for value in column.tolist()]
 
 
 def _as_column(cells: list[Any]) -> np.ndarray:
