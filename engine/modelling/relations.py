@@ -73,7 +73,7 @@ class Relations:
             if quantities[part].unit == quantities[whole].unit != OTHER
             and part not in self.parts
             and not (observed[part] > observed[whole]).any()
-            and (observed[part] < observed[whole]).sum() >= _MIN_PLOTS
+            and ((observed[part] > 0) & (observed[part] < observed[whole])).sum() >= _MIN_PLOTS
         ]
         means = np.nanmean(observed, axis=1)
         return replace(self, sums=sorted([*self.sums, *ceilings], key=lambda one: -means[one.whole]))
