@@ -68,6 +68,7 @@ def check_identities(values):
     np.testing.assert_allclose(implied[has_diameter], values["basal_area_m2_ha"][has_diameter], rtol=1e-5)
 
 
+@pytest.mark.telling
 def test_each_attribute_has_its_band_near_the_truth_and_the_identities_hold(forest, made):
     truth, bands = forest[0], bands_of(made["OUTPUT"])
     ends = [f"{name}_{end}" for name in NAMES for end in ("lower", "upper")]
