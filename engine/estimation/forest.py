@@ -19,9 +19,7 @@ from ..raster.outlines import absent_status, ground_bands, read_outlines, was_ma
 from ..raster.reader import BandInfo, Raster
 from ..raster.sparse import in_all
 from ..runtime import feedback
-from .cells import AMOUNT, FOREST, GROUND, OBSERVED, SUMS, UNLIKE, Cells, layers_of
-
-__all__ = ["AMOUNT", "FOREST", "GROUND", "OBSERVED", "SUMS", "UNLIKE", "Cells", "ForestMap", "hectares"]
+from .cells import FOREST, UNLIKE, Cells, layers_of
 
 _POINT_SIDE = 1e-3  # of a cell: a square this small stands for a point
 # Between places so far apart, a CRS's scale is linear to a part in ten million.
