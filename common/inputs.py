@@ -376,6 +376,11 @@ class Logger:
 
 
 @dataclass
+class QualityControl:
+    check: bool = True
+
+
+@dataclass
 class Filling:
     method: str = "auto"
     truncation: float = 0.1

@@ -15,6 +15,7 @@ from ..runtime import feedback
 from ..tables.reading import read_table
 from ..tables.table import Table
 from .channels import read_channels
+from .kinds import Kind, kind_of
 from .times import read_times, time_fields
 
 # All are our own choice.
@@ -24,7 +25,6 @@ _MAX_UNIT_ROWS = 2  # under the header, as Campbell Scientific's files have
 _MAX_ROWS_PER_TIME = 1.2  # on average; more suggests several stations
 _MIN_INTERVALS = 10
 _CLOCK_TOLERANCE = 3  # seconds
-_DIRECTION = re.compile(r"(?i)(?:wd|w(?:ind)?[_ .]?dir(?:ection)?|风向)(?:[^a-z].*)?")
 
 
 @dataclass
@@ -41,6 +41,10 @@ class Series:
     step: int  # seconds
     values: np.ndarray  # shaped (step, station × field); a repeated time has its rows' mean
     unit_rows: int  # under the header, and left out
+    units: dict[str, str]  # by field; blank where unknown
+    kinds: dict[str, Kind]  # by field
+    faults: dict[str, np.ndarray]  # by field: the rows that held a fault code, and whose reading is NaN
+    pauses: np.ndarray  # between campaigns: the first step of each, and the step after it
 
     @property
     def is_subdaily(self) -> bool:
@@ -59,7 +63,7 @@ class Series:
 
     @property
     def _directions(self) -> list[int]:
-        return [index for index, name in enumerate(self.fields) if _DIRECTION.fullmatch(name)]
+        return [index for index, name in enumerate(self.fields) if self.kinds[name] == Kind.DIRECTION]
 
     def with_direction_components(self) -> Series:
         """With each wind direction as its sine and, after all fields, its cosine: between 359° and 1° lies 0°."""
@@ -71,7 +75,11 @@ class Series:
         ]
         fields += [f"cos {self.fields[index]}" for index in self._directions]
         return replace(
-            self, fields=fields, values=np.dstack([values, np.cos(angles)]).reshape(len(values), -1)
+            self,
+            fields=fields,
+            values=np.dstack([values, np.cos(angles)]).reshape(len(values), -1),
+            units={name: self.units.get(name, "") for name in fields},
+            kinds={name: self.kinds.get(name, Kind.OTHER) for name in fields},
         )
 
     def directions_restored(self, components: np.ndarray) -> np.ndarray:
@@ -136,6 +144,7 @@ def read_series(settings: Logger, first_field: str = "") -> Series:
     values = np.full((slots.max() + 1, len(stations), len(fields)), np.nan)
     values[means.index.get_level_values(0), means.index.get_level_values(1)] = means.to_numpy()
     feedback.info(f"{len(values):,} steps of {step / MINUTE:g} minutes, with {listing(fields)}.")
+    kinds = {name: kind_of(name, "", values[..., index], step) for index, name in enumerate(fields)}
     values = values.reshape(len(values), -1)
     unit_rows = all_rows - len(table)
     return Series(
@@ -151,6 +160,10 @@ def read_series(settings: Logger, first_field: str = "") -> Series:
         step,
         values,
         unit_rows,
+        dict.fromkeys(fields, ""),
+        kinds,
+        {name: np.zeros(0, np.int64) for name in fields},
+        np.zeros((0, 2), np.int64),
     )
 
 
