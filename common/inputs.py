@@ -378,6 +378,9 @@ class Logger:
 @dataclass
 class QualityControl:
     check: bool = True
+    unchecked: list[str] = field(default_factory=list)
+    spike: float = 7.0
+    jump: float | None = None
 
 
 @dataclass
