@@ -10,6 +10,7 @@ from .cloud_inputs import Clouds, Metrics
 
 # The engine reads these itself: QGIS spoils title rows and text in other encodings.
 TEXT_SUFFIXES = (".csv", ".tsv", ".txt")
+LOGGER_TEXT_SUFFIXES = (*TEXT_SUFFIXES, ".dat")  # elsewhere, a .dat may be a raster
 XLSX_SUFFIXES = (".xlsx", ".xlsm")
 SHEET_SUFFIXES = (*XLSX_SUFFIXES, ".ods")
 
@@ -53,6 +54,9 @@ class TableInput:
     wanted: list[str] = field(
         default_factory=list
     )  # the fields that the user named, which tell a workbook's sheet
+    # How QGIS was told to read a logger's text file.
+    skipped_lines: int = 0
+    has_header: bool = True
 
 
 @dataclass

@@ -6,7 +6,7 @@ import os
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
-from typing import Any
+from typing import Any, ClassVar
 
 from qgis.core import (
     QgsFeatureRequest,
@@ -27,11 +27,20 @@ from qgis.core import (
 from qgis.PyQt.QtCore import QUrl, QUrlQuery
 
 from ..common.errors import Cancelled, InputError
-from ..common.inputs import SHEET_SUFFIXES, TEXT_SUFFIXES, XLSX_SUFFIXES, CopiedLayer, TableInput
+from ..common.inputs import (
+    LOGGER_TEXT_SUFFIXES,
+    SHEET_SUFFIXES,
+    TEXT_SUFFIXES,
+    XLSX_SUFFIXES,
+    CopiedLayer,
+    TableInput,
+)
 from .call import Call, as_list, is_empty
 from .layers import address_of, resolve
 from .parameters import Field, Parameter, Text, flatten, wkt
 from .rasters import hand_over_raster
+
+_MAX_SKIPPED_LINES = 50  # the engine looks for a header only near a file's top
 
 
 class Encoding(Text):
@@ -42,6 +51,7 @@ class Encoding(Text):
 @dataclass
 class Table(Parameter):
     polygons: bool = False
+    text_suffixes: ClassVar[tuple[str, ...]] = TEXT_SUFFIXES
 
     def create(self) -> QgsProcessingParameterDefinition:
         kinds = QgsProcessing.SourceType
@@ -49,7 +59,7 @@ class Table(Parameter):
         return QgsProcessingParameterFeatureSource(self.name, "", [kind])
 
     def _layer(self, call: Call) -> Any:
-        suffixes = () if self._is_restricted(call) else TEXT_SUFFIXES + SHEET_SUFFIXES
+        suffixes = () if self._is_restricted(call) else self.text_suffixes + SHEET_SUFFIXES
         return resolve(call.values[self.name], call, QgsProcessingUtils.LayerHint.Vector, suffixes)
 
     def _is_restricted(self, call: Call) -> bool:
@@ -94,7 +104,7 @@ class Table(Parameter):
             return TableInput(layer, encoding=encoding, wanted=self._named_fields(call))
         address = address_of(layer)
         call.sources.append(address)
-        table = None if self._is_restricted(call) else _as_saved(layer, address)
+        table = None if self._is_restricted(call) else self._as_saved(layer, address)
         if table:
             table.encoding, table.wanted = encoding or table.encoding, self._named_fields(call)
             return table
@@ -103,6 +113,20 @@ class Table(Parameter):
         table.crs, table.copied = wkt(source.sourceCrs()), _copied(layer, address)
         call.exports.append(partial(_export_features, source, table, call.context.transformContext()))
         return table
+
+    def _as_saved(self, layer: QgsVectorLayer, address: dict[str, Any]) -> TableInput | None:
+        table = _own_file(layer, address, self.text_suffixes + SHEET_SUFFIXES)
+        return table if table and table.has_header and not table.skipped_lines else None
+
+
+class LoggerTable(Table):
+    """The engine reads the file even where QGIS skips lines, since those may name its format and its units."""
+
+    text_suffixes = LOGGER_TEXT_SUFFIXES
+
+    def _as_saved(self, layer: QgsVectorLayer, address: dict[str, Any]) -> TableInput | None:
+        table = _own_file(layer, address, self.text_suffixes + SHEET_SUFFIXES)
+        return table if table and table.skipped_lines <= _MAX_SKIPPED_LINES else None
 
 
 class RasterOrTable(Table):
@@ -152,11 +176,11 @@ def _copied(layer: QgsVectorLayer, address: dict[str, Any]) -> CopiedLayer | Non
     return copied
 
 
-def _as_saved(layer: QgsVectorLayer, address: dict[str, Any]) -> TableInput | None:
+def _own_file(layer: QgsVectorLayer, address: dict[str, Any], suffixes: tuple[str, ...]) -> TableInput | None:
     """The layer's own file, if it is a CSV or spreadsheet that QGIS shows as it was saved."""
     path = address.get("path") or ""
     changed = layer.isModified() or layer.subsetString() or layer.fields() != layer.dataProvider().fields()
-    if changed or not path.lower().endswith(TEXT_SUFFIXES + SHEET_SUFFIXES) or not Path(path).is_file():
+    if changed or not path.lower().endswith(suffixes) or not Path(path).is_file():
         return None
     table = TableInput(path, layer.name(), _layer_name(address), wkt(layer.crs()))
     if layer.providerType() == "ogr":
@@ -165,15 +189,16 @@ def _as_saved(layer: QgsVectorLayer, address: dict[str, Any]) -> TableInput | No
     options = dict(QUrlQuery(QUrl.fromEncoded(layer.source().encode())).queryItems(decoded))
     parsed_by_hand = (
         options.get("type", "csv") != "csv"
-        or options.get("useHeader", "").lower() == "no"
         or options.get("xyDms", "").lower() == "yes"
-        or options.get("skipLines", "0") != "0"
+        or not options.get("skipLines", "0").isdecimal()
         or (layer.isSpatial() and "xField" not in options)
     )
     if parsed_by_hand:
         return None
     table.x_field, table.y_field = options.get("xField", ""), options.get("yField", "")
     table.encoding = options.get("encoding", "").replace("System", "")
+    table.skipped_lines = int(options.get("skipLines", "0"))
+    table.has_header = options.get("useHeader", "").lower() != "no"
     return table
 
 

@@ -6,7 +6,7 @@ from ...common import choices, inputs
 from ...processing_provider.base import Algorithm
 from ...processing_provider.outputs import TableOut
 from ...processing_provider.parameters import Choice, Field, Group, Number, Parameter
-from ...processing_provider.tables import Table
+from ...processing_provider.tables import LoggerTable
 
 LSTM_LAYERS = Number("LSTM_LAYERS", "LSTM layers", "For ablations.", low=1, high=3, whole=True, advanced=True)
 STEM = Field("TARGET", "Stem diameter or radius", "In any unit.", parent="INPUT", required=True)
@@ -39,7 +39,12 @@ def logger_group(*others: Parameter) -> Group:
         "LOGGER",
         inputs.Logger,
         [
-            Table("INPUT", "Logger table", "One row for each time.", required=True),
+            LoggerTable(
+                "INPUT",
+                "Logger table",
+                "A Campbell, TOMST, HOBO, METER or FLUXNET file as it is, or any table with a row for each time.",
+                required=True,
+            ),
             Field(
                 "TIME_FIELD",
                 "Time",

@@ -3,28 +3,28 @@
 from __future__ import annotations
 
 import re
-from dataclasses import dataclass, replace
+from collections.abc import Sequence
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 import pandas as pd
 
 from ...common.errors import InputError, listing
 from ...common.inputs import Logger
-from ...common.units import DAY, MINUTE
+from ...common.units import DAY
 from ..runtime import feedback
-from ..tables.reading import read_table
 from ..tables.table import Table
-from .channels import read_channels
+from .channels import companions, measured_fields, read_channels
+from .formats.layout import Layout
+from .formats.reading import read_logger_file, without_later_headers
+from .grid import Grid, change_error, minutes, period_of, place_rows
 from .kinds import Kind, kind_of
-from .times import read_times, time_fields
+from .times import read_times, usual_time_fields
 
 # All are our own choice.
 MAX_VALUES = 20_000_000
-_MAX_STEPS_PER_ROW = 20
-_MAX_UNIT_ROWS = 2  # under the header, as Campbell Scientific's files have
+_MAX_UNIT_ROWS = 2  # under the header
 _MAX_ROWS_PER_TIME = 1.2  # on average; more suggests several stations
-_MIN_INTERVALS = 10
-_CLOCK_TOLERANCE = 3  # seconds
 
 
 @dataclass
@@ -45,6 +45,11 @@ class Series:
     kinds: dict[str, Kind]  # by field
     faults: dict[str, np.ndarray]  # by field: the rows that held a fault code, and whose reading is NaN
     pauses: np.ndarray  # between campaigns: the first step of each, and the step after it
+    cut_steps: np.ndarray = field(default_factory=lambda: np.zeros(0, np.int64))  # out of each pause
+    # By field: the rows whose reading the file's publisher had filled in. They are not among `values`.
+    prefilled: dict[str, np.ndarray] = field(default_factory=dict)
+    file_format: str = ""  # blank for a plain table
+    notes: list[str] = field(default_factory=list)  # sentences on how the file was read
 
     @property
     def is_subdaily(self) -> bool:
@@ -53,7 +58,7 @@ class Series:
     @property
     def period(self) -> int:
         """Steps in a day; for daily or rarer data, in a week."""
-        return round(DAY / self.step) if self.is_subdaily else 7
+        return period_of(self.step)
 
     @property
     def names(self) -> list[str]:
@@ -97,14 +102,20 @@ class Series:
         )
 
     def times(self, slots: np.ndarray) -> np.ndarray:
-        return as_times(self.start + slots * float(self.step))
+        """True times, although a long pause has fewer steps than it lasted."""
+        ends = self.pauses[: len(self.cut_steps), 1]
+        cut = np.append(0, self.cut_steps.cumsum())[np.searchsorted(ends, slots, "right")]
+        return as_times(self.start + (slots + cut) * float(self.step))
 
     @property
     def is_running(self) -> np.ndarray:
-        """Shaped (step, station): between its first row and its last."""
+        """Shaped (step, station): between its first row and its last, and not in a pause."""
         spans = pd.Series(self.slots).groupby(self.station_of).agg(["min", "max"])
         steps = np.arange(len(self.values))[:, None]
-        return (steps >= spans["min"].to_numpy()) & (steps <= spans["max"].to_numpy())
+        is_running = (steps >= spans["min"].to_numpy()) & (steps <= spans["max"].to_numpy())
+        for first, after in self.pauses:
+            is_running[first:after] = False
+        return is_running
 
 
 def as_times(seconds: np.ndarray) -> np.ndarray:
@@ -112,74 +123,188 @@ def as_times(seconds: np.ndarray) -> np.ndarray:
 
 
 def read_series(settings: Logger, first_field: str = "") -> Series:
-    table = read_table(settings.input)
-    timed = time_fields(table, settings.time_field)
-    all_rows, table = len(table), _without_unit_rows(table, timed[0])
-    seconds = read_times(table, timed, settings.date_order).round()
+    with feedback.step(0, 0.5):
+        table, layout = read_logger_file(settings.input)
+    timed = _time_fields(table, layout, settings.time_field)
+    all_rows, table = len(table), _without_unit_rows(table, layout, timed[0])
+    unit_rows = all_rows - len(table)
+    table = layout.prepared(without_later_headers(table, layout, timed[0]))
+    if not len(table):
+        raise InputError(f"“{table.name}” has no rows of readings.")
+    order = layout.date_order if settings.date_order == "auto" else settings.date_order
+    seconds = read_times(table, timed, order).round()
+    feedback.progress(0.65)
     station = table.find(settings.station_field) if settings.station_field else ""
-    fields, readings = read_channels(table, settings.channels, first_field, [*timed, station])
-    station_of, stations = pd.factorize(table.labels(station) if station else np.full(len(table), "", object))
-    start, step = seconds.min(), _usual_step(table, seconds, station_of)
-    slots = np.floor((seconds - start) / step + 0.5).astype(np.int64)
-    if (slots.max() + 1) * len(stations) * len(fields) > MAX_VALUES or slots.max() > _MAX_STEPS_PER_ROW * len(
-        table
-    ):
-        stray = int(np.abs(seconds - np.median(seconds)).argmax())
-        raise table.error(
-            timed[0],
-            stray,
-            f"with this time the series would have {slots.max():,} steps. Correct it if it is wrong; else split the "
-            f"table. The limits are {MAX_VALUES:,} values, and {_MAX_STEPS_PER_ROW} steps for each row.",
+    station_of, stations = _stations(table, station)
+    measured = measured_fields(table, layout, [*timed, station])
+    if (is_copy := _is_copy(table, measured, seconds, station_of)).any():
+        table, seconds, station_of = table.take(~is_copy), seconds[~is_copy], station_of[~is_copy]
+        layout.notes.append(
+            f"Rows that were copies of others, as where downloads overlap, were left out ({is_copy.sum():,})."
         )
-    means = pd.DataFrame(readings).groupby([slots, station_of]).mean()
-    if repeats := len(table) - len(means):
-        distinct = len(pd.DataFrame(readings).assign(slot=slots, station=station_of).drop_duplicates())
-        if distinct > _MAX_ROWS_PER_TIME * len(means):
+    grid = place_rows(table, timed[0], seconds, station_of)
+    wanted = _named(table, [first_field] if first_field else []) + _named(table, settings.channels)
+    with feedback.step(0.7, 0.95):
+        channels = read_channels(table, layout, wanted, [] if settings.channels else measured)
+    fields, readings = list(channels), np.column_stack([channel.readings for channel in channels.values()])
+    prefilled = {
+        name: np.flatnonzero(layout.is_prefilled(table, name) & ~np.isnan(channel.readings))
+        for name, channel in channels.items()
+    }
+    values = _on_grid(table, readings, list(prefilled.values()), grid, station_of)
+    kinds = {
+        name: layout.kinds.get(name) or kind_of(name, channels[name].unit, values[..., index], grid.step)
+        for index, name in enumerate(fields)
+    }
+    for index in np.flatnonzero([kinds[name] == Kind.DIRECTION for name in fields]):
+        rows = np.setdiff1d(np.flatnonzero(~np.isnan(readings[:, index])), prefilled[fields[index]])
+        values[grid.slots[rows], station_of[rows], index] = readings[
+            rows, index
+        ]  # 359° and 1° have no plain mean
+    _tell_changes(table, timed[0], grid, [name for name in fields if kinds[name] == Kind.RAIN])
+    if count := sum(map(len, prefilled.values())):
+        layout.notes.append(
+            f"Values that the file flagged as gap-filled ({count:,}) were not taken for observations: nothing was "
+            "learnt from them or scored on them."
+        )
+    for note in layout.notes:
+        feedback.info(note)
+    feedback.info(f"{len(values):,} steps of {minutes(grid.step)}, with {listing(fields)}.")
+    return Series(
+        table=table,
+        time_fields=timed,
+        fields=fields,
+        stations=stations,
+        readings=readings,
+        seconds=seconds,
+        slots=grid.slots,
+        station_of=station_of,
+        start=grid.start,
+        step=grid.step,
+        values=values.reshape(len(values), -1),
+        unit_rows=unit_rows,
+        units={name: channel.unit for name, channel in channels.items()},
+        kinds=kinds,
+        faults={name: np.flatnonzero(channel.is_fault) for name, channel in channels.items()},
+        pauses=grid.pauses,
+        cut_steps=grid.cut_steps,
+        prefilled=prefilled,
+        file_format=layout.name,
+        notes=layout.notes,
+    )
+
+
+def _named(table: Table, names: Sequence[str]) -> list[str]:
+    """The fields. A name such as “Temp, °C” has been split at its commas if a script gave it as text."""
+    by_letters = {"".join(name.split()): name for name in [*table.aliases, *table.fields] if "," in name}
+    found, start = [], 0
+    while start < len(names):
+        joined = {
+            end: "".join(",".join(names[start:end]).split()) for end in range(start + 2, len(names) + 1)
+        }
+        end = max((end for end, letters in joined.items() if letters in by_letters), default=start + 1)
+        found.append(table.find(by_letters[joined[end]] if end in joined else names[start]))
+        start = end
+    return found
+
+
+def _time_fields(table: Table, layout: Layout, named: Sequence[str]) -> list[str]:
+    if named:
+        timed = _named(table, named)
+    else:
+        # Beside times in several fields, `fillgaps` writes one that its added rows have too.
+        is_ours = "time" in table.fields and companions(table.fields)
+        timed = ["time"] if is_ours else layout.time_fields or usual_time_fields(table)
+        feedback.info(f"Times are read from {listing(timed)}.")
+    for name in timed:
+        if (twin := f"{name} (2)") in table.fields and not table.column(name).equals(table.column(twin)):
+            raise InputError(
+                f"“{table.name}” has more than one field called “{name}”, and they differ. Give each logger's "
+                "record as a table of its own, or one below the other with STATION_FIELD."
+            )
+    return timed
+
+
+def _without_unit_rows(table: Table, layout: Layout, time_field: str) -> Table:
+    top = table.take(np.arange(min(len(table), _MAX_UNIT_ROWS + 1)))
+    has_time = [bool(re.search(r"\d", text)) for text in top.labels(time_field)]
+    if not any(has_time) or has_time[0]:
+        return table
+    skipped = has_time.index(True)
+    units = {name: top.labels(name)[0] for name in top.fields}
+    if (
+        sum(bool(re.fullmatch(r"[-+]?[\d.,]+", text)) for text in units.values())
+        > sum(map(bool, units.values())) / 2
+    ):
+        return table  # readings that lack their time, and get that error
+    feedback.info(f"{skipped} rows under the header have no time, and are taken to be units.")
+    layout.units |= {name: unit.strip("[]") for name, unit in units.items() if unit}
+    layout.first_row += skipped
+    return table.take(np.arange(skipped, len(table)))
+
+
+def _stations(table: Table, name: str) -> tuple[np.ndarray, list[str]]:
+    if not name:
+        return np.zeros(len(table), np.intp), [""]
+    station_of, stations = pd.factorize(table.labels(name))
+    return station_of, list(stations)
+
+
+def _is_copy(table: Table, measured: list[str], seconds: np.ndarray, station_of: np.ndarray) -> np.ndarray:
+    """For each row, whether an earlier one has the same time and readings."""
+    keys = pd.DataFrame({0: seconds, 1: station_of})
+    is_copy = keys.duplicated(keep=False).to_numpy(copy=True)
+    if is_copy.any():
+        sharing = table.take(is_copy)
+        cells = {place: sharing.factorize(name)[0] for place, name in enumerate(measured, 2)}
+        is_copy[is_copy] = pd.DataFrame({0: seconds[is_copy], 1: station_of[is_copy], **cells}).duplicated()
+    return is_copy
+
+
+def _on_grid(
+    table: Table, readings: np.ndarray, prefilled: list[np.ndarray], grid: Grid, station_of: np.ndarray
+) -> np.ndarray:
+    """Shaped (step, station, field)."""
+    shape = (int(grid.slots.max()) + 1, int(station_of.max()) + 1, readings.shape[1])
+    if np.prod(shape, dtype=float) > MAX_VALUES:
+        raise InputError(
+            f"“{table.name}” has {shape[0]:,} steps of {shape[1] * shape[2]:,} channels, and the limit is "
+            f"{MAX_VALUES:,} values. Choose fewer fields, or split the table."
+        )
+    cells, count = grid.slots * shape[1] + station_of, shape[0] * shape[1]
+    taken = np.count_nonzero(np.bincount(cells))
+    if taken < len(table) and not any(change.interval < grid.step for change in grid.changes):
+        if len(pd.DataFrame(readings).assign(cell=cells).drop_duplicates()) > _MAX_ROWS_PER_TIME * taken:
             raise InputError(
                 f"Many rows of “{table.name}” share a time. If it has several stations, give STATION_FIELD."
             )
         feedback.warn(
-            f"{repeats:,} rows repeat a time, as when clocks go back. They are kept; models see their mean."
+            f"{len(table) - taken:,} rows repeat a time, as when clocks go back. They are kept; models see their mean."
         )
-    values = np.full((slots.max() + 1, len(stations), len(fields)), np.nan)
-    values[means.index.get_level_values(0), means.index.get_level_values(1)] = means.to_numpy()
-    feedback.info(f"{len(values):,} steps of {step / MINUTE:g} minutes, with {listing(fields)}.")
-    kinds = {name: kind_of(name, "", values[..., index], step) for index, name in enumerate(fields)}
-    values = values.reshape(len(values), -1)
-    unit_rows = all_rows - len(table)
-    return Series(
-        table,
-        timed,
-        fields,
-        list(stations),
-        readings,
-        seconds,
-        slots,
-        station_of,
-        start,
-        step,
-        values,
-        unit_rows,
-        dict.fromkeys(fields, ""),
-        kinds,
-        {name: np.zeros(0, np.int64) for name in fields},
-        np.zeros((0, 2), np.int64),
-    )
+    values = np.full((count, shape[2]), np.nan)
+    for index, left_out in enumerate(prefilled):
+        is_seen = ~np.isnan(readings[:, index])
+        is_seen[left_out] = False
+        seen = cells[is_seen]
+        rows = np.bincount(seen, minlength=count)
+        np.divide(
+            np.bincount(seen, readings[is_seen, index], count), rows, out=values[:, index], where=rows > 0
+        )
+    return values.reshape(shape)
 
 
-def _without_unit_rows(table: Table, time_field: str) -> Table:
-    has_time = [bool(re.search(r"\d", text)) for text in table.labels(time_field)[: _MAX_UNIT_ROWS + 1]]
-    if skipped := int(np.argmax(has_time)):
-        feedback.info(f"{skipped} rows under the header have no time, and are taken to be units.")
-        return table.take(np.arange(skipped, len(table)))
-    return table
-
-
-def _usual_step(table: Table, seconds: np.ndarray, stations: np.ndarray) -> int:
-    """In seconds. From a minute up it is whole minutes, despite a clock that is a few seconds off."""
-    order = np.lexsort((seconds, stations))
-    steps = np.diff(seconds[order])[np.diff(stations[order]) == 0]
-    if (steps > 0).sum() < _MIN_INTERVALS:
-        raise InputError(f"“{table.name}” has too few different times. Check TIME_FIELD.")
-    usual = np.median(steps[steps > 0])
-    return int(round(usual / MINUTE) * MINUTE if usual > MINUTE - _CLOCK_TOLERANCE else usual)
+def _tell_changes(table: Table, time_field: str, grid: Grid, totals: list[str]) -> None:
+    """`totals` are the fields that add up what fell in each interval."""
+    for change in grid.changes:
+        if totals:
+            reason = f"So the amounts of “{totals[0]}” cannot be compared."
+            raise change_error(table, time_field, change, grid.step, reason)
+        outcome = (
+            "The steps between its rows are gaps."
+            if change.interval > grid.step
+            else "Its rows are kept; models see their mean in each step."
+        )
+        feedback.warn(
+            f"From {table.row_name(change.row)}, a stretch of “{table.name}” has a logging interval of "
+            f"{minutes(change.interval)}, where the step is {minutes(grid.step)}. {outcome}"
+        )

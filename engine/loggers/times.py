@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Sequence
+from collections.abc import Iterator
 
 import numpy as np
 import pandas as pd
@@ -11,10 +11,11 @@ import pandas as pd
 from ...common.errors import InputError, listing
 from ...common.units import DAY, HOUR, MINUTE
 from ..runtime import feedback
-from ..tables import timestamps
+from ..tables import numbers, timestamps
 from ..tables.table import Table
 
-_COMPACT = re.compile(r"((?:19|20)\d\d)(\d\d)(\d\d)[t ]?((?:\d\d){0,3})")  # such as 202406301400
+_DATE_DIGITS, _COMPACT_CLOCK = 8, r"[t ]?((?:[0-9]{2}){0,3})"
+_COMPACT = re.compile(rf"(?:19|20)[0-9]{{6}}{_COMPACT_CLOCK}")  # such as 202406301400
 _BARE_DATE = r"\d+[-/.]\d+[-/.]\d+"  # a spreadsheet's midnight, among times that have a date
 _MAX_OFFSETS = 2  # from UTC: winter and summer time
 _MONTH_FIELD = re.compile("(?i)mon|mm$|月")
@@ -24,27 +25,35 @@ _SERIAL_OF_1904 = 1462  # or, if a workbook says so, from 1 January 1904
 # Which numbers pass for times is our own choice.
 _MIN_SERIAL, _MAX_SERIAL = 10_000, 80_000  # 1927 to 2119
 _MIN_UNIX_TIME, _MAX_UNIX_TIME = 1e8, 5e9  # 1973 to 2128
+_ZONE = r"(?:[ _,]*[(\[].*|[ _,]+(?:gmt|utc|local).*)?"  # as in “Time, GMT+01:00” and “Timestamp (UTC)”
 _USUAL_FIELDS = [
     ["year", "doy|day_?of_?year|jday|jd", "hour"],
     ["year", "month", "day", "hour", "minute|min"],
     ["year", "month", "day", "hour"],
     ["year", "month", "day"],
-    ["date|日期", "time|hour|时间"],
-    ["timestamp(?:_start)?|date_?time|time|ts|date|时间|日期"],
+    [f"(?:date|日期){_ZONE}", f"(?:time|hour|时间){_ZONE}"],
+    [f"(?:time_?stamps?(?:_start)?|date[-_ ./]?time|time|ts|date|时间|日期){_ZONE}"],
 ]
+_DATE_AND_CLOCK = re.compile(r"\d{1,4}[-/.]\d\d?[-/.]\d{1,4}[T ]+\d\d?:\d\d")
 
 
-def time_fields(table: Table, named: Sequence[str]) -> list[str]:
-    if named:
-        return list(map(table.find, named))
+def usual_time_fields(table: Table) -> list[str]:
+    """By their names; failing those, the only field that holds dates with times of day."""
     for patterns in _USUAL_FIELDS:
         found = [
             next((name for name in table.fields if re.fullmatch(one, name, re.I)), "") for one in patterns
         ]
         if all(found):
-            feedback.info(f"Times are read from {listing(found)}.")
             return found
-    raise InputError(f"Name the time in TIME_FIELD. “{table.name}” has: {listing(table.fields, 40)}.")
+    top = table.head()
+    found = [
+        name
+        for name in top.every_field()
+        if 2 * sum(bool(_DATE_AND_CLOCK.match(str(cell))) for cell in top.column(name)) > len(top)
+    ]
+    if len(found) != 1:
+        raise InputError(f"Name the time in TIME_FIELD. “{table.name}” has: {listing(table.fields, 40)}.")
+    return found
 
 
 def read_times(table: Table, fields: list[str], order: str) -> np.ndarray:
@@ -77,37 +86,63 @@ def _check_times(table: Table, name: str, seconds: np.ndarray) -> None:
 
 
 def _read_timestamps(table: Table, name: str, order: str) -> np.ndarray:
-    if (column := table.column(name)).dtype.kind == "M":
-        return timestamps.epoch_seconds(column)
-    texts = table.labels(name)
-    compact = [match.groups() for text in texts if (match := _COMPACT.fullmatch(text.lower()))]
-    if len(compact) == len(texts):
-        *date, clock = zip(*compact)
-        hhmmss = [digits.ljust(6, "0") for digits in clock]
-        return timestamps.dates_from_parts(*np.array(date, float)) + timestamps.parse_clocks(hhmmss)
-    if table.holds_numbers(name):
+    top = table.head()
+    if top.column(name).dtype.kind == "M":
+        return timestamps.epoch_seconds(table.column(name))
+    if 2 * sum(bool(_COMPACT.fullmatch(text.lower())) for text in top.labels(name)) > len(top):
+        return _read_compact(*_texts(table, name))
+    if top.holds_numbers(name):
         values = table.numbers(name)
         is_serial = (values > _MIN_SERIAL) & (values < _MAX_SERIAL)
         is_unix_time = (values > _MIN_UNIX_TIME) & (values < _MAX_UNIX_TIME)
         days = values - _SERIAL_OF_1970 + (_SERIAL_OF_1904 if table.counts_from_1904 else 0)
         return np.select([is_serial, is_unix_time], [days * DAY, values], np.nan)
-    parts = timestamps.split_timestamps(texts)
-    clock_seconds = _clock_in_utc(parts, name)
-    return timestamps.parse_dates(parts.date, order, f"“{table.name}”, field “{name}”") + clock_seconds
+    codes, texts = _texts(table, name)
+    # Cut before the hour. A text without a colon stays whole, as its front.
+    cuts = [max(colon - 2, 0) if (colon := text.find(":")) >= 0 else len(text) for text in texts]
+    (front_of, fronts), (back_of, backs) = _halves(texts, cuts)
+    front, back = timestamps.split_timestamps(fronts), timestamps.split_timestamps(backs)
+    dates = timestamps.parse_dates(front.date, order, f"“{table.name}”, field “{name}”")
+    clocks = np.where(back.date == "", _clock_in_utc(back, name), np.nan)
+    return ((dates + _clock_in_utc(front, name))[front_of] + clocks[back_of])[codes]
+
+
+def _read_compact(codes: np.ndarray, texts: list[str]) -> np.ndarray:
+    (date_of, dates), (clock_of, clocks) = _halves(texts, [_DATE_DIGITS] * len(texts))
+    figures = np.array([float(text) if _COMPACT.fullmatch(text) else np.nan for text in dates])
+    days = timestamps.dates_from_parts(figures // 10_000, figures // 100 % 100, figures % 100)
+    matches = [re.fullmatch(_COMPACT_CLOCK, text.lower()) for text in clocks]
+    seconds = timestamps.parse_clocks([match[1].ljust(6, "0") if match else "" for match in matches])
+    return (days[date_of] + np.where(list(map(bool, matches)), seconds, np.nan)[clock_of])[codes]
+
+
+def _texts(table: Table, name: str) -> tuple[np.ndarray, list[str]]:
+    """Which of the field's distinct texts each row has, and those texts."""
+    codes, distinct = table.factorize(name)
+    texts = [cell.strip() if isinstance(cell, str) else numbers.plain_text(cell) for cell in distinct]
+    feedback.check_cancelled()
+    return codes, [*texts, ""] if (codes < 0).any() else texts
+
+
+def _halves(texts: list[str], cuts: list[int]) -> Iterator[tuple[np.ndarray, np.ndarray]]:
+    """The texts' fronts and then their backs, factorized: a long record has few dates and few times of day."""
+    yield pd.factorize(np.array([text[:cut] for text, cut in zip(texts, cuts)], object))
+    yield pd.factorize(np.array([text[cut:] for text, cut in zip(texts, cuts)], object))
 
 
 def _read_clock(table: Table, name: str) -> np.ndarray:
     """Seconds since midnight."""
     if table.holds_numbers(name):
         hours = table.numbers(name)
-        if np.nanmax(hours) > 24:  # written as hhmm
+        if (hours > 24).any():  # written as hhmm
             minutes = hours % 100
             hours = np.where(minutes < 60, hours // 100 + minutes / 60, np.nan)
         seconds = np.where((hours >= 0) & (hours <= 24), hours * HOUR, np.nan)
     else:
-        parts = timestamps.split_timestamps(table.labels(name))
+        codes, texts = _texts(table, name)
+        parts = timestamps.split_timestamps(texts)
         is_read = (parts.clock != "") | parts.date.str.fullmatch(_BARE_DATE)
-        seconds = np.where(is_read, _clock_in_utc(parts, name), np.nan)
+        seconds = np.where(is_read, _clock_in_utc(parts, name), np.nan)[codes]
     _check_times(table, name, seconds)
     return seconds
 

@@ -6,13 +6,17 @@ import codecs
 import csv
 import io
 import itertools
+import os
+from collections.abc import Callable, Iterator
 from pathlib import Path
 
+import numpy as np
 import pandas as pd
 
 from ...common.errors import InputError
 from . import numbers
-from .header import SAMPLE_ROWS, find_header, is_summary, table_below_header
+from .escaping import unescape_formula
+from .header import SAMPLE_ROWS, HeaderFinder, is_summary, table_below_header
 from .table import Table
 
 MAX_BYTES = 1 << 30
@@ -23,7 +27,14 @@ _BLOCK_CELLS, _MIN_BLOCK_ROWS = 250_000, 500
 _REMEDY = "Set ENCODING to the one it was saved in, such as GBK, cp1252 or UTF-16, or save it as CSV UTF-8."
 
 
-def read_delimited(path: Path, name: str, encoding: str) -> Table:
+def read_delimited(
+    path: Path, name: str, encoding: str, header_of: HeaderFinder, progress: Callable[[float], None]
+) -> Table:
+    def grids() -> Iterator[np.ndarray]:
+        for block in blocks:
+            progress(os.lseek(file.fileno(), 0, os.SEEK_CUR) / path.stat().st_size)
+            yield block.to_numpy()
+
     start, unended_line = _checked_text(path, encoding)
     text = start.lstrip("\ufeff")
     head = list(itertools.islice(io.StringIO(text), SAMPLE_ROWS))
@@ -31,8 +42,9 @@ def read_delimited(path: Path, name: str, encoding: str) -> Table:
         samples = {mark: _split(head, mark) for mark in _SEPARATORS}
         separator = max(_SEPARATORS, key=lambda mark: _separator_score(samples[mark]))
         sample = samples[separator]
-        _check_last_row(sample, _split([unended_line], separator)[0], name)
-        width = max(map(len, sample)) + 2  # room to see cells that spill over
+        header = header_of([list(map(unescape_formula, row)) for row in sample], name)
+        _check_last_row(sample[max(header.first_row - 1, 0) :], _split([unended_line], separator)[0], name)
+        width = max(map(len, [*sample, header.titles])) + 2  # room to see cells that spill over
         with path.open(encoding=encoding) as file:
             file.read(len(start) - len(text))  # the byte-order mark
             blocks = pd.read_csv(
@@ -47,7 +59,7 @@ def read_delimited(path: Path, name: str, encoding: str) -> Table:
                 low_memory=False,
                 chunksize=max(_BLOCK_CELLS // width, _MIN_BLOCK_ROWS),
             )
-            table = table_below_header(map(pd.DataFrame.to_numpy, blocks), name, list(map(len, sample)))
+            table = table_below_header(grids(), name, header, is_csv=True)
     except (csv.Error, pd.errors.ParserError, pd.errors.EmptyDataError) as error:
         raise InputError(
             f"“{path.name}” is not a regular table ({str(error).strip()}). Look there for a stray quote or separator."
@@ -99,8 +111,7 @@ def _check_is_not_utf8(path: Path, encoding: str) -> None:
 
 def _check_last_row(sample: list[list[str]], last: list[str], name: str) -> None:
     """A file that was cut short ends without a line break, in a row with too few cells. A footnote has one cell."""
-    header = find_header(sample, name)
-    widths = {len(row) for row in sample[header:-1] if row}
+    widths = {len(row) for row in sample[:-1] if row}
     if len(widths) == 1 and 1 < len(last) < min(widths) and not is_summary(last[0]):
         raise InputError(
             f"“{name}” seems to be cut short: it ends after {len(last)} of a row's {min(widths)} cells. Copy the file "

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import itertools
 from collections import deque
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 
 import numpy as np
 import pandas as pd
@@ -12,31 +12,33 @@ import pandas as pd
 from ...common.errors import InputError
 from ..runtime import feedback
 from . import numbers
-from .escaping import unescape_formula
 from .packed import PackedCells, is_filled, pack
-from .table import Table, free_name
+from .table import Header, Table, free_name
 
 SAMPLE_ROWS = 60  # the header must be among them
 _MIN_HEADER_WORDS = 0.8  # as a share of the widest row; our own choice
 _MAX_SUMMARY_ROWS = 3
 _SUMMARY_WORDS = {"total", "totals", "sum", "mean", "average", "grand total", "合计", "总计", "平均"}
 
+HeaderFinder = Callable[[list[list[str]], str], Header]  # from the sample rows and the table's name
 
-def table_below_header(grids: Iterable[np.ndarray], name: str, lengths: list[int] | None = None) -> Table:
-    """`grids` are blocks of rows of text, all as wide; the first has the sample rows, if there are so many.
 
-    `lengths` is for a text file: the numbers of cells in its first lines.
-    """
-    grids, is_csv = iter(grids), lengths is not None
+def plain_header(rows: list[list[str]], name: str) -> Header:
+    position = find_header(rows, name)
+    return Header(rows[position], position + 1)
+
+
+def table_below_header(grids: Iterable[np.ndarray], name: str, header: Header, is_csv: bool = False) -> Table:
+    """`grids` are blocks of rows of text, all as wide; the first has the sample rows, if there are so many."""
+    grids = iter(grids)
     first = next(grids)
-    header = find_header(first[:SAMPLE_ROWS].tolist(), name)
-    titles = [unescape_formula(title) if is_csv else title for title in first[header]]
+    titles = header.titles + [""] * (first.shape[1] - len(header.titles))
     blocks: list[list[bytes]] = [[] for _ in titles]
     starts, is_row = [0], [np.zeros(0, bool)]
     last_rows: deque[tuple[int, str]] = deque(maxlen=_MAX_SUMMARY_ROWS)
-    first_number = header + 2  # of the row below the header
-    for grid in filter(len, itertools.chain([first[header + 1 :]], grids)):
-        if lengths and (spilled := (grid[:, lengths[header] :] != "").any(axis=1)).any():
+    first_number = header.first_row + 1  # of the row below the header
+    for grid in filter(len, itertools.chain([first[header.first_row :]], grids)):
+        if is_csv and (spilled := (grid[:, len(header.titles) :] != "").any(axis=1)).any():
             raise InputError(
                 f"“{name}”, row {first_number + starts[-1] + spilled.argmax()}, has more cells than the header has "
                 "names. Look for a decimal comma or a separator inside a value, and put that value in quotes."
@@ -56,7 +58,7 @@ def table_below_header(grids: Iterable[np.ndarray], name: str, lengths: list[int
     fields, repeated = _named(titles, blocks)
     positions = np.flatnonzero(is_kept)
     cells = PackedCells(fields, np.array(starts[:-1]), positions, pd.Index(positions + first_number))
-    return Table(name, cells, is_text=True, repeated=repeated)
+    return Table(name, cells, is_text=True, repeated=repeated, header=header)
 
 
 def _named(titles: list[str], blocks: list[list[bytes]]) -> tuple[dict[str, list[bytes]], frozenset[str]]:

@@ -29,9 +29,9 @@ def is_code(values: np.ndarray, *codes: float) -> np.ndarray:
 
 
 def without_nodata(values: np.ndarray) -> np.ndarray:
-    """A predictor's numbers, without the codes for missing that a raster or a target can have.
+    """A predictor's or a sensor's numbers, without the codes for missing that a raster or a target can have.
 
-    A predictor can truly be -99 or 9999, as a longitude or a distance is. So such a number is a code only if it stands
+    They can truly be -99 or 9999, as a longitude or a distance is. So such a number is a code only if it stands
     apart: no real value lies within a factor of two of it (our own choice).
     """
     values = np.where(

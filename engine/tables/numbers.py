@@ -2,13 +2,16 @@
 
 from __future__ import annotations
 
+import itertools
 import re
 import unicodedata
+from collections.abc import Iterable
 
 import numpy as np
 
 from .missing import BLANK_TEXTS
 
+_SAMPLE_CELLS = 2000  # of a field, to tell whether it holds numbers
 _SPACES = " '’\u00a0\u202f\u2009"
 
 
@@ -50,6 +53,14 @@ def parse_plain(texts: list[str]) -> np.ndarray | None:
         return np.fromiter(map(float, texts), float, len(texts))
     except ValueError:
         return None
+
+
+def are_most(cells: Iterable[object]) -> bool:
+    """Whether most of the cells that are not blank are numbers."""
+    sample = list(itertools.islice(itertools.filterfalse(is_blank, map(plain_text, cells)), _SAMPLE_CELLS))
+    if parse_plain(sample) is not None:
+        return True
+    return 2 * sum(bool(decimal_marks(text)) for text in sample) >= len(sample)
 
 
 def split_unit(text: str) -> tuple[str, str]:

@@ -46,6 +46,13 @@ class PackedCells:
     def take(self, rows: np.ndarray) -> PackedCells:
         return replace(self, positions=self.positions[rows], index=self.index[rows])
 
+    def with_numbers(self, name: str, values: np.ndarray) -> PackedCells:
+        codes, distinct = pd.factorize(values)
+        cells = np.full(self.positions.max(initial=0) + 1, "", object)
+        cells[self.positions] = np.array([*map(str, distinct.tolist()), ""], object)[codes]
+        blocks = [pack(block.tolist(), False) for block in np.split(cells, self.block_starts[1:])]
+        return replace(self, blocks={**self.blocks, name: blocks})
+
     def __getitem__(self, name: str) -> pd.Series:
         codes, distinct = self.factorize(name)
         return pd.Series(distinct[codes], self.index, object, name, copy=False)

@@ -24,11 +24,15 @@ from ...common.inputs import CopiedLayer, TableInput
 from ...common.units import HOUR, MINUTE
 from ..runtime import feedback
 from . import numbers
-from .header import SAMPLE_ROWS, find_header, table_below_header
+from .header import SAMPLE_ROWS, HeaderFinder, find_header, table_below_header
 from .layers import gdal_options, open_dataset, refusing_damage
 from .table import Table, find_name
 
 _MOMENTS = (datetime.date, datetime.time, datetime.timedelta)
+_BLOCK_ROWS, _USUAL_ROWS = (
+    1000,
+    20_000,
+)  # for the progress bar, since a sheet's length is known only at its end
 _DIGITS = 15  # that a spreadsheet keeps of a number
 # What openpyxl makes of 24:00, which is day 1 of either date system.
 _ENDS_OF_DAY = (datetime.datetime(1900, 1, 1), datetime.datetime(1904, 1, 2))
@@ -44,14 +48,28 @@ class _Sheet:
     counts_from_1904: bool = False
 
 
-def read_sheet(source: TableInput, name: str) -> Table:
-    with (_open_ods if source.path.lower().endswith(".ods") else _open_xlsx)(source.path) as sheets:
-        sheet = _choose(sheets, source)
-        rows = _texts(sheet.rows())
+def _open(path: str) -> contextlib.AbstractContextManager[list[_Sheet]]:
+    return (_open_ods if path.lower().endswith(".ods") else _open_xlsx)(path)
+
+
+def sheet_names(path: str) -> list[str]:
+    with _open(path) as sheets:
+        return [sheet.name for sheet in sheets]
+
+
+def read_sheet(
+    source: TableInput, name: str, header_of: HeaderFinder, progress: Callable[[float], None]
+) -> Table:
+    with _open(source.path) as sheets:
+        sheet, rows = _choose(sheets, source), []
+        remaining = sheet.rows()
+        while block := _texts(itertools.islice(remaining, _BLOCK_ROWS)):
+            rows += block
+            progress(len(rows) / (len(rows) + _USUAL_ROWS))
     grid = np.full((len(rows), max(map(len, rows), default=0)), "", object)
     for cells, row in zip(grid, rows):
         cells[: len(row)] = row
-    table = table_below_header([grid], name)
+    table = table_below_header([grid], name, header_of(grid[:SAMPLE_ROWS].tolist(), name))
     table.counts_from_1904 = sheet.counts_from_1904
     return table
 

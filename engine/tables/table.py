@@ -24,7 +24,6 @@ from .spelling import commonest_spellings
 _ID_NAME = re.compile(r"(?i)^(?:.*[_ .])?id$|plot.?(?:id|no|nr|name|code)|^plot$|样地")
 _CODE = re.compile(r"\n(?:0[0-9]+|[0-9]{16,})\n")  # a line of digits that a number would not keep
 _NOT_WHOLE = re.compile(r"[^-0-9\n]")
-_SAMPLE_CELLS = 2000  # of a field, to tell whether it holds numbers
 _SAMPLE_ROWS = 500  # of a table, to tell its decimal mark and the like
 
 
@@ -67,6 +66,14 @@ class _Frame:
 
 
 @dataclass
+class Header:
+    """What the first rows of a text file or a sheet say."""
+
+    titles: list[str]  # by column
+    first_row: int  # the position of the row below it
+
+
+@dataclass
 class Table:
     name: str
     frame: _Frame = _Frame()  # its index is the row number that the user sees
@@ -76,6 +83,8 @@ class Table:
     usual_decimal: str = ""  # what the file's separator suggests
     repeated: frozenset[str] = field(default_factory=frozenset)
     counts_from_1904: bool = False  # a workbook's day numbers
+    header: Header | None = None
+    aliases: dict[str, str] = field(default_factory=dict)  # other names by which fields may be asked for
 
     if TYPE_CHECKING:
         _cells: Any = field(init=False)
@@ -90,6 +99,7 @@ class Table:
     def find(self, wanted: str) -> str:
         # QGIS offers a CSV's field with the apostrophe that it was written with.
         name = find_name(wanted, self.fields) or find_name(unescape_formula(wanted), self.fields)
+        name = name or self.aliases.get(find_name(wanted, self.aliases) or "")
         if name is None:
             raise InputError(f"“{self.name}” has no field “{wanted}”. It has: {listing(self.fields, 40)}.")
         if name in self.repeated:
@@ -117,6 +127,17 @@ class Table:
         if isinstance(self._cells, PackedCells):
             return self._cells.factorize(name)
         return pd.factorize(self._cells[name])
+
+    @property
+    def row_numbers(self) -> np.ndarray:
+        """As the user sees them."""
+        return self._cells.index.to_numpy()
+
+    def with_numbers(self, name: str, values: np.ndarray) -> Table:
+        """With one more field."""
+        if isinstance(self._cells, PackedCells):
+            return replace(self, frame=self._cells.with_numbers(name, values))
+        return replace(self, frame=self._cells.assign(**{name: values}))
 
     def _is_numeric(self, name: str) -> bool:
         return not isinstance(self._cells, PackedCells) and pd.api.types.is_numeric_dtype(self._cells[name])
@@ -175,19 +196,19 @@ class Table:
         """Whether most of its cells are numbers, so that any other is a slip and not a class."""
         if self._is_numeric(self.find(wanted)):
             return True
-        texts = map(numbers.plain_text, self.column(wanted).dropna())
-        sample = list(itertools.islice(itertools.filterfalse(numbers.is_blank, texts), _SAMPLE_CELLS))
-        if numbers.parse_plain(sample) is not None:
-            return True
-        return 2 * sum(bool(numbers.decimal_marks(text)) for text in sample) >= len(sample)
+        return numbers.are_most(self.column(wanted).dropna())
 
     def numbers(self, wanted: str) -> np.ndarray:
         """The field as floats, with NaN where it is missing."""
         name = self.find(wanted)
         if not self._is_numeric(name):
-            return self._parsed(name, *_filled_texts(*self.factorize(name)))
+            return self.numbers_of(name, *self.factorize(name))
         values = self._cells[name].to_numpy(dtype=float, na_value=np.nan)
         return np.where(np.isfinite(values), values, np.nan)
+
+    def numbers_of(self, name: str, codes: np.ndarray, distinct: Any) -> np.ndarray:
+        """The same from what `factorize` gave, in which the caller may have blanked some texts."""
+        return self._parsed(name, *_filled_texts(codes, distinct))
 
     def _parsed(self, name: str, codes: np.ndarray, texts: list[str]) -> np.ndarray:
         values = numbers.parse_plain(texts)

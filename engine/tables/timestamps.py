@@ -15,12 +15,13 @@ import pandas as pd
 
 from ...common.errors import InputError
 from ...common.units import DAY, HOUR
+from ..runtime import feedback
 
 _CLOCK = r"(?P<clock>\d{1,2}[:时h]\d\d[:分]?(?:\d\d(?:[.,]\d+)?)?)秒?\s*(?P<am_pm>[ap])?\.?(?:m\.?)?"
 _OFFSET = r"\s*(?:z|utc|gmt)?(?P<offset>[-+]\d\d:?(?:\d\d)?)?"
 _TIMESTAMP = re.compile(rf"^(?P<date>.*?)(?:(?:^|[t\s,]+|(?<=日)){_CLOCK}{_OFFSET})?$")
 _MONTH_NAME = re.compile("(?<![a-z])(?:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)")
-_YEAR_FIRST_OR_LAST = re.compile(r"\d\d-\d\d-\d\d")  # such as 12-03-11
+_YEAR_FIRST_OR_LAST = re.compile(r"\d\d\D\d\d?\D\d\d\D*")  # such as 12-03-11
 
 # For a text's parts joined by spaces, with a month's name moved to the front.
 _CLOCK_FORMATS = ["%H %M", "%H %M %S", "%H %M %S %f"]
@@ -86,14 +87,34 @@ def parse_dates(dates: Iterable[str], order: str, where: str) -> np.ndarray:
             return _parse(spaced, _DATE_FORMATS[order])
         day_first, month_first = _parse(spaced, _DATE_FORMATS["dmy"]), _parse(spaced, _DATE_FORMATS["mdy"])
         bad_day_first, bad_month_first = np.isnan(day_first).sum(), np.isnan(month_first).sum()
-        ambiguous = [text for text in texts if _YEAR_FIRST_OR_LAST.fullmatch(text)]
+        year_last = day_first if bad_day_first <= bad_month_first else month_first
+        ambiguous = []
         if bad_day_first == bad_month_first:
-            ambiguous += [texts[row] for row in np.flatnonzero(np.abs(day_first - month_first) > 0)]
+            ambiguous = [texts[row] for row in np.flatnonzero(np.abs(day_first - month_first) > 0)]
+        short = [text for text in texts if _YEAR_FIRST_OR_LAST.fullmatch(text)]
+        if short and not ambiguous and _count_bad(spaced, "ymd") <= min(bad_day_first, bad_month_first):
+            if _runs_day_by_day(year_last):
+                feedback.info(
+                    f"{where}: “{short[0]}” has its year last, since the dates then run day by day."
+                )
+            else:
+                ambiguous = short
         if ambiguous:
-            raise InputError(f"{where}: “{ambiguous[0]}” could be more than one date. Set DATE_ORDER.")
-        return day_first if bad_day_first <= bad_month_first else month_first
+            raise InputError(
+                f"{where}: “{ambiguous[0].strip()}” could be more than one date. Set DATE_ORDER."
+            )
+        return year_last
 
     return _for_each_distinct(dates, parse)
+
+
+def _count_bad(spaced: list[str], order: str) -> int:
+    return int(np.isnan(_parse(spaced, _DATE_FORMATS[order])).sum())
+
+
+def _runs_day_by_day(dates: np.ndarray) -> bool:
+    """Whether most dates follow the one before. Read with the year first, they would then leap by a year each night."""
+    return 2 * int((np.abs(np.diff(dates)) == DAY).sum()) >= len(dates)
 
 
 def dates_from_parts(year: np.ndarray, month: np.ndarray | int, day: np.ndarray | int) -> np.ndarray:
