@@ -6,6 +6,7 @@ from .lidar.lidarground import LidarGround
 from .lidar.lidarmetrics import LidarMetrics
 from .lidar.lidarsurfaces import LidarSurfaces
 from .lidar.lidartrees import LidarTrees
+from .loggers.dendrometer import Dendrometer
 from .loggers.fillgaps import FillGaps
 from .loggers.growth import Growth
 from .mapping.krige import Krige
@@ -56,6 +57,7 @@ ALGORITHMS = [
     Allometry,
     BiomassCarbon,
     FillGaps,
+    Dendrometer,
     Growth,
     SensorStudy,
     MapStudy,

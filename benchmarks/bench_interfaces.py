@@ -70,6 +70,7 @@ def jobs_in(folder, side, plots, scanned, days):
         },
         "biomasscarbon": {"INPUT": files["truth"]},
         "fillgaps": sensors,
+        "dendrometer": sensors,
         "growth": {**sensors, "TARGET": "stem_mm"},
         "sensorstudy": {**sensors, "TARGET": "stem_mm", "ABLATIONS": False, "RIVALS": False},
     }

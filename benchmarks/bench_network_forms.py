@@ -19,6 +19,7 @@ from foreststock.common.inputs import (
     Filling,
     GrowthSettings,
     Logger,
+    QualityControl,
     Screening,
     TableInput,
     TargetInput,
@@ -29,7 +30,7 @@ from foreststock.engine.learners.cases import Cases
 from foreststock.engine.learners.folds import inner_folds
 from foreststock.engine.loggers import filling, growth_models, growth_network
 from foreststock.engine.loggers.series import read_series
-from foreststock.engine.loggers.stems import stem_cases
+from foreststock.engine.loggers.stems import check_stem, stem_cases
 from foreststock.engine.modelling.preparation import Preparation
 from foreststock.engine.modelling.table_sample import read_samples
 from foreststock.engine.predictors.study_groups import STUDY_GROUPS
@@ -89,6 +90,8 @@ class CappedNetwork(growth_network.GrowthNetwork):
 def growth_rmse(cases, model, seed):
     """On the last 40% of the record, from what came before."""
     first = int(0.6 * len(cases.starts))
+    if model == "persistence":
+        return 1000 * np.sqrt(np.mean(cases.changes[first:] ** 2))
     forecast = growth_models.Training(cases, cases.starts[first]).fit(model, GrowthSettings(seed=seed))
     return 1000 * np.sqrt(np.mean((forecast(cases.windows[first:]) - cases.changes[first:]) ** 2))
 
@@ -99,8 +102,9 @@ def compare_growth(folder):
         ("synthetic", table_of(folder / "stem.csv", **logger_table().frame), "stem_mm"),
         ("loetschental", DATA / STATIONS["loetschental"][0], "stem_diameter_mm"),
     ]:
-        cases = stem_cases(read_series(Logger(TableInput(str(path))), first_field=target), GrowthSettings())
-        trial = partial(growth_rmse, cases, "predicted")
+        logged = read_series(Logger(TableInput(str(path))), first_field=target)
+        cases = stem_cases(*check_stem(logged, QualityControl()), GrowthSettings())
+        trial = partial(growth_rmse, cases, "network")
         printed = by_seed(trial)
         with patch.object(growth_network, "GrowthNetwork", CappedNetwork):
             capped = by_seed(trial)

@@ -150,5 +150,17 @@ FILL_METHODS = {
 }
 L2_NETWORKS = {"published": "As published", "skip": "One-dimensional, with skip connections"}
 DATE_ORDERS = {"auto": "Tell from the dates", "dmy": "Day first", "mdy": "Month first", "ymd": "Year first"}
+TO_RADIUS = {
+    "none": "No: keep the readings' scale",
+    "diameter": "From diameter",
+    "circumference": "From circumference",
+}
+YEAR_STARTS = {
+    "auto": "Tell from the growth",
+    "january": "January",
+    "july": "July, as in the southern hemisphere",
+}
+STEM_RESPONSES = {"size": "The change of size", "growth": "Growth", "deficit": "Tree water deficit"}
+GROWTH_MODELS = {"auto": "Whichever tests best", "network": "LSTM network", "linear": "Linear model"}
 
 MAX_WINDOW, MAX_LEVELS, MAX_SHIFT = 101, 256, 50

@@ -19,6 +19,7 @@ USUAL_CELL = 20.0  # metres, for LiDAR metrics: about a field plot's area
 SURFACE_CELL = 1.0  # metres, for terrain and canopy models
 KRIGING_CELLS_ACROSS = 500  # of a surface that is given neither a template nor a cell size
 ADD_RESIDUALS = True
+SETTLING_DAYS = 7  # on which a stem must reach a maximum, before that is trusted; our own choice
 COEFFICIENTS = "auto"  # of the tasseled cap
 KEPT_VARIANCE = 90  # percent, for principal components
 SAMPLE_PLOT_RADIUS = 11.28  # metres, of the sample data's plots: 400 m²
@@ -400,11 +401,22 @@ class Filling:
 
 
 @dataclass
+class DendrometerSettings:
+    temperature_field: str = ""
+    to_radius: str = "none"
+    year_start: str = "auto"
+    season_share: float = 5.0  # percent; treenetproc's default
+    settling_days: int = SETTLING_DAYS
+
+
+@dataclass
 class GrowthSettings:
     horizon: float = 24.0
     lookback: float = 72.0
     concurrent: bool = False
-    jump: float | None = None
+    response: str = "size"
+    model: str = "auto"
+    settling_days: int = SETTLING_DAYS
     lstm_layers: int = 2
     feature_attention: bool = True
     temporal_attention: bool = True

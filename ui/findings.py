@@ -138,11 +138,9 @@ class Findings(QObject):
         if made := results.get("growth"):
             rows = _rows(made["IMPORTANCE"], "driver mean_abs_shap", _MAX_BARS)
             self.drivers.plot([(name, value, True) for name, value in rows])
-            sentences.append(
-                tr(
-                    "RMSE {RMSE:.3g}; persistence has {PERSISTENCE_RMSE:.3g}. The bars show mean |SHAP|."
-                ).format(**made)
-            )
+            text = tr("Model: {MODEL_USED}. RMSE {RMSE:.3g}; persistence has {PERSISTENCE_RMSE:.3g}.")
+            ranking = tr("The bars show mean |SHAP|.") if rows else tr("No driver explains anything.")
+            sentences += [text.format(**made), ranking]
         return " ".join(sentences)
 
     def _show_validation(self, made: dict[str, Any], plots: QgsVectorLayer) -> None:

@@ -16,15 +16,22 @@ HORIZON = Number(
 LOOKBACK = Number(
     "LOOKBACK", "Hours back", "How much of the past the model sees.", low=0.1, high=9600, decimals=1
 )
-JUMP = Number(
-    "JUMP", "Maximum real step", "By default 5 times the 98th percentile of the steps.", advanced=True
+SETTLING_DAYS = Number(
+    "SETTLING_DAYS",
+    "Days of growth until the maximum is trusted",
+    "A record may begin in frost or drought. With 0, growth and deficit count from the first reading.",
+    high=365,
+    whole=True,
+    advanced=True,
 )
 IMPORTANCE = TableOut("IMPORTANCE", "Drivers", "By their mean absolute SHAP value.")
 GROWTH_FIGURES = {
     "RMSE": "Validated RMSE",
+    "NETWORK_RMSE": "RMSE of the network",
     "PERSISTENCE_RMSE": "RMSE of persistence",
     "LINEAR_RMSE": "RMSE of the linear model",
 }
+GROWTH_TEXTS = {"MODEL_USED": "The model that ranks the drivers"}
 
 
 class LoggerAlgorithm(Algorithm):

@@ -3,7 +3,8 @@ from ...processing_provider.base import Algorithm
 from ...processing_provider.outputs import TableOut
 from ...processing_provider.parameters import Field, Group, Switch
 from .. import learning, shared
-from ..loggers.base import GROWTH_FIGURES, HORIZON, IMPORTANCE, JUMP, LOOKBACK, STEM, logger_group
+from ..loggers.base import GROWTH_FIGURES, GROWTH_TEXTS, HORIZON, IMPORTANCE, LOOKBACK, STEM, logger_group
+from ..loggers.quality import QUALITY
 
 
 class SensorStudy(Algorithm):
@@ -16,6 +17,7 @@ class SensorStudy(Algorithm):
     title = "Sensor study: gaps and stem growth by L²"
     section = "Published studies"
     figures = {"FILLED": "Values filled", **GROWTH_FIGURES}
+    texts = GROWTH_TEXTS
     first = ("INPUT", "TIME_FIELD", "TARGET")
     inputs = [
         logger_group(
@@ -28,7 +30,8 @@ class SensorStudy(Algorithm):
             )
         ),
         STEM,
-        Group("GROWTH_SETTINGS", inputs.GrowthSettings, [HORIZON, LOOKBACK, JUMP, learning.SEED]),
+        Group("GROWTH_SETTINGS", inputs.GrowthSettings, [HORIZON, LOOKBACK, learning.SEED]),
+        QUALITY,
         Switch(
             "ABLATIONS", "Test the networks without each part", "The study's Tables 1 to 3.", default=True
         ),

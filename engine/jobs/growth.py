@@ -2,7 +2,7 @@ from __future__ import annotations
 
 from typing import Any
 
-from ...common.inputs import NO_REPORT, GrowthSettings, Logger, ReportOutput, TableOutput
+from ...common.inputs import NO_REPORT, GrowthSettings, Logger, QualityControl, ReportOutput, TableOutput
 from ...common.style import LayerStyle
 from ..loggers.growth import Growth, model_growth, ranked_drivers
 from ..loggers.series import read_series
@@ -18,6 +18,7 @@ def growth(
     logger: Logger,
     target: str,
     growth_settings: GrowthSettings,
+    quality_control: QualityControl,
     output: TableOutput,
     importance: TableOutput | None = None,
     report: ReportOutput = NO_REPORT,
@@ -26,7 +27,7 @@ def growth(
     staging.claim(output.path, importance.path if importance else None, *report.paths)
     logged = read_series(logger, first_field=target)
     with feedback.step(0, 0.95):
-        modelled = model_growth(logged, growth_settings, explain=bool(importance or report))
+        modelled = model_growth(logged, growth_settings, quality_control, explain=bool(importance or report))
     results = write_growth(modelled, output, importance, "output")
     if report:
         write_growth_report(report, modelled)
@@ -39,11 +40,13 @@ def write_growth(
     """`forecasts_name` is that output's name in the job."""
     if forecasts:
         write_table(Table("growth", modelled.forecasts), forecasts)
-    if importance and modelled.effects:
+    if importance:
         write_table(Table("drivers", ranked_drivers(modelled.cases, modelled.effects)), importance)
     stem = modelled.logged.fields[0]
     return {
         "rmse": modelled.errors["predicted"].rmse,
+        "model_used": modelled.model,
+        "network_rmse": modelled.errors["network"].rmse if "network" in modelled.errors else None,
         "persistence_rmse": modelled.errors["persistence"].rmse,
         "linear_rmse": modelled.errors["linear"].rmse,
         "styles": {

@@ -1,8 +1,17 @@
 from __future__ import annotations
 
+from dataclasses import replace
 from typing import Any
 
-from ...common.inputs import NO_REPORT, Filling, GrowthSettings, Logger, ReportOutput, TableOutput
+from ...common.inputs import (
+    NO_REPORT,
+    Filling,
+    GrowthSettings,
+    Logger,
+    QualityControl,
+    ReportOutput,
+    TableOutput,
+)
 from ..loggers.filled import fill_series
 from ..loggers.growth import model_growth
 from ..loggers.series import Series, read_series
@@ -19,6 +28,7 @@ def sensorstudy(
     logger: Logger,
     target: str,
     growth_settings: GrowthSettings,
+    quality_control: QualityControl,
     output: TableOutput,
     ablations: bool = True,
     rivals: bool = True,
@@ -40,7 +50,8 @@ def sensorstudy(
     # The study models growth on its filled table. A fill is made from the values after the gap too, so it would show
     # a forecast its future. Growth needs no fills, then, and comes first, since it is what a record may be unfit for.
     with feedback.step(0, 0.5):
-        modelled = model_growth(logged, growth_settings, bool(importance or report), other_models)
+        published = replace(growth_settings, model="network")
+        modelled = model_growth(logged, published, quality_control, bool(importance or report), other_models)
     with feedback.step(0.5, 0.97):
         filling = Filling("l2", seed=growth_settings.seed)
         filled = fill_series(_as_for_filling(logged, logger), filling, bool(report), others=other_fills)

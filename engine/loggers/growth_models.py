@@ -14,8 +14,9 @@ from .stems import StemCases
 from .variants import GROWTH_ABLATIONS, GROWTH_RIVALS
 
 BASELINES = {"linear": "Linear model", "trend": "Steady trend", "persistence": "Persistence"}
+DRIVERLESS = ("persistence", "trend")
 # All are our own choice.
-_FOLDS, _FIRST_TESTED_SHARE = 3, 0.4
+_FOLDS, _FIRST_TESTED_SHARE, _FIRST_TRIED_SHARE = 3, 0.4, 0.25
 _MIN_TRAINING_CASES = 30
 _MAX_Z_SCORE = 8
 _RIDGE_PER_CASE = 0.02
@@ -26,11 +27,15 @@ Forecaster = Callable[[np.ndarray], np.ndarray]  # from windows to changes
 Split = tuple[np.ndarray, np.ndarray]  # the cases to learn from, and those to stop by
 
 
+def ended_by(cases: StemCases, end: int) -> np.ndarray:
+    return np.flatnonzero(cases.starts + cases.ahead <= end)
+
+
 class Training:
     """The cases whose change was over by step `end`, scaled by their own means and spreads."""
 
     def __init__(self, cases: StemCases, end: int) -> None:
-        rows = np.flatnonzero(cases.starts + cases.ahead <= end)
+        rows = ended_by(cases, end)
         if len(rows) < _MIN_TRAINING_CASES:
             raise InputError(
                 "The record is too short for this HORIZON: nothing is left to learn from before the test."
@@ -48,8 +53,7 @@ class Training:
         return z_scores.clip(-_MAX_Z_SCORE, _MAX_Z_SCORE).astype(np.float32)
 
     def fit(self, name: str, settings: GrowthSettings) -> Forecaster:
-        if name == "persistence":
-            return lambda windows: np.zeros(len(windows))
+        """Any model but persistence, which learns nothing."""
         model = self._fit_scaled(name, settings)
         return lambda windows: self._drift + self._scale * model(self._scaled(windows))
 
@@ -101,3 +105,10 @@ def _fit_ridge(inputs: np.ndarray, targets: np.ndarray) -> Forecaster:
 def forward_folds(cases: StemCases) -> list[np.ndarray]:
     """Each is predicted from all that came before it."""
     return np.array_split(np.arange(int(_FIRST_TESTED_SHARE * len(cases.starts)), len(cases.starts)), _FOLDS)
+
+
+def trial_fold(cases: StemCases, first_tested: int) -> np.ndarray:
+    """Cases from before the first fold, by which its model is chosen. None, if there are too few to learn from."""
+    first = int(_FIRST_TRIED_SHARE * len(cases.starts))
+    rows = ended_by(cases, cases.starts[first_tested])[first:]
+    return rows if len(ended_by(cases, cases.starts[first])) >= _MIN_TRAINING_CASES else rows[:0]

@@ -7,54 +7,58 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from ...common.errors import InputError, listing
-from ...common.inputs import GrowthSettings
+from ...common.inputs import GrowthSettings, QualityControl
 from ...common.units import HOUR
 from ..runtime import feedback
+from .kinds import Kind
+from .quality import Flag, Quality, check_quality
 from .series import Series
+from .zero_growth import SHORT_GAP, Stem, step_seconds, zero_growth
 
 # All are our own choice.
 _PAST_BINS, _CONCURRENT_BINS = 18, 6
 _MIN_CASES, _MAX_CASES = 150, 60_000
-_JUMP_FACTOR, _JUMP_QUANTILE = 5, 0.98  # of the changes from step to step
 
 
 @dataclass
 class StemCases:
+    """What is explained at a case's end is its base plus its change."""
+
     names: list[str]  # the stem's own past comes first
     starts: np.ndarray  # steps
     ahead: int  # steps
-    windows: np.ndarray  # shaped (case, bin, driver); NaN where nothing was observed
-    changes: np.ndarray
-    increments: np.ndarray  # the change in each step; NaN where it is unknown or a jump
-    jumps: np.ndarray  # steps
-    jump_limit: float
     behind: int  # steps
-
-
-def _increments(sizes: np.ndarray, ahead: int, limit: float | None) -> tuple[np.ndarray, np.ndarray, float]:
-    """Each step's change, the steps at which the instrument jumped, and the size from which a step is a jump."""
-    known = np.flatnonzero(~np.isnan(sizes))
-    changes, spans = np.diff(sizes[known]), np.diff(known)
-    moves = np.abs(changes[changes != 0])
-    limit = limit or _JUMP_FACTOR * np.quantile(moves, _JUMP_QUANTILE)
-    # A stem also moves during a gap; and one longer than the horizon lies within no case.
-    jumps = known[1:][(np.abs(changes) > limit + (spans - 1) * moves.mean()) & (spans <= ahead)]
-    increments = np.full(len(sizes), np.nan)
-    increments[known[1:][spans == 1]] = changes[spans == 1]
-    increments[jumps] = np.nan
-    return increments, jumps, float(limit)
+    windows: np.ndarray  # shaped (case, bin, driver); NaN where nothing was observed
+    bases: np.ndarray  # the size or the deficit at the start; 0 for growth
+    changes: np.ndarray
+    persistence: np.ndarray  # the change that it predicts: none, or as much growth as just before
+    increments: np.ndarray  # the change in each step; NaN where it is unknown or a jump
 
 
 def without_fills(series: Series) -> Series:
     """Blanks what `fillgaps` flagged: a fill has seen the values after it, and is no observation to be scored on."""
     values = series.values.copy()
-    for channel, name in enumerate(series.fields):
+    for place, name in enumerate(series.fields):
         if (flag := f"{name}_filled") in series.table.fields and series.table.holds_numbers(flag):
-            values[series.slots[series.table.numbers(flag) == 1], channel] = np.nan
+            rows = series.table.numbers(flag) == 1
+            values[series.slots[rows], series.station_of[rows] * len(series.fields) + place] = np.nan
     return replace(series, values=values)
 
 
-def stem_cases(series: Series, settings: GrowthSettings) -> StemCases:
+def check_stem(logged: Series, control: QualityControl) -> tuple[Series, Quality]:
+    """The series without fills, with its first field taken for a stem; and what quality control finds in it."""
+    series = replace(without_fills(logged), kinds={**logged.kinds, logged.fields[0]: Kind.STEM})
+    quality = check_quality(series, control)
+    if len(jumps := np.flatnonzero(quality.flags[:, 0] == Flag.JUMP)):
+        dates = listing(series.times(jumps).astype("datetime64[m]"), 6)
+        feedback.warn(
+            f"{len(jumps):,} jumps of “{series.fields[0]}” are taken for resets, and not for growth: {dates}."
+        )
+    return series, quality
+
+
+def stem_cases(checked: Series, quality: Quality, settings: GrowthSettings) -> StemCases:
+    series = replace(checked, values=quality.cleaned).with_direction_components()
     sizes, name = series.values[:, 0], series.fields[0]
     if len(np.unique(sizes[~np.isnan(sizes)])) < 3:
         raise InputError(
@@ -63,30 +67,78 @@ def stem_cases(series: Series, settings: GrowthSettings) -> StemCases:
     ahead, behind = (
         max(round(hours * HOUR / series.step), 1) for hours in (settings.horizon, settings.lookback)
     )
-    increments, jumps, limit = _increments(sizes, ahead, settings.jump)
-    if len(jumps):
-        dates = listing(series.times(jumps).astype("datetime64[m]"), 6)
-        feedback.warn(f"{len(jumps):,} jumps of “{name}” are taken for resets, and not for growth: {dates}.")
-    starts = np.arange(behind, len(sizes) - ahead)
-    has_no_jump = np.searchsorted(jumps, starts, "right") == np.searchsorted(jumps, starts + ahead, "right")
-    starts = starts[has_no_jump & ~np.isnan(sizes[starts]) & ~np.isnan(sizes[starts + ahead])]
-    if len(starts) < _MIN_CASES:
-        raise InputError(
-            f"“{name}” has {len(starts)} pairs of observed values {settings.horizon:g} hours apart, and "
-            f"{_MIN_CASES} are needed. Give a longer record, or a shorter HORIZON or LOOKBACK."
-        )
+    is_jump = quality.flags[:, 0] == Flag.JUMP
+    own = {"its own recent change": _increments(sizes, is_jump)}
+    levels, is_broken = sizes + quality.offsets[:, 0], is_jump  # as logged
+    if settings.response != "size":
+        growth, deficit, hides_growth = _growth_and_deficit(checked, quality, settings.settling_days)
+        own["its own water deficit"] = deficit
+        levels = deficit
+        if settings.response == "growth":
+            levels, is_broken = growth, is_jump | hides_growth
+    starts = _starts(levels, is_broken, series.pauses, ahead, behind, settings.response == "growth")
+    _check_enough(len(starts), name, settings)
     starts = starts[:: len(starts) // _MAX_CASES + 1]
-    drivers = np.column_stack([increments, series.values[:, 1:]])
+    drivers = np.column_stack([*own.values(), series.values[:, 1:]])
     edges = np.unique(np.linspace(1 - behind, 1, _PAST_BINS + 1).round().astype(np.int64))
     windows = _bin_means(drivers, starts[:, None] + edges)
     if settings.concurrent:
         later = np.unique(np.linspace(1, ahead + 1, _CONCURRENT_BINS + 1).round().astype(np.int64))
         during = _bin_means(drivers, starts[:, None] + later)
-        during[..., 0] = np.nan  # the stem's own change is what is asked
+        during[..., : len(own)] = np.nan  # the stem's own change is what is asked
         windows = np.concatenate([windows, during], axis=1)
-    names = ["its own recent change", *series.fields[1:]]
-    changes = sizes[starts + ahead] - sizes[starts]
-    return StemCases(names, starts, ahead, windows, changes, increments, jumps, limit, behind)
+    bases, persistence = levels[starts], np.zeros(len(starts))
+    if settings.response == "growth":
+        bases, persistence = np.zeros(len(starts)), levels[starts] - levels[starts - ahead]
+    changes, increments = levels[starts + ahead] - levels[starts], _increments(levels, is_broken)
+    names = [*own, *series.fields[1:]]
+    return StemCases(names, starts, ahead, behind, windows, bases, changes, persistence, increments)
+
+
+def _increments(levels: np.ndarray, is_broken: np.ndarray) -> np.ndarray:
+    return np.where(is_broken, np.nan, np.diff(levels, prepend=np.nan))
+
+
+def _growth_and_deficit(
+    series: Series, quality: Quality, settling_days: int
+) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """At each step, from no later reading; and the steps whose growth a gap hides or has put there."""
+    stem = Stem.of(series, quality, 0, step_seconds(series))
+    parts = zero_growth(stem, series.step, settling_days, in_hindsight=False)
+    growth, deficit = np.full((2, len(series.values)), np.nan)
+    growth[stem.steps] = np.where(parts.is_settled, np.cumsum(parts.rises), np.nan)
+    deficit[stem.steps] = np.where(parts.after_gaps(SHORT_GAP), np.nan, parts.deficit)
+    hides_growth = np.zeros(len(growth), bool)
+    hides_growth[stem.steps] = parts.is_unplaced | (stem.missed > SHORT_GAP)
+    return growth, deficit, hides_growth
+
+
+def _starts(
+    levels: np.ndarray, is_broken: np.ndarray, pauses: np.ndarray, ahead: int, behind: int, needs_last: bool
+) -> np.ndarray:
+    """Of the changes that were observed whole. With `needs_last`, the change before must have been so too."""
+    earlier = ahead if needs_last else 0
+    starts = np.arange(max(behind, earlier), len(levels) - ahead)
+    breaks = np.cumsum(is_broken)
+    is_whole = breaks[starts - earlier] == breaks[starts + ahead]
+    for offset in (-earlier, 0, ahead):
+        is_whole &= ~np.isnan(levels[starts + offset])
+    for first, after in pauses:
+        is_whole &= (starts + ahead < first) | (starts - max(behind, earlier) >= after)
+    return starts[is_whole]
+
+
+def _check_enough(count: int, name: str, settings: GrowthSettings) -> None:
+    if count < _MIN_CASES:
+        settling = (
+            ""
+            if settings.response == "size"
+            else " Growth and deficit count only once the stem has grown steadily, unless SETTLING_DAYS is 0."
+        )
+        raise InputError(
+            f"“{name}” has {count} pairs of observed values {settings.horizon:g} hours apart, and "
+            f"{_MIN_CASES} are needed. Give a longer record, or a shorter HORIZON or LOOKBACK.{settling}"
+        )
 
 
 def _bin_means(columns: np.ndarray, edges: np.ndarray) -> np.ndarray:

@@ -34,7 +34,7 @@ GROWTH_ABLATIONS = {
     ),
     "bl_f_t": Ablation("BL+F+T", "one layer and both attentions", {"lstm_layers": 1}),
     "bl_f_t_2ls": Ablation("BL+F+T+2Ls", "three layers and both attentions", {"lstm_layers": 3}),
-    "predicted": Ablation("ALL (L²)", "two layers and both attentions", {}),
+    "network": Ablation("ALL (L²)", "two layers and both attentions", {}),
 }
 # Its Tables 4 and 5
 RIVAL_NETWORKS = {"bilstm_gru": "BiLSTM-GRU", "transformer": "Transformer"}

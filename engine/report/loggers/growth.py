@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import warnings
 from collections.abc import Mapping
+from itertools import groupby
 
 import numpy as np
 import pandas as pd
@@ -11,30 +12,51 @@ from matplotlib.figure import Figure
 from scipy.stats import rankdata
 
 from ....common.inputs import ReportOutput
-from ...loggers.growth import Growth, ranked_drivers
+from ...loggers.growth import MODEL_NAMES, Growth, ranked_drivers
 from ...loggers.growth_models import BASELINES
 from .. import charts
 from ..document import Report, figure_text, fixed_text
-from .growth_methods import describe_growth
+from .growth_methods import describe_growth, response_name
+from .quality import add_quality, describe_quality
 from .record import ERROR_TITLES, NO_MAPE, describe_record, describe_software, duration, over_time
 
 _MAX_RANKED_DRIVERS, _MAX_DEPENDENCE_CHARTS = 12, 6
+_LABELS = {"network": "LSTM network", **BASELINES}
 
 
 def write_growth_report(output: ReportOutput, growth: Growth) -> None:
-    ahead = duration(growth.cases.ahead * growth.logged.step)
-    report = Report(
-        f"What drives {growth.logged.fields[0]}", f"{ahead} ahead · {len(growth.forecasts):,} tests"
+    ahead, stem = duration(growth.cases.ahead * growth.logged.step), growth.logged.fields[0]
+    subject = stem if growth.settings.response == "size" else f"the {response_name(growth)} of {stem}"
+    report = Report(f"What drives {subject}", f"{ahead} ahead · {len(growth.forecasts):,} tests")
+    labels = {name: label for name, label in _LABELS.items() if name in growth.errors}
+    is_chosen = growth.settings.model == "auto"
+    report.headlines(
+        [("Best model" if is_chosen else "Model", labels[growth.model], ""), *growth_headlines(growth)]
     )
-    report.headlines(growth_headlines(growth))
     add_how_tested(report, growth)
-    add_growth_errors(report, growth, {"predicted": "LSTM", **BASELINES}, "Errors of the forecasts.")
+    if is_chosen:
+        report.paragraph(_how_chosen(growth))
+        labels = {"predicted": "The best so far, in each fold", **labels}
+    add_growth_errors(report, growth, labels, "Errors of the forecasts.")
     add_tested_changes(report, growth)
     add_drivers(report, growth)
+    add_quality(report, growth.checked, growth.quality)
     describe_record(report.methods, growth.logged)
+    describe_quality(report.methods, growth.checked, growth.quality, growth.control)
     describe_growth(report.methods, growth)
-    describe_software(report.methods, growth.settings.seed, has_network=True)
+    describe_software(report.methods, growth.settings.seed, has_network="network" in growth.errors)
     report.write(output)
+
+
+def _how_chosen(growth: Growth) -> str:
+    winner = f"Over all folds, {MODEL_NAMES[growth.model]} did best."
+    if set(growth.fold_models) == {growth.model}:
+        return f"{winner} It was also chosen before each fold began, so its error is not flattered by the choice."
+    chosen = ", then ".join(MODEL_NAMES[name] for name, _ in groupby(growth.fold_models))
+    return (
+        f"{winner} A winner's own score is flattered by the choice, so the RMSE above and the predicted values are "
+        f"those of the model that led before each fold began: {chosen}."
+    )
 
 
 def _skill(growth: Growth, name: str) -> float:
@@ -43,8 +65,9 @@ def _skill(growth: Growth, name: str) -> float:
 
 
 def growth_headlines(growth: Growth) -> list[tuple[str, str, str]]:
+    unit = growth.logged.units[growth.logged.fields[0]]
     return [
-        ("RMSE of the stem's change", figure_text(growth.errors["predicted"].rmse), ""),
+        (f"RMSE of the stem's {response_name(growth)}", figure_text(growth.errors["predicted"].rmse), unit),
         ("Skill over persistence", fixed_text(_skill(growth, "predicted"), 2), ""),
     ]
 
@@ -52,14 +75,13 @@ def growth_headlines(growth: Growth) -> list[tuple[str, str, str]]:
 def add_how_tested(report: Report, growth: Growth) -> None:
     behind = duration(growth.cases.behind * growth.logged.step)
     concurrent = " and the weather during it" if growth.settings.concurrent else ""
-    if np.isnan(growth.errors["predicted"].mape):
-        mape = NO_MAPE
-    else:
+    mape = NO_MAPE
+    if not np.isnan(growth.errors["predicted"].mape):
         mape = "MAPE is a share of the stem's whole size, so it is small for any model."
     report.paragraph(
-        f"The models predict the change from the {behind} before{concurrent}. Each was tested on later times than it "
-        "learnt from, and only where both ends were observed with no jump between. Skill is the share of "
-        "persistence's squared error that a model removes. MASE is the MAE over the stem's mean change in one step, "
+        f"The models predict the {response_name(growth)} from the {behind} before{concurrent}. Each was tested on "
+        "later times than it learnt from, and only where both ends were observed with no jump between. Skill is the "
+        "share of persistence's squared error that a model removes. MASE is the MAE over the mean change in one step, "
         f"so it grows with the horizon. {mape}"
     )
 
@@ -73,12 +95,15 @@ def add_growth_errors(report: Report, growth: Growth, labels: Mapping[str, str],
 
 def add_tested_changes(report: Report, growth: Growth) -> None:
     forecasts, cases = growth.forecasts, growth.cases
-    changes = pd.DataFrame({"Observed": forecasts.observed, "Predicted": forecasts.predicted})
-    times = growth.logged.times(np.arange(cases.starts[-len(changes)], cases.starts[-1] + 1) + cases.ahead)
-    lines = changes.sub(forecasts.persistence, axis=0).set_axis(forecasts.time).reindex(times)
-    lines = lines.ffill(limit=int(np.diff(cases.starts).min()))
-    chart = over_time(times, {key: lines[key].to_numpy() for key in lines}, "Change")
-    report.figures((chart, f"The tested changes of {growth.logged.fields[0]}."))
+    lines = pd.DataFrame({"Observed": forecasts.observed, "Predicted": forecasts.predicted})
+    if growth.settings.response == "size":
+        lines = lines.sub(forecasts.persistence, axis=0)
+    times = growth.logged.times(np.arange(cases.starts[-len(lines)], cases.starts[-1] + 1) + cases.ahead)
+    lines = lines.set_axis(forecasts.time).reindex(times).ffill(limit=int(np.diff(cases.starts).min()))
+    name, stem = response_name(growth), growth.logged.fields[0]
+    label = charts.with_unit(name.capitalize(), growth.logged.units[stem])
+    chart = over_time(times, {key: lines[key].to_numpy() for key in lines}, label)
+    report.figures((chart, f"The tested {name} of {stem}."))
 
 
 def _with_few_ticks(chart: Figure) -> Figure:
@@ -90,11 +115,15 @@ def _with_few_ticks(chart: Figure) -> Figure:
 def add_drivers(report: Report, growth: Growth, answers_to: str = "") -> None:
     """`answers_to` ends the captions of the two summary charts."""
     cases, effects = growth.cases, growth.effects
-    if effects is None:
-        return
     report.heading("Drivers")
+    if effects is None:
+        report.paragraph(
+            f"No driver explains anything here: no model that used them did better than {MODEL_NAMES[growth.model]}. "
+            "Try other drivers, another HORIZON, or CONCURRENT."
+        )
+        return
     report.paragraph(
-        "SHAP values of a network trained on the whole record. They describe the model, not causes."
+        f"SHAP values of {MODEL_NAMES[growth.model]}, trained on the whole record. They describe the model, not causes."
     )
     ranking = ranked_drivers(cases, effects)
     top = ranking[:_MAX_RANKED_DRIVERS]

@@ -161,7 +161,7 @@ def _add_growth_tables(report: Report, growth: Growth, ablations: bool, rivals: 
         add_growth_errors(
             report, growth, labels, "The growth network and its ablations (the study's Table 3)."
         )
-    labels = {"predicted": "L²", **(GROWTH_RIVALS if rivals else {}), **BASELINES}
+    labels = {"network": "L²", **(GROWTH_RIVALS if rivals else {}), **BASELINES}
     part = "" if rivals else "part of "
     add_growth_errors(
         report, growth, labels, f"The growth models and three baselines ({part}the study's Table 6)."

@@ -1,11 +1,19 @@
-"""The sensor study, with its networks' training cut short. `test_networks.py` and `test_loggers.py` train them fully."""
+"""The sensor study, with its networks' training cut short. Other tests train them in full."""
 
 import numpy as np
 import pandas as pd
 import pytest
 from support.files import report_text
 
-from foreststock.common.inputs import Filling, GrowthSettings, Logger, ReportOutput, TableInput, TableOutput
+from foreststock.common.inputs import (
+    Filling,
+    GrowthSettings,
+    Logger,
+    QualityControl,
+    ReportOutput,
+    TableInput,
+    TableOutput,
+)
 from foreststock.engine.jobs.fillgaps import fillgaps
 from foreststock.engine.jobs.sensorstudy import sensorstudy
 from foreststock.engine.loggers import factorisation, growth, growth_models
@@ -22,7 +30,7 @@ from foreststock.engine.learners.kernels import torch_training
 from foreststock.engine.loggers import growth_network, growth_rivals, repair_network
 
 CHANNELS = ["light_w_m2", "soil_moisture", "stem_mm"]
-SETTINGS = GrowthSettings(horizon=6, lookback=3, jump=9)
+SETTINGS, CONTROL = GrowthSettings(horizon=6, lookback=3, model="network"), QualityControl(jump=9)
 GAPPY, TRUTH = (logger_table(40, has_gaps=has_gaps).frame for has_gaps in (True, False))
 
 
@@ -71,6 +79,7 @@ def study(tmp_path, monkeypatch):
             logger_of(frame, tmp_path),
             "stem_mm",
             SETTINGS,
+            CONTROL,
             filled,
             forecasts=forecasts,
             report=report,
@@ -152,8 +161,8 @@ def test_no_fill_has_seen_its_hidden_values(tmp_path):
 def test_no_forecast_has_seen_its_future_or_a_filled_value(tmp_path):
     def forecasts_of(frame):
         series = read_series(logger_of(frame, tmp_path), "stem_mm")
-        modelled = growth.model_growth(series, SETTINGS, False, list(GROWTH_RIVALS))
-        return modelled.forecasts.set_index("time").drop(columns="observed")
+        modelled = growth.model_growth(series, SETTINGS, CONTROL, False, list(GROWTH_RIVALS))
+        return modelled.forecasts.set_index("time").drop(columns=["observed", "model"])
 
     flags = GAPPY[CHANNELS].isna().astype(int).add_suffix("_filled")
     changed = GAPPY.fillna(TRUTH).join(flags)

@@ -1,53 +1,27 @@
-"""What drives a stem's growth."""
+"""What drives a stem's growth. The engine's `test_growth_models.py` trains the network."""
 
 import pandas as pd
-from support.files import report_text, table_of
-from support.processing import Log, frame_of, run
-from support.worker import need_torch
+import pytest
+from support.files import report_table, table_of
+from support.processing import Log, run
 
 from foreststock.engine.synthetic.logger import logger_table
 
-CHANNELS = ["stem_mm", "air_c", "soil_moisture", "light_w_m2", "wind_m_s"]
+
+def test_jump_says_which_steps_are_resets(tmp_path):
+    frame = logger_table(30, has_gaps=False).frame
+    frame.loc[500:, "stem_mm"] -= 5
+    given = {"INPUT": table_of(tmp_path / "s.csv", **frame), "TARGET": "stem_mm", "MODEL": "linear"}
+    log, quiet = Log(), {"REPORT": None, "IMPORTANCE": None}
+    assert run("growth", log, **given, **quiet)["RMSE"] < 0.05 and "1 jumps" in log.text
+    assert run("growth", **given, **quiet, JUMP=9)["RMSE"] > 1
 
 
-def test_growth_finds_the_known_drivers_and_ignores_a_reset(tmp_path):
-    need_torch()
-    frame, log = logger_table().frame, Log()
-    frame.loc[3000:, "stem_mm"] -= 5
-    result = run("growth", log, INPUT=table_of(tmp_path / "s.csv", **frame), TARGET="stem_mm")
-    drivers = frame_of(result["IMPORTANCE"]).set_index("driver").mean_abs_shap.drop("its own recent change")
-    assert list(drivers.index[:2]) == ["soil_moisture", "air_c"] and drivers.iloc[2] < drivers.iloc[1] / 2
-    assert result["RMSE"] < 0.2 * result["PERSISTENCE_RMSE"] < 0.03 and "1 jumps" in log.text
-    assert "Steady trend" in report_text(result)
-
-
-def test_growth_has_not_seen_the_future(tmp_path):
-    need_torch()
-    frame, forecasts = logger_table(40).frame, []
-    plain = {
-        "LSTM_LAYERS": 1,
-        "FEATURE_ATTENTION": False,
-        "TEMPORAL_ATTENTION": False,
-        "REPORT": None,
-        "IMPORTANCE": None,
-    }
-    for _ in range(2):
-        path = table_of(tmp_path / "s.csv", **frame)
-        run("growth", INPUT=path, TARGET="stem_mm", JUMP=9, OUTPUT=tmp_path / "f.csv", **plain)
-        forecasts.append(pd.read_csv(tmp_path / "f.csv", parse_dates=["time"]).set_index("time").predicted)
-        frame.loc[600:, CHANNELS] += 1
-    is_same = forecasts[0] == forecasts[1]
-    assert is_same[: frame.time[623]].all() and not is_same[frame.time[624] :].any()
-
-
-def test_growth_beats_persistence_at_loetschental(data):
-    need_torch()
-    result = run(
-        "growth",
-        INPUT=data / "loetschental/hourly.csv",
-        TIME_FIELD="time",
-        TARGET="stem_diameter_mm",
-        REPORT=None,
-        IMPORTANCE=None,
-    )
-    assert result["RMSE"] < result["PERSISTENCE_RMSE"]
+def test_the_linear_model_beats_persistence_at_loetschental(data, tmp_path):
+    given = {"INPUT": data / "loetschental/hourly.csv", "TARGET": "stem_diameter_mm", "CONCURRENT": True}
+    result = run("growth", **given, MODEL="linear", RESPONSE="deficit", OUTPUT=tmp_path / "f.csv")
+    forecasts = pd.read_csv(tmp_path / "f.csv")
+    error = ((forecasts.predicted - forecasts.observed) ** 2).mean() ** 0.5
+    assert result["RMSE"] == pytest.approx(error) and error < 0.9 * result["PERSISTENCE_RMSE"]
+    assert report_table(result["REPORT"], "Errors of the").RMSE["Linear model"] == pytest.approx(error, 1e-3)
+    assert result["MODEL_USED"] == "linear" and "network" not in forecasts

@@ -133,6 +133,7 @@ def test_the_newer_algorithms_reports_have_methods_and_references_too():
     """The test above checks the released ones. A new algorithm with a REPORT needs its parameters here."""
     stock = {**released.PLOTS, **released.IMAGE, **released.QUICK, "TARGET": "volume_m3_ha"}
     newer = {"mapstudy": {**stock, "STUDY": "stands", "DEM": "dem.tif"}}
+    newer["dendrometer"] = {"INPUT": "logger.csv"}
     skipped = {*released.jobs(), "sensorstudy"}  # its networks take too long to train for this alone
     for algorithm in QgsApplication.processingRegistry().providerById("foreststock").algorithms():
         name, is_chain = algorithm.name(), isinstance(algorithm, QgsProcessingModelAlgorithm)

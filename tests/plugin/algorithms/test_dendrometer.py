@@ -1,0 +1,19 @@
+"""Dendrometers in QGIS. The engine's tests have the known answers."""
+
+import pandas as pd
+import pytest
+from support.files import report_text
+from support.processing import frame_of, run
+
+
+def test_a_long_table_runs_as_it_is(data, tmp_path):
+    path = data / "loetschental/radius_2008_2010.csv"
+    result = run("dendrometer", INPUT=path, OUTPUT=tmp_path / "series.csv")
+    steps, logged = pd.read_csv(result["OUTPUT"], low_memory=False), pd.read_csv(path)
+    pd.testing.assert_series_equal(steps.reading, logged.value, check_names=False)
+    # The spikes of 2008 reach 3,000 µm, and the sensor was reset by 2,000 µm in June 2010.
+    assert steps.maximum[steps.time < "2009"].max() < 2500 and steps.corrected.diff().abs().max() < 600
+    seasons, days = frame_of(result["SEASONS"]).set_index("year"), frame_of(result["DAILY"])
+    assert result["TREES"] == 1 and set(seasons.tree) == {"LOT_N13Ad_S1"} and len(days) == 1096
+    assert seasons.growth_recorded[2008] == pytest.approx(1100, abs=150)
+    assert "Knüsel et al. 2021" in report_text(result)
