@@ -28,11 +28,10 @@ class Dendrometer(LoggerAlgorithm):
                 argument="channels",
             ),
             Field(
-                "TREE_FIELD",
+                "STATION_FIELD",
                 "Tree",
                 "If the trees share one field of sizes. By default a field such as series or tree_id.",
                 parent="INPUT",
-                argument="station_field",
             ),
         ),
         Group(

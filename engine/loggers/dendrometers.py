@@ -22,6 +22,7 @@ from .stems import without_fills
 from .zero_growth import SHORT_GAP, Stem, ZeroGrowth, step_seconds, zero_growth
 
 FROST_BELOW = 5.0  # °C; treenetproc's default, since a stem shrinks shortly before and after a frost too
+_LONG_ROWS_PER_TIME = 1.2  # on average; our own choice
 _MIN_READINGS = 10  # of a tree; our own choice
 _TO_RADIUS = {"none": 1.0, "diameter": 1 / 2, "circumference": 1 / (2 * np.pi)}
 _TREE_FIELD = re.compile(r"(?i)(?:series|tree|dendro(?:meter)?|sensor)[_ .]?(?P<id>id|no|nr|name|code)?")
@@ -91,11 +92,13 @@ def analyse_dendrometers(
     return Dendrometers(series, settings, control, quality, trees, first_month, all_days, all_seasons)
 
 
-def _tree_field(table: Table) -> str:
-    """A field such as `series` or `tree_id`, unless it holds readings."""
+def _tree_field(table: Table, seconds: np.ndarray) -> str:
+    """A field such as `series` or `tree_id`. A plain `tree` of numbers may hold readings, unless times repeat."""
+    is_long = len(seconds) > _LONG_ROWS_PER_TIME * len(np.unique(seconds))
     for name in table.every_field():
-        if (match := _TREE_FIELD.fullmatch(name)) and (match["id"] or not table.holds_numbers(name)):
-            feedback.info(f"“{name}” is taken to name the trees (TREE_FIELD).")
+        match = _TREE_FIELD.fullmatch(name)
+        if match and (match["id"] or is_long or not table.holds_numbers(name)):
+            feedback.info(f"“{name}” is taken to name the trees (STATION_FIELD).")
             return name
     return ""
 

@@ -181,10 +181,12 @@ class _Year:
         )
 
     def _has_rest(self, rows: np.ndarray) -> bool:
-        seconds, maximum = self._seconds[rows], self._maximum[rows]
-        later = np.searchsorted(seconds, seconds + REST)
-        is_inside = later < len(rows)
-        return bool((maximum[later[is_inside]] - maximum[is_inside] <= NEGLIGIBLE_SHARE * self._total).any())
+        """Whether the stem was seen to stand still for long enough, within these readings."""
+        seconds, maximum, doubts = self._seconds[rows], self._maximum[rows], self._after_gaps[rows].cumsum()
+        ends = np.searchsorted(seconds, seconds + REST)
+        starts = np.flatnonzero(ends < len(rows))
+        is_still = maximum[ends[starts]] - maximum[starts] <= NEGLIGIBLE_SHARE * self._total
+        return bool((is_still & (doubts[ends[starts]] == doubts[starts])).any())
 
 
 def _row(season: _Season, days: pd.DataFrame, summer: pd.DataFrame) -> dict[str, Any]:
@@ -194,8 +196,8 @@ def _row(season: _Season, days: pd.DataFrame, summer: pd.DataFrame) -> dict[str,
         "growth": season.growth_recorded if season.is_whole else np.nan,
         "start": start,
         "end": end,
-        "start_doy": start.dayofyear,
-        "end_doy": end.dayofyear,
+        "start_doy": start.day_of_year,
+        "end_doy": end.day_of_year,
         "length_days": season.end // DAY - season.start // DAY + 1,
         "summer_twd_mean": summer.twd_mean.mean(),
         "summer_twd_max": summer.twd_max.max(),

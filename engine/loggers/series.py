@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, replace
 
 import numpy as np
@@ -122,7 +122,10 @@ def as_times(seconds: np.ndarray) -> np.ndarray:
     return np.round(seconds).astype("datetime64[s]").astype("datetime64[ns]")
 
 
-def read_series(settings: Logger, first_field: str = "") -> Series:
+def read_series(
+    settings: Logger, first_field: str = "", find_station: Callable[[Table, np.ndarray], str] = lambda *_: ""
+) -> Series:
+    """Unless the settings name the stations' field, `find_station` gets the table and its rows' times."""
     with feedback.step(0, 0.5):
         table, layout = read_logger_file(settings.input)
     timed = _time_fields(table, layout, settings.time_field)
@@ -134,7 +137,7 @@ def read_series(settings: Logger, first_field: str = "") -> Series:
     order = layout.date_order if settings.date_order == "auto" else settings.date_order
     seconds = read_times(table, timed, order).round()
     feedback.progress(0.65)
-    station = table.find(settings.station_field) if settings.station_field else ""
+    station = table.find(settings.station_field) if settings.station_field else find_station(table, seconds)
     station_of, stations = _stations(table, station)
     measured = measured_fields(table, layout, [*timed, station])
     if (is_copy := _is_copy(table, measured, seconds, station_of)).any():

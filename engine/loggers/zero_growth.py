@@ -89,27 +89,33 @@ def zero_growth(stem: Stem, step: int, settling_days: int, in_hindsight: bool) -
     for start, end in zip(starts, [*starts[1:], len(maximum)]):
         sizes, seconds = stem.sizes[start:end], stem.seconds[start:end]
         maximum[start:end] = np.maximum.accumulate(sizes)
-        peaks = seconds[sizes == maximum[start:end]]
-        is_settled[start:end] = seconds >= _settling_time(peaks, step, settling_days, in_hindsight)
+        is_peak = sizes == maximum[start:end]
+        settled = _settling_time(seconds[is_peak], sizes[is_peak], step, settling_days, in_hindsight)
+        is_settled[start:end] = seconds >= settled
     is_counted = np.roll(is_settled, 1) & ~stem.is_restart
     return ZeroGrowth(stem, maximum, is_settled, np.where(is_counted, maximum - np.roll(maximum, 1), 0))
 
 
-def _settling_time(peaks: np.ndarray, step: int, settling_days: int, in_hindsight: bool) -> float:
-    """From when the maximum is true, given the times at which the stem stood at it. The rule is our own.
+def _settling_time(
+    times: np.ndarray, peaks: np.ndarray, step: int, settling_days: int, in_hindsight: bool
+) -> float:
+    """From when the maximum is true, given when the stem stood at it, and its sizes then. The rule is our own.
 
     A record may begin in frost or drought, and the refilling would pass for growth. But refilling takes a few days,
     and growth goes on: so the stem must reach a maximum on `settling_days` days, with no rest between them.
     """
     needed = max(int(np.ceil(settling_days * DAY / max(step, DAY))), 1)
-    days, firsts = np.unique(peaks // DAY, return_index=True)
+    days, firsts = np.unique(times // DAY, return_index=True)
     places = np.arange(len(days))
     follows_rest = np.diff(days, prepend=days[0]) * DAY > REST + step
     run_starts = np.maximum.accumulate(np.where(follows_rest, places, 0))
     settled = np.flatnonzero(places - run_starts + 1 == needed)
     if not len(settled):
         return np.inf
-    run_start = run_starts[settled[0]]
-    if in_hindsight and run_start:  # the growth began from a rest, and only its first day may be refilling
-        return float(peaks[firsts[run_start + 1] - 1])
-    return float(peaks[firsts[settled[0]]])
+    run_start, proof = run_starts[settled[0]], firsts[settled[0]]
+    if in_hindsight and run_start:
+        # The run began from a rest. If the stem then gained even more, all but its first day was growth.
+        onset, later = firsts[run_start + 1] - 1, np.searchsorted(times, times[proof] + REST, "right") - 1
+        if peaks[later] - peaks[proof] >= peaks[proof] - peaks[onset]:
+            return float(times[onset])
+    return float(times[proof])

@@ -74,10 +74,11 @@ def stand_chart(days: pd.DataFrame, unit: str) -> Figure:
     figure, panels = _panels([charts.with_unit(name, unit) for name in names.values()], [1.9, 1.7, 1.7])
     by_date = days.groupby("date")[list(names)]
     low, median, high = (by_date.quantile(share).asfreq("D") for share in (_SPREAD[0], 0.5, _SPREAD[1]))
+    times = median.index.to_numpy()
     band = f"{_SPREAD[0]:.0%} to {_SPREAD[1]:.0%} of the trees"
     for axes, name, colour in zip(panels, names, [charts.BROWN, _BLUE, charts.GREY]):
-        axes.fill_between(median.index, low[name], high[name], color=colour, alpha=0.25, lw=0, label=band)
-        axes.plot(median.index, median[name], color=colour, linewidth=0.9, label="Median")
+        axes.fill_between(times, low[name].to_numpy(), high[name].to_numpy(), color=colour, alpha=0.25, lw=0, label=band)
+        axes.plot(times, median[name].to_numpy(), color=colour, linewidth=0.9, label="Median")
     _legend_above(panels[0])
     return figure
 

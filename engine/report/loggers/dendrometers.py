@@ -170,7 +170,7 @@ def _describe(methods: Methods, found: Dendrometers) -> None:
     if settings.settling_days > 1:
         methods.add(
             f"Both were left blank until the stem had reached a maximum on {settings.settling_days} days with no "
-            f"break of over {rest}; if it had rested before, they counted from the first of these."
+            f"break of over {rest}; if it had rested before and grew on, they counted from the first of these."
         )
     methods.add(
         "No filled value was used.",

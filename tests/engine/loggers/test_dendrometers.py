@@ -23,7 +23,9 @@ def analyse(tmp_path):
     def call(frame, check=False, stems=(), **settings):
         frame.drop(columns=["grown", "deficit"], errors="ignore").to_csv(tmp_path / "in.csv", index=False)
         logger = Logger(TableInput(str(tmp_path / "in.csv"), "stand"), channels=list(stems))
-        return dendrometers.analyse_dendrometers(logger, DendrometerSettings(**settings), QualityControl(check))
+        return dendrometers.analyse_dendrometers(
+            logger, DendrometerSettings(**settings), QualityControl(check)
+        )
 
     return call
 
@@ -55,23 +57,27 @@ def test_a_known_stem_with_a_spike_and_a_reset(analyse):
     assert season_of(found) == pytest.approx([2000, 125, 215], abs=1.5, rel=0.015)
     days = found.days.set_index("date")
     assert (days.amplitude - truth.deficit.resample("D").max())["2022-09":].abs().max() < 3
-    assert (days.hour_of_minimum == 15).mean() > 0.9 and days.growth["2022-07"].mean() == pytest.approx(20, 0.01)
+    assert (days.hour_of_minimum == 15).mean() > 0.9 and days.growth["2022-07"].mean() == pytest.approx(
+        20, 0.01
+    )
 
 
 @pytest.mark.parametrize("seed", range(3))
 def test_a_plain_loop_gives_the_same(analyse, seed):
     """It follows treenetproc's documented `max`, `twd`, `gro_yr`, `gro_start` and `gro_end`."""
     rng, times = np.random.default_rng(seed), pd.date_range("2020-01-01", "2021-12-31 21:00", freq="3h")
-    sizes = rng.normal(1, 4, len(times)).cumsum().round(1)
+    sizes = rng.normal(2, 4, len(times)).cumsum().round(1)
     found = analyse(pd.DataFrame({"time": times, "size": sizes}), settling_days=0, year_start="january")
     highest, rows, by_day, by_year = sizes[0], [], {}, {}
     for time, size in zip(times, sizes):
         rise, highest = max(size - highest, 0), max(size, highest)
         grown = by_year.setdefault(time.year, [(0, 0)])
-        grown.append((grown[-1][0] + rise, time.dayofyear))
+        grown.append((grown[-1][0] + rise, time.day_of_year))
         by_day.setdefault(time.date(), []).append((size, rise, highest - size))
         rows.append((highest, highest - size, rise, grown[-1][0]))
-    np.testing.assert_allclose(steps_of(found)[["maximum", "twd", "growth_step", "growth_year"]], rows, atol=1e-8)
+    np.testing.assert_allclose(
+        steps_of(found)[["maximum", "twd", "growth_step", "growth_year"]], rows, atol=1e-8
+    )
     days = [
         (min(size), max(size), max(size) - min(size), sum(rise), min(twd), max(twd))
         for size, rise, twd in (zip(*day) for day in by_day.values())
@@ -86,7 +92,9 @@ def test_a_plain_loop_gives_the_same(analyse, seed):
 
 def test_growth_in_a_gap_counts_in_the_total_but_on_no_day(analyse):
     """The gap ends in a dry spell, so its growth shows only with the rain three days later."""
-    logged = changed(changed(YEAR, "2022-06-01", "2022-06-11 15:00", np.nan), "2022-06-11", "2022-06-14", -400)
+    logged = changed(
+        changed(YEAR, "2022-06-01", "2022-06-11 15:00", np.nan), "2022-06-11", "2022-06-14", -400
+    )
     found = analyse(logged)
     steps, days = steps_of(found), found.days.set_index("date")
     assert season_of(found) == [2000, 125, 215] and found.seasons.growth_in_gaps[0] >= 200
@@ -123,10 +131,16 @@ def test_a_season_is_dated_only_where_the_record_shows_it(analyse, first, last, 
 
 def test_a_thaw_at_the_start_of_the_record_is_not_growth(analyse):
     frozen = np.interp(YEAR.index / 24, [0, 1, 50, 53], [300, 500, 500, 0])
-    found = analyse(YEAR.assign(size=YEAR["size"] - frozen - (YEAR.index % 2000 > 48) * (YEAR.index < 2880)))
+    found = analyse(YEAR.assign(size=YEAR["size"] - frozen))
     steps = steps_of(found)
     assert season_of(found) == pytest.approx([2000, 125, 215], abs=1, rel=0.011)
     assert steps.twd[:"2022-02-22"].isna().all() and "not yet known" in steps.note.iloc[100]
+
+
+def test_growth_that_follows_a_rest_counts_from_its_second_day(analyse):
+    """The stem stays just under its first reading until it grows."""
+    found = analyse(changed(YEAR, "2022-01-02", "2022-05-01", -10))
+    assert season_of(found) == [1980, 126, 216] and "counts from 2022-05-01" in found.seasons.note[0]
 
 
 def test_growth_across_a_reset_in_a_gap_is_unknown(analyse):
@@ -152,7 +166,10 @@ def test_a_southern_year_starts_in_july(analyse):
     found = analyse(stem_record("2021-07-01", "2023-07-01", season=(305, 39), step="3h"))
     seasons = found.seasons.set_index("year")
     assert seasons.growth.to_dict() == {2021: 2000, 2022: 2000}
-    assert [seasons.start[2022], seasons.end[2022]] == [pd.Timestamp("2022-11-05"), pd.Timestamp("2023-02-03")]
+    assert [seasons.start[2022], seasons.end[2022]] == [
+        pd.Timestamp("2022-11-05"),
+        pd.Timestamp("2023-02-03"),
+    ]
     assert 40 < seasons.summer_twd_max[2022] <= 120
 
 
@@ -165,7 +182,9 @@ def test_readings_a_day_apart_give_growth_but_no_amplitude(analyse):
 def test_wide_and_long_tables_give_the_same_trees_and_frost(analyse):
     part = YEAR[3000:3600]
     air = np.where(part.time.dt.day == 20, -2, 10) + part.index % 24 / 10
-    wide = pd.DataFrame({"time": part.time, "stem1": part["size"], "stem2": 2 * part["size"], "air_temp": air})
+    wide = pd.DataFrame(
+        {"time": part.time, "stem1": part["size"], "stem2": 2 * part["size"], "air_temp": air}
+    )
     found = analyse(wide.assign(vpd=1.5), to_radius="diameter")
     long = analyse(wide.melt("time", var_name="series"), to_radius="diameter")
     pd.testing.assert_frame_equal(found.days, long.days)

@@ -131,7 +131,11 @@ def test_growth_has_not_seen_the_future(series_of, without_torch, response):
     )
     is_same = (first == second).drop(columns="observed").all(axis=1)
     assert len(is_same[: frame.time[1023]]) > 100
-    assert is_same[: frame.time[1023]].all() and is_same[frame.time[1024] :].mean() < 0.5 and not is_same[frame.time[1024]]
+    assert (
+        is_same[: frame.time[1023]].all()
+        and is_same[frame.time[1024] :].mean() < 0.5
+        and not is_same[frame.time[1024]]
+    )
 
 
 @pytest.mark.parametrize("response", ["growth", "deficit"])
