@@ -77,7 +77,9 @@ def stand_chart(days: pd.DataFrame, unit: str) -> Figure:
     times = median.index.to_numpy()
     band = f"{_SPREAD[0]:.0%} to {_SPREAD[1]:.0%} of the trees"
     for axes, name, colour in zip(panels, names, [charts.BROWN, _BLUE, charts.GREY]):
-        axes.fill_between(times, low[name].to_numpy(), high[name].to_numpy(), color=colour, alpha=0.25, lw=0, label=band)
+        axes.fill_between(
+            times, low[name].to_numpy(), high[name].to_numpy(), color=colour, alpha=0.25, lw=0, label=band
+        )
         axes.plot(times, median[name].to_numpy(), color=colour, linewidth=0.9, label="Median")
     _legend_above(panels[0])
     return figure
