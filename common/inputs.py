@@ -384,7 +384,7 @@ class Logger:
 class QualityControl:
     check: bool = True
     unchecked: list[str] = field(default_factory=list)
-    spike: float = 7.0
+    spike: float = 5.0
     jump: float | None = None
 
 

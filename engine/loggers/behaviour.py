@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import numpy as np
+import pandas as pd
 
 from ...common.units import DAY
 
@@ -56,7 +57,7 @@ def is_like_rain(column: np.ndarray, step: int) -> bool:
 def is_like_stem(column: np.ndarray, step: int) -> bool:
     """It shrinks and swells each day, and grows by many days' swings. Soil water falls between its sudden rises."""
     days = _whole_days(column, step)
-    if len(days) < 10 * _MIN_DAYS or np.median(days) <= 100:  # which rules out a percentage, or °C
+    if len(days) < 10 * _MIN_DAYS or np.ptp(days.mean(axis=1)) <= 100:  # as in µm; not in %, K or hPa
         return False
     changes = np.diff(days, axis=1)
     course = np.median(changes, axis=0)
@@ -64,8 +65,9 @@ def is_like_stem(column: np.ndarray, step: int) -> bool:
     swing = np.median(np.ptp(days, axis=1))
     if min(swelling, shrinking) <= 0.15 * swing or swelling < 0.7 * shrinking:
         return False
-    daily = np.diff(np.median(days, axis=1))
-    is_sudden = np.abs(daily) > 4 * swing  # resets, or wetting fronts
-    growth = daily[~is_sudden].sum()
-    rise, fall = np.quantile(daily, 0.98), -np.quantile(daily, 0.02)
-    return bool(growth > 5 * swing and rise < 2 * max(fall, swing))
+    levels = pd.Series(np.median(days, axis=1))
+    fall, rise = levels.diff().quantile([0.02, 0.98])
+    trend = np.diff(levels.rolling(31, min_periods=1, center=True).median())  # without frost
+    grown = np.cumsum(np.where(np.abs(trend) < 4 * swing, trend, 0))  # and without resets
+    gain, loss = (grown - np.minimum.accumulate(grown)).max(), (np.maximum.accumulate(grown) - grown).max()
+    return bool(gain > max(5 * swing, 1.5 * loss) and rise < 2 * max(-fall, swing))

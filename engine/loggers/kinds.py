@@ -46,7 +46,7 @@ _NAMES = [  # the first that matches counts
     (Kind.SOIL_WATER, r"\b(swc|vwc|sm|theta)\b|water content|moist|含水"),
     (Kind.SOIL_WATER, rf"(?=.*({_SOIL}))(?=.*(water|feucht|humid|湿度|水分))"),
     (Kind.HUMIDITY, r"^(?!.*(abs|specific)).*(\brh\b|humid|rel ?hum|feuchte|湿度)"),
-    (Kind.WIND, r"\bws\b|wind ?(speed|spd|geschw)|^wind\b|gust|vitesse (du )?vent|风速"),
+    (Kind.WIND, r"\bws\b|wind ?(speed|spd|geschw)|^wind\b|\bgust|vitesse (du )?vent|风速"),
     (Kind.RAIN, r"\brain|precip|\b(prcp|prec|ppt)\b|^p( f| era| mm|( \d)*$)|throughfall"),
     (Kind.RAIN, r"niederschlag|\bregen|pluie|降[水雨]|雨量"),
     (Kind.PRESSURE, r"^(?!.*(vapo|dampf|水汽))(^pa\b|^bp\b|.*(baro|press(ure|ion)|\bpatm|luftdruck|气压))"),

@@ -18,6 +18,7 @@ from .record import Record
 JUMP_FACTOR, JUMP_QUANTILE = 4, 0.95  # of the changes from step to step
 _MEMORY = 60 * DAY  # in which a stem recovers from frost or drought
 _SHORTEST_THAW = 2 * HOUR
+_SHARE_BESIDE = 0.12  # of a change, in a step beside it
 _GAP_FACTOR = 1.5
 _MAX_SAMPLE = 5_000
 
@@ -52,7 +53,7 @@ def find_jumps(
     jumps = np.zeros(len(record.changes))
     for at in np.flatnonzero(is_large & is_direct).tolist():
         feedback.check_cancelled()
-        if is_given or not _is_own_movement(record, at, limit):
+        if is_given or not _is_own_movement(record, at, limit, jumps):
             near = slice(max(at - 2, 0), at + 3)
             ordinary = record.changes[near][~is_large[near] & is_direct[near]]
             jumps[at] = record.changes[at] - (ordinary.mean() if len(ordinary) else 0)
@@ -69,20 +70,25 @@ def find_jumps(
     return Jumps(record.steps[found + 1], jumps[found], float(limit))
 
 
-def _is_own_movement(record: Record, at: int, limit: float) -> bool:
+def _is_own_movement(record: Record, at: int, limit: float, jumps: np.ndarray) -> bool:
     """Frost, thaw and rain take hours, and only take or give back water that the stem has at other times."""
     change, memory = record.changes[at], int(_MEMORY / record.step)
     near = np.arange(max(at - 2, 0), min(at + 3, len(record.changes)))
     near = near[(near != at) & (record.steps[near + 1] - record.steps[near] == 1)]
-    shares = np.sort(np.append(record.changes[near] / change, [0, 0]))[::-1]
-    if shares[1] > 0.2:  # in three steps or more; a reset within a mean's interval takes two
+    first, second = np.sort(np.append(record.changes[near] / change, [0, 0]))[:-3:-1]
+    # A reset within the interval of a mean takes two steps, but never three.
+    takes_two = first > _SHARE_BESIDE
+    if second > 0.2 or (takes_two and abs(change) < 2 * limit):
         return True
-    if change > 0:
-        full = record.readings[max(at - memory, 0) : at + 1].max()
-        is_water = record.readings[at + 1] < full + max(limit / 2, change / 4)
-    else:
-        is_water = record.readings[at + 1 : at + 1 + memory].max() > record.readings[at] + change / 4
-    return bool(is_water and (shares[0] > 0.12 or record.step >= _SHORTEST_THAW))
+    is_coarse = record.step >= _SHORTEST_THAW
+    if change < 0:  # frost, if a thaw gives it back
+        later = record.changes[at + 1 : at + 1 + memory]
+        return bool(is_coarse and (np.cumsum(later)[later > -change / 3] > -change / 2).any())
+    earlier = slice(max(at - memory, 0), at)
+    deficit = -np.cumsum((record.changes[earlier] - jumps[earlier])[::-1]).min(initial=0)
+    around = record.changes[max(at - 3 * record.period, 0) : at + 3 * record.period]
+    is_repeated = (around > max(limit, change / 1.5)).sum() > 2  # as when the stem freezes each night
+    return bool(change < deficit + max(limit / 2, change / 4) and (takes_two or is_coarse or is_repeated))
 
 
 def _jump_in_gap(stem: Record, at: int, span: int, change: float, limit: float) -> float:
@@ -93,8 +99,8 @@ def _jump_in_gap(stem: Record, at: int, span: int, change: float, limit: float) 
     reach = int(_MEMORY / 2 / stem.step) + lag
     nearby = np.arange(start - reach, end + reach, reach // _MAX_SAMPLE + 1)
     most = 0.0
-    for steps, quantile in ((everywhere, 0.98), (nearby, 0.995)):
-        moves = np.sign(change) * (stem.at(steps + lag) - stem.at(steps))
+    for steps, quantile in ((everywhere, 0.9), (nearby, 0.995)):
+        moves = np.abs(stem.at(steps + lag) - stem.at(steps))
         if len(moves := moves[~np.isnan(moves)]):
             most = max(most, np.quantile(moves, quantile))
     if change > 0:

@@ -31,6 +31,11 @@ class Record:
     def move(self, quantile: float) -> float:
         return float(self.moves[int(quantile * (len(self.moves) - 1))])
 
+    @cached_property
+    def spread(self) -> float:
+        """The range of the middle 98% of the readings."""
+        return float(np.ptp(np.quantile(self.readings, [0.01, 0.99])))
+
     @property
     def is_testable(self) -> bool:
         return len(self.readings) >= MIN_READINGS and len(self.moves) >= MIN_READINGS // 2

@@ -23,7 +23,7 @@ _WINDOW_HOURS = 2  # before and after the time of day
 _WINDOW_STEPS = 30  # before and after, in a daily or rarer record
 _NEAR_READINGS = 6  # before and after
 _MIN_SAMPLE = 8
-_FLOOR_QUANTILE = 0.7
+_LEAST_SHARE = 0.2
 _PASSES = 3  # a spike may hide a smaller one near it
 _CHUNK = 4096
 _ERRATIC_FACTOR, _ERRATIC_TURNS = 20, 6
@@ -38,7 +38,7 @@ def find_spikes(record: Record, kind: Kind, threshold: float) -> np.ndarray:
         found = np.zeros_like(is_spike)
         for width in range(1, MAX_WIDTH + 1):
             least = threshold * (1 if width <= _SHORT_WIDTH else _WIDE_FACTOR)
-            firsts, signs = _candidates(record, width, least)
+            firsts, signs = _candidates(record, width, least / 2 * _least_change(record, kind))
             for start in range(0, len(firsts), _CHUNK):
                 feedback.check_cancelled()
                 some = firsts[start : start + _CHUNK]
@@ -53,9 +53,13 @@ def find_spikes(record: Record, kind: Kind, threshold: float) -> np.ndarray:
     return is_spike
 
 
-def _candidates(record: Record, width: int, threshold: float) -> tuple[np.ndarray, np.ndarray]:
+def _least_change(record: Record, kind: Kind) -> float:
+    """The usual change is never taken to be less, however still the channel. Sunlight's moves are all by day."""
+    return record.move(0.2 if kind == Kind.SUNLIGHT else 0.7)
+
+
+def _candidates(record: Record, width: int, least: float) -> tuple[np.ndarray, np.ndarray]:
     """The first readings of the runs that are entered and left by large changes, and 1 for a peak or −1 for a dip."""
-    least = threshold / 2 * record.move(_FLOOR_QUANTILE)
     changes = np.concatenate([[np.nan], record.changes, [np.nan]])
     entries, exits = changes[:-width], -changes[width:]
     signs = np.sign(np.where(np.isnan(entries), exits, entries))
@@ -73,45 +77,48 @@ def _window(record: Record) -> np.ndarray:
 
 
 def _scores(record: Record, kind: Kind, firsts: np.ndarray, width: int, signs: np.ndarray) -> np.ndarray:
-    """The height of each run over its neighbours, plus that over the window's readings, in usual changes."""
-    count, lasts, up = len(record.readings), firsts + width - 1, signs[:, None]
+    """The height of each run over its neighbours, plus that over the window's readings, in usual changes.
+
+    Dips are turned over by their `signs`, so that all are peaks.
+    """
+    lasts, up = firsts + width - 1, signs[:, None]
     level = (record.readings[firsts[:, None] + np.arange(width)] * up).min(axis=1)
-    window = _window(record)
-    floor = np.maximum(record.move(_FLOOR_QUANTILE), _unrest(record, firsts, lasts))
-    heights, usuals, excesses = [], [], []
-    for ends, side in ((firsts, -1), (lasts, 1)):
-        neighbours = np.clip(ends + side, 0, count - 1)
-        span = np.abs(record.steps[neighbours] - record.steps[ends])
-        steps = record.steps[ends, None] + window
-        is_own = (steps >= record.steps[firsts, None] - 1) & (steps <= record.steps[lasts, None] + 1)
-        around = np.where(is_own, np.nan, record.at(steps)) * up
-        changes = np.abs(around - record.at(steps + side * span[:, None]) * up)
+    steps = record.steps[firsts + width // 2, None] + _window(record)
+    is_own = (steps >= record.steps[firsts, None] - 1) & (steps <= record.steps[lasts, None] + 1)
+    around = np.where(is_own, np.nan, record.at(steps))
+    lowest, highest = row_quantiles(around * up, 0.03, 0.97)
+    excess = np.nan_to_num(level - highest)
+    near_level, near_change = _neighbourhood(record, firsts, lasts)
+    heights, usuals = np.zeros((2, 2, len(firsts)))
+    for row, (ends, side) in enumerate([(firsts, -1), (lasts, 1)]):
+        neighbours = np.clip(ends + side, 0, len(record.readings) - 1)
+        spans = np.abs(record.steps[neighbours] - record.steps[ends])  # a neighbour may lie beyond a gap
+        changes = np.abs(around - record.at(steps + side * spans[:, None]))
         usual = row_quantiles(changes, USUAL_QUANTILE)[0]
         is_scarce = (~np.isnan(changes)).sum(axis=1) < _MIN_SAMPLE
-        usual[is_scarce] = np.fmax(usual, record.move(USUAL_QUANTILE) * np.sqrt(span))[is_scarce]
-        heights.append(np.where(span > 0, level - record.readings[neighbours] * signs, np.nan))
-        usuals.append(np.maximum(usual, floor))
-        excesses.append(level - row_quantiles(around, 0.98)[0])
-    height, excess = np.fmin(*heights), np.nan_to_num(np.fmin(*excesses))
-    scores = np.fmin(*(
-        (own + np.clip(excess, 0, np.maximum(own, 0))) / usual for own, usual in zip(heights, usuals)
-    ))  # fmt: skip
-    # After a wetting front or a thaw, the channel does not come back to where it was.
-    stays_away = np.abs(heights[0] - heights[1]) > np.maximum(height / 3, 2 * np.maximum(*usuals))
-    # At the record's ends, a spike is told from such a front only by its size.
-    scores[np.isnan(heights[0] + heights[1])] /= _WIDE_FACTOR
-    if kind == Kind.SUNLIGHT:  # clouds and gaps in them give anything between twilight and full sun
-        stays_away |= np.where(signs > 0, excess < height / 5, -level > height / 50)
-    return np.where(stays_away, 0, scores)
+        usual[is_scarce] = np.fmax(usual, record.move(USUAL_QUANTILE) * np.sqrt(spans))[is_scarce]
+        usuals[row] = np.maximum(usual, np.maximum(near_change, _least_change(record, kind)))
+        heights[row] = np.where(spans > 0, level - record.readings[neighbours] * signs, np.nan)
+    height = np.fmin(*heights)
+    scores = np.fmin(*((heights + np.clip(excess, 0, np.maximum(heights, 0))) / usuals))
+    # At the record's ends, only its size tells a spike from the start of a front.
+    scores[np.isnan(heights).any(axis=0)] /= _WIDE_FACTOR
+    is_front = np.abs(heights[0] - heights[1]) > np.maximum(height / 3, 2 * usuals.max(axis=0))  # wetting, or thaw
+    is_slight = height < _LEAST_SHARE * (highest - lowest)
+    is_between_spikes = level - near_level * signs < height / 2
+    # Clouds, and gaps in them, give anything between twilight and full sun.
+    is_cloud = (kind == Kind.SUNLIGHT) & np.where(signs > 0, excess < height / 5, -level > height / 50)
+    return np.where(is_front | is_slight | is_between_spikes | is_cloud, 0, scores)
 
 
-def _unrest(record: Record, firsts: np.ndarray, lasts: np.ndarray) -> np.ndarray:
-    """The upper quartile of the changes just before and after each run: a storm is not judged by a calm fortnight."""
-    reach = np.arange(1, _NEAR_READINGS + 1)
-    near = np.hstack([firsts[:, None] - 1 - reach, lasts[:, None] + reach])
-    is_inside = (near >= 0) & (near < len(record.changes))
-    sizes = np.where(is_inside, np.abs(record.changes.take(near, mode="clip")), np.nan)
-    return np.nan_to_num(row_quantiles(sizes, 0.7)[0])
+def _neighbourhood(record: Record, firsts: np.ndarray, lasts: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """The median of the readings beside each run, and a large change among them: a storm is not judged by a calm."""
+    reach = np.arange(1, _NEAR_READINGS + 2)
+    near = np.stack([firsts[:, None] - reach, lasts[:, None] + reach], axis=1)
+    is_inside = (near >= 0) & (near < len(record.readings))
+    readings = np.where(is_inside, record.readings.take(near, mode="clip"), np.nan)
+    changes = np.abs(np.diff(readings)).reshape(len(firsts), -1)
+    return row_quantiles(readings.reshape(len(firsts), -1), 0.5)[0], np.nan_to_num(row_quantiles(changes, 0.7)[0])
 
 
 def find_erratic(record: Record) -> np.ndarray:

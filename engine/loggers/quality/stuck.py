@@ -17,12 +17,15 @@ from .record import MIN_READINGS, Record, row_quantiles
 MIN_RUN = 6  # readings
 RUN_FACTOR, RUN_QUANTILE = 2, 0.98  # of the lengths of the channel's runs
 _MIN_SECONDS = HOUR
-_LEAP_FACTOR = 8
+_DROP_FACTOR = 8
 _DAYS_AROUND = 5
-_LONGEST_REST = 7 * DAY
+LONGEST_REST = 7 * DAY
+_MISSED_SECONDS = 2 * HOUR
+_FAR, _FAR_FROM_DARK = 0.1, 0.015  # of the channel's spread
 _MAX_SAMPLE = 96
 _NEAR_READINGS = 36  # before and after
 _SURPRISE = 28
+_CREEP, _LEAP = 2.5, 3.5  # times the resolution
 _ICE = np.array([0, 32, 273.15])  # °C, °F and K
 
 
@@ -33,7 +36,7 @@ def find_dead(record: Record, kind: Kind) -> np.ndarray:
         return ~is_dead if kind != Kind.RAIN or record.readings[0] else is_dead
     if not record.is_testable or kind in (Kind.RAIN, Kind.DIRECTION, Kind.SUNLIGHT):
         return is_dead
-    cuts = np.flatnonzero(np.abs(record.changes) > _LEAP_FACTOR * record.move(0.9)) + 1
+    cuts = np.flatnonzero(np.abs(record.changes) > _DROP_FACTOR * record.move(0.9)) + 1
     edges = np.concatenate([[0], cuts, [len(record.readings)]])
     for first, end in zip(edges[:-1].tolist(), edges[1:].tolist()):
         if end - first < MIN_RUN or not len(cuts):
@@ -65,84 +68,107 @@ def find_stuck(record: Record, kind: Kind) -> np.ndarray:
     lengths = np.diff(np.append(firsts, len(record.readings)))
     is_rest = _is_resting_level(record, kind, record.readings[firsts], lengths)
     usual = np.quantile(lengths[~is_rest], RUN_QUANTILE, method="lower") if not is_rest.all() else np.inf
-    least = max(MIN_RUN, _MIN_SECONDS / record.step, RUN_FACTOR * usual + 1)
-    if kind in (Kind.RAIN, Kind.DIRECTION):  # drizzle, or a vane in a calm night
-        least = max(least, record.period * (1 if kind == Kind.RAIN else 0.75))
-    for run in np.flatnonzero(lengths >= least).tolist():
+    # Drizzle may be even for hours, and a vane stands still through a calm night.
+    seconds = DAY if kind in (Kind.RAIN, Kind.DIRECTION) else _MIN_SECONDS
+    is_long = lengths >= max(MIN_RUN, seconds / record.step, RUN_FACTOR * usual + 1)
+    beside = np.pad(lengths, 2, constant_values=1)
+    for run in np.flatnonzero(is_long & ~is_rest).tolist():
         feedback.check_cancelled()
-        first, end = firsts[run], firsts[run] + lengths[run]
-        if is_rest[run]:
-            is_stuck[_missed_days(record, kind, record.steps[first:end])] = True
-        elif _is_stuck(record, kind, first, end):
+        first, length = firsts[run], lengths[run]
+        slowest = max(beside[run : run + 2].min(), beside[run + 3 : run + 5].min())
+        if _is_stuck(record, kind, first, first + length, slowest):
             # The first reading is sound, unless the probe leapt to it.
             is_sound = first > 0 and abs(record.changes[first - 1]) <= 2 * record.move(0.99)
-            is_stuck[record.steps[first + is_sound : end]] = True
+            is_stuck[record.steps[first + is_sound : first + length]] = True
+    firsts, lengths = firsts[is_long & is_rest], lengths[is_long & is_rest]
+    is_odd = _is_long_rest(kind, lengths * record.step)
+    for first, length in zip(firsts[is_odd].tolist(), lengths[is_odd].tolist()):
+        feedback.check_cancelled()
+        is_stuck[_missed_steps(record, kind, record.steps[first : first + length])] = True
     return is_stuck
+
+
+def _is_long_rest(kind: Kind, seconds: np.ndarray) -> np.ndarray:
+    """Of each rest: a night that outlasts the one before or after it, or a week without flow or wind."""
+    if kind == Kind.SUNLIGHT:
+        others = np.pad(seconds, 1, mode="reflect" if len(seconds) > 1 else "constant")
+        return seconds >= np.minimum(others[:-2], others[2:]) + _MISSED_SECONDS
+    usual = np.median(seconds) if len(seconds) > 2 else 0
+    return (seconds >= max(LONGEST_REST, RUN_FACTOR * usual)) & (kind != Kind.RAIN)
 
 
 def _is_resting_level(record: Record, kind: Kind, levels: np.ndarray, lengths: np.ndarray) -> np.ndarray:
     """Of each run: at a bound that the quantity can really stay on, such as darkness, calm or saturation."""
     if kind == Kind.RAIN:
         return levels == 0
-    if kind in (*TEMPERATURES, Kind.STEM, Kind.PRESSURE, Kind.DIRECTION):
+    if kind in (Kind.STEM, Kind.PRESSURE, Kind.DIRECTION):
         return np.zeros(len(levels), bool)
     low, high = np.quantile(record.readings, [0.005, 0.995])
-    margin = 0.02 * (high - low)
     if kind == Kind.SUNLIGHT:
-        return levels <= max(low, 0) + margin
-    is_rest = (levels == 0) & (low >= -margin) | (levels == 100) & (high <= 100 + margin)
+        return levels <= max(low, 0) + 0.01 * (high - low)
+    margin = 0.002 * (high - low)
+    is_rest = (levels == 0) & (low >= -10 * margin) | (levels == 100) & (high <= 100 + 10 * margin)
+    is_rest &= kind not in TEMPERATURES
+    if kind in (Kind.SOIL_WATER, Kind.OTHER):  # dried out
+        is_rest |= levels == levels.min()
     for is_near in (levels <= low + margin, levels >= high - margin):
-        # A bound is a value that the channel comes back to.
+        # Any other bound is a value that the channel comes back to.
         distinct, which = np.unique(levels[is_near], return_inverse=True)
         visits = np.bincount(which, lengths[is_near] > 1, len(distinct))
         is_rest[is_near] |= visits[which] >= 3
     return is_rest
 
 
-def _days_around(record: Record, steps: np.ndarray) -> list[np.ndarray]:
-    """The readings at these times of day, on days before and on days after. Each is shaped (day, step)."""
-    clear = -(-(steps[-1] - steps[0] + 1) // record.period)
-    shifts = (clear + np.arange(_DAYS_AROUND))[:, None] * record.period
-    some = steps[:: len(steps) // _MAX_SAMPLE + 1]
-    return [record.at(some - shifts), record.at(some + shifts)]
+def _is_stuck(record: Record, kind: Kind, first: int, end: int, slowest: int) -> bool:
+    """A probe that really rests also repeats other values, and creeps up to this one and away from it.
 
-
-def _is_stuck(record: Record, kind: Kind, first: int, end: int) -> bool:
-    """A probe that really rests also repeats other values, and creeps up to this one and away from it."""
-    before = np.abs(record.changes[max(first - _NEAR_READINGS, 0) : first])[::-1]
-    after = np.abs(record.changes[end - 1 : end - 1 + _NEAR_READINGS])
-    near, ends = np.concatenate([before, after]), np.concatenate([before[:1], after[:1]])
+    `slowest` is the length of the runs beside it.
+    """
+    level = record.readings[first]
+    sides = [
+        np.arange(first - 1, max(first - _NEAR_READINGS, 0) - 1, -1),
+        np.arange(end - 1, min(end - 1 + _NEAR_READINGS, len(record.changes))),
+    ]
+    before, after = (np.abs(record.changes[side]) for side in sides)
+    near = np.concatenate([before, after])
     resolution = max(np.quantile(near[near > 0], 0.25, method="lower"), record.move(0.1))
-    is_leap = ends.max() > 3.5 * resolution
-    is_creep = np.concatenate([before[:3], after[:3]]).max() < 2.5 * resolution
-    if kind in TEMPERATURES and np.abs(record.readings[first] - _ICE).min() <= 0.5 and not is_leap:
+    if kind == Kind.SOIL_WATER and len(after) and record.changes[end - 1] > 0:
+        after = after[:0]  # a wetting front says nothing of the rest before it
+    is_leap = np.concatenate([before[:1], after[:1]]).max(initial=0) > _LEAP * resolution
+    is_creep = np.concatenate([before[:3], after[:3]]).max(initial=0) < _CREEP * resolution
+    if kind in TEMPERATURES and np.abs(level - _ICE).min() <= 0.5 and not is_leap:
         return False  # under snow
     # Minus the logarithm of the run's chance, if each reading repeated as often as those on its quieter side.
-    repeats = max(
-        ((side == 0).sum() + 1) / (len(side) + 2) for side in (before, after) if 3 * len(side) >= len(near)
-    )
+    repeats = 1 - 1 / slowest
+    for side in sides:
+        if 3 * len(side) >= len(near):
+            is_repeat = (record.changes[side] == 0) & ~(is_leap & (record.readings[side] == level))
+            repeats = max(repeats, (is_repeat.sum() + 1) / (len(side) + 2))
     surprise = -np.log(repeats) * (end - first - 1)
     if not is_creep:
         return bool(surprise > (_SURPRISE / 2 if is_leap else _SURPRISE))
-    swings = [
-        np.subtract(*row_quantiles(days, 1, 0)) for days in _days_around(record, record.steps[first:end])
-    ]
-    typical = [np.nanmedian(side) for side in swings if not np.isnan(side).all()]
-    return bool(surprise > 1.5 * _SURPRISE and min(typical, default=0) > 4 * resolution)
+    return bool(surprise > 1.5 * _SURPRISE and _swing_around(record, record.steps[first:end]) > _LEAP * resolution)
 
 
-def _missed_days(record: Record, kind: Kind, steps: np.ndarray) -> np.ndarray:
-    """Those of a rest's steps from the first to the last at which the days around it were well away from its level."""
-    least = DAY if kind == Kind.SUNLIGHT else _LONGEST_REST
-    if kind == Kind.RAIN or len(steps) * record.step < least:
+def _swing_around(record: Record, steps: np.ndarray) -> float:
+    """The usual range over as long a time on the days before or the days after, whichever is less."""
+    shifts = ((steps[-1] - steps[0]) // record.period + 1 + np.arange(_DAYS_AROUND))[:, None] * record.period
+    some = steps[:: len(steps) // _MAX_SAMPLE + 1]
+    swings = [np.subtract(*row_quantiles(record.at(some + side), 1, 0)) for side in (-shifts, shifts)]
+    return float(np.nan_to_num(np.fmin(*row_quantiles(np.array(swings), 0.5)[0])))
+
+
+def _missed_steps(record: Record, kind: Kind, steps: np.ndarray) -> np.ndarray:
+    """A rest's steps, from the first to the last at whose time of day the days on both sides were far from its level."""
+    first_day = steps[0] + np.arange(record.period)
+    days = np.arange(1, _DAYS_AROUND + 1) * record.period
+    later = (steps[-1] - steps[0]) // record.period * record.period + days
+    distances = [np.abs(record.at(first_day[:, None] + shifts) - record.values[steps[0]]) for shifts in (-days, later)]
+    usual = np.fmin(*(row_quantiles(side, 0.25)[0] for side in distances))[(steps - steps[0]) % record.period]
+    far = record.spread * (_FAR_FROM_DARK if kind == Kind.SUNLIGHT else _FAR)
+    if (usual > far).sum() * record.step < _MISSED_SECONDS:
         return steps[:0]
-    days = np.arange(1, _DAYS_AROUND + 1)[:, None] * record.period
-    clock, level = np.arange(record.period), record.values[steps[0]]
-    sides = [
-        record.at(steps[0] + clock - days),
-        record.at(steps[0] + clock + days + (steps[-1] - steps[0]) // record.period * record.period),
-    ]
-    usual = np.fmin(*(row_quantiles(np.abs(side - level).T, 0.5)[0] for side in sides))
-    is_away = usual > (1 if kind == Kind.SUNLIGHT else 2) * record.move(0.6)
-    missed = np.flatnonzero(is_away[(steps - steps[0]) % record.period])
-    return steps[missed[0] : missed[-1] + 1] if len(missed) else steps[:0]
+    missed = np.flatnonzero(usual > far / 5)
+    return steps[missed[0] : missed[-1] + 1]
+
+
