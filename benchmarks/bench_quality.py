@@ -32,7 +32,9 @@ def main(folder):
         trial(
             f"Stuck for {hours} hours",
             channels,
-            lambda step, hours=hours: partial(with_stuck_runs, length=hours * 3600 // step, count=10 if hours < 100 else 3),
+            lambda step, hours=hours: partial(
+                with_stuck_runs, length=hours * 3600 // step, count=10 if hours < 100 else 3
+            ),
         )
     for gap, sizes in {0: (0.1, 0.2, 0.5, 1), 24: (0.5, 1, 2), 240: (1, 2, 5)}.items():
         for size in sizes:

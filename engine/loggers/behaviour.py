@@ -1,4 +1,4 @@
-"""Tells rain, sunlight and stems by their records, for channels whose names say nothing."""
+"""Tells rain, sunlight, stems and directions by their records, for channels whose names say nothing."""
 
 from __future__ import annotations
 
@@ -71,3 +71,12 @@ def is_like_stem(column: np.ndarray, step: int) -> bool:
     grown = np.cumsum(np.where(np.abs(trend) < 4 * swing, trend, 0))  # and without resets
     gain, loss = (grown - np.minimum.accumulate(grown)).max(), (np.maximum.accumulate(grown) - grown).max()
     return bool(gain > max(5 * swing, 1.5 * loss) and rise < 2 * max(-fall, swing))
+
+
+def is_like_direction(column: np.ndarray, step: int) -> bool:
+    """It fills 0 to 360, and passes from one end to the other far more often than it goes most of the way."""
+    readings = column[np.isfinite(column)]
+    if not (0 <= readings.min() < 10 and 350 <= readings.max() <= 360):
+        return False
+    changes = np.abs(np.diff(readings))
+    return bool((changes > 300).sum() > 3 + 1.3 * ((changes > 240) & (changes <= 300)).sum())

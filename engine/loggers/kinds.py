@@ -8,7 +8,7 @@ from enum import Enum
 
 import numpy as np
 
-from .behaviour import is_like_rain, is_like_stem, is_like_sunlight, is_running_total
+from .behaviour import is_like_direction, is_like_rain, is_like_stem, is_like_sunlight, is_running_total
 
 
 class Kind(Enum):
@@ -39,14 +39,14 @@ _NAMES = [  # the first that matches counts
     (Kind.DIRECTION, r"\bwd\b|\bw(ind)? ?dir|windrichtung|direction (du )?vent|^direction\b|风向"),
     (Kind.VPD, r"vpd|deficit de (pression|saturation)|pressure deficit|(sattigungs|druck)defizit|饱和差|压差"),
     (Kind.SOIL_TEMPERATURE, rf"^ts\b|\btsoil|soil ?t\b|地温|土温|(?=.*({_SOIL}))(?=.*({_HEAT}))"),
-    (Kind.AIR_TEMPERATURE, r"^t(a|min|max|mean|avg)\b|tair|\bair ?t[cfk]?\b|^air[ \d]*$|气温"),
+    (Kind.AIR_TEMPERATURE, r"^t(a|min|max|mean|avg)\b|tair|\bair ?t[cfk]?\b|^air[ \d]*$|dry ?bulb|气温"),
     (Kind.AIR_TEMPERATURE, rf"(?=.*(\bair|luft|空气))(?=.*({_HEAT}))"),
     (Kind.AIR_TEMPERATURE, r"^(temp(eratur|erature)?|温度)( (°|deg ?)?[cfk]\b.*| avg.*| \d+)?$"),
     (Kind.TEMPERATURE, rf"{_HEAT}|dew ?p|taupunkt|露点"),
     (Kind.SOIL_WATER, r"\b(swc|vwc|sm|theta)\b|water content|moist|含水"),
     (Kind.SOIL_WATER, rf"(?=.*({_SOIL}))(?=.*(water|feucht|humid|湿度|水分))"),
-    (Kind.HUMIDITY, r"^(?!.*(abs|specific)).*(\brh\b|humid|rel ?hum|feuchte|湿度)"),
-    (Kind.WIND, r"\bws\b|wind ?(speed|spd|geschw)|^wind\b|\bgust|vitesse (du )?vent|风速"),
+    (Kind.HUMIDITY, r"^(?!.*(abs|specific)).*(\br ?h(um)?\b|humid|rel ?hum|feuchte|湿度)"),
+    (Kind.WIND, r"\bws(pd)?\b|wind ?(speed|spd|geschw)|^wind\b|\bgust|vitesse (du )?vent|风速"),
     (Kind.RAIN, r"\brain|precip|\b(prcp|prec|ppt)\b|^p( f| era| mm|( \d)*$)|throughfall"),
     (Kind.RAIN, r"niederschlag|\bregen|pluie|降[水雨]|雨量"),
     (Kind.PRESSURE, r"^(?!.*(vapo|dampf|水汽))(^pa\b|^bp\b|.*(baro|press(ure|ion)|\bpatm|luftdruck|气压))"),
@@ -77,7 +77,12 @@ def kind_of(name: str, unit: str, values: np.ndarray, step: int) -> Kind:
     for kind, pattern in _NAMES:
         if any(re.search(pattern, text) for text in texts):
             return kind if not columns or any(_can_be(kind, column) for column in columns) else Kind.OTHER
-    tests = {Kind.SUNLIGHT: is_like_sunlight, Kind.RAIN: is_like_rain, Kind.STEM: is_like_stem}
+    tests = {
+        Kind.SUNLIGHT: is_like_sunlight,
+        Kind.RAIN: is_like_rain,
+        Kind.STEM: is_like_stem,
+        Kind.DIRECTION: is_like_direction,
+    }
     for kind, is_like in tests.items():
         if 2 * sum(is_like(column, step) for column in columns) > len(columns):
             return kind

@@ -14,7 +14,10 @@ from foreststock.engine.loggers.kinds import kind_of
 from foreststock.engine.loggers.quality import Flag, check_quality
 from foreststock.engine.loggers.series import read_series
 
-RECORDS = {"de-tha/DETha98.csv": (1800, 3), "loetschental/hourly.csv": (3600, 1)}  # the step, and the fields of time
+RECORDS = {
+    "de-tha/DETha98.csv": (1800, 3),
+    "loetschental/hourly.csv": (3600, 1),
+}  # the step, and the fields of time
 
 
 def real_channels(data):
@@ -30,7 +33,9 @@ def real_channels(data):
 def _any_series():
     with tempfile.TemporaryDirectory() as folder:
         times = pd.date_range("2022-01-01", periods=24, freq="60min")
-        pd.DataFrame({"time": times, "x": np.sin(np.arange(24))}).to_csv(path := Path(folder, "log.csv"), index=False)
+        pd.DataFrame({"time": times, "x": np.sin(np.arange(24))}).to_csv(
+            path := Path(folder, "log.csv"), index=False
+        )
         return read_series(Logger(TableInput(str(path))))
 
 
@@ -52,7 +57,7 @@ def checked(name, values, step, **settings):
 def _places(values, count, length, random):
     """The first steps of faults that lie apart, and begin and end on a reading."""
     is_known = np.isfinite(values)
-    starts = np.flatnonzero(is_known[:-length - 1] & is_known[1:-length] & is_known[length + 1 :]) + 1
+    starts = np.flatnonzero(is_known[: -length - 1] & is_known[1:-length] & is_known[length + 1 :]) + 1
     chosen = []
     for start in random.permutation(starts):
         if all(abs(start - other) > 2 * length + 10 for other in chosen):
@@ -118,8 +123,10 @@ def made_up(what, seed=0):
         "humidity": (90 - 15 * weather - 10 * clock + noise).clip(0, 100).round(1),
         "wind": ((1 + weather + clock).clip(0) * random.weibull(3, count)).round(1),
         "direction": (20 * weather + 15 * noise).round() % 360,
-        "soil water": (0.15 + lfilter([0.005], [1, -0.995], rain)).round(3),
+        "soil water": (0.15 + 0.1 * 0.995**HOURS + lfilter([0.005], [1, -0.995], rain)).round(3),
         "soil under snow": (6 * np.cos(2 * np.pi * HOURS / count) + 0.5 * clock).clip(0).round(2),
         "sap": (300 * (weather + 0.5).clip(0) * clock.clip(0) * (1 + noise / 20)).round(1),
-        "stem": (1000 + 2000 / (1 + np.exp((1000 - HOURS) / 300)) - 25 * clock + 20 * weather + 2 * noise).round(),
+        "stem": (
+            1000 + 2000 / (1 + np.exp((1000 - HOURS) / 300)) - 25 * clock + 20 * weather + 2 * noise
+        ).round(),
     }[what]

@@ -8,12 +8,14 @@ from ....common.inputs import QualityControl
 from ...runtime import feedback
 from ..kinds import TEMPERATURES, Kind
 from ..series import Series
+from .dead import find_dead
+from .erratic import find_erratic
 from .flags import Flag, Quality
 from .jumps import find_jumps
 from .limits import possible_range
 from .record import Record
-from .spikes import find_erratic, find_spikes
-from .stuck import find_dead, find_stuck
+from .spikes import find_spikes
+from .stuck import find_stuck
 
 _SMOOTH = (*TEMPERATURES, Kind.STEM, Kind.SOIL_WATER, Kind.PRESSURE)
 _FITFUL = (Kind.RAIN, Kind.DIRECTION)  # any reading may follow any other
@@ -49,11 +51,11 @@ def _check_column(series: Series, settings: QualityControl, quality: Quality, co
         quality.limits[column] = limits
         reject((values < limits[0]) | (values > limits[1]), Flag.IMPOSSIBLE)
     reject(find_dead(Record(values, series.step), kind), Flag.DEAD)
-    reject(find_stuck(Record(values, series.step), kind), Flag.STUCK)
     if kind in _SMOOTH:
         reject(find_erratic(Record(values, series.step)), Flag.ERRATIC)
     if kind not in _FITFUL:
         reject(find_spikes(Record(values, series.step), kind, settings.spike), Flag.SPIKE)
+    reject(find_stuck(Record(values, series.step), kind), Flag.STUCK)
     if kind == Kind.STEM:
         jumps = find_jumps(values, series.step, settings.jump, series.times(np.arange(len(values))))
         quality.flags[jumps.steps, column] = Flag.JUMP

@@ -86,8 +86,8 @@ def _is_own_movement(record: Record, at: int, limit: float, jumps: np.ndarray) -
         return bool(is_coarse and (np.cumsum(later)[later > -change / 3] > -change / 2).any())
     earlier = slice(max(at - memory, 0), at)
     deficit = -np.cumsum((record.changes[earlier] - jumps[earlier])[::-1]).min(initial=0)
-    around = record.changes[max(at - 3 * record.period, 0) : at + 3 * record.period]
-    is_repeated = (around > max(limit, change / 1.5)).sum() > 2  # as when the stem freezes each night
+    around = record.changes[max(at - 7 * record.period, 0) : at + 7 * record.period]
+    is_repeated = (around > max(limit, change / 1.5)).sum() > 1  # a week of frosts and thaws
     return bool(change < deficit + max(limit / 2, change / 4) and (takes_two or is_coarse or is_repeated))
 
 

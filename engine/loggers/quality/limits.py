@@ -46,10 +46,10 @@ _SCALES = {
         _Scale(r"\b(h ?pa|mbar)\b", (450, 1_100), (500, 1_080)),
     ],
     Kind.WIND: [_Scale(r"\bm ?s\b", (-0.5, 75), (0, 30)), _Scale(r"km ?h", (-2, 270), (0, 110))],
-    Kind.DIRECTION: [_Scale("deg", (0, 360), (0, 360)), _Scale("deg", (-180, 180), (-180, 180))],
+    Kind.DIRECTION: [_Scale("deg", (-180, 360), (-180, 360))],
     Kind.SUNLIGHT: [
-        _Scale(r"\bw ?m\b", (-50, 1_600), (-20, 1_250)),
-        _Scale("mol", (-100, 3_500), (-40, 2_700)),
+        _Scale(r"\b(w ?m|rg|sw|ghi)\b", (-50, 1_600), (-20, 1_250)),
+        _Scale(r"mol|\b(ppfd|par)\b", (-100, 3_500), (-40, 2_700)),
         _Scale("lux", (-100, 350_000), (-40, 350_000)),
     ],
 }
@@ -62,17 +62,18 @@ def possible_range(kind: Kind, label: str, values: np.ndarray, step: int) -> tup
     readings = values[~np.isnan(values)]
     if not len(readings):
         return None
-    # Each value counts once, so that a dead probe's do not outvote the rest.
-    distinct = np.unique(readings[:: len(readings) // _MAX_SAMPLE + 1])
+    # A run of equal readings counts once, so that a dead probe's do not outvote the rest.
+    levels = readings[np.append(True, np.diff(readings) != 0)]
+    levels = levels[:: len(levels) // _MAX_SAMPLE + 1]
     if kind == Kind.RAIN:  # no less than an hour's, since a gauge may log its rate
         return (
             (0, round(_RAIN_IN_AN_HOUR * max(step / HOUR, 1) ** 0.5))
-            if (readings >= 0).mean() > 0.5
+            if (readings >= 0).mean() > 0.8
             else None
         )
     scales = _SCALES.get(kind, [])
     stated = [scale for scale in scales if re.search(scale.unit, words(label))]
-    fitting = [scale for scale in stated + scales if _fits(scale, distinct)]
+    fitting = [scale for scale in stated + scales if _fits(scale, levels)]
     if not fitting:
         return None
     if fitting[0] not in stated and kind in (Kind.VPD, Kind.SUNLIGHT):
@@ -81,9 +82,9 @@ def possible_range(kind: Kind, label: str, values: np.ndarray, step: int) -> tup
     return fitting[0].possible
 
 
-def _fits(scale: _Scale, distinct: np.ndarray) -> bool:
+def _fits(scale: _Scale, levels: np.ndarray) -> bool:
     (low, high), (usual_low, usual_high) = scale.possible, scale.usual
-    possible = distinct[(distinct >= low) & (distinct <= high)]
-    if len(possible) < 0.7 * len(distinct):
+    possible = levels[(levels >= low) & (levels <= high)]
+    if len(possible) < 0.8 * len(levels):
         return False
     return bool(usual_low <= np.median(possible) and np.quantile(possible, 0.98) <= usual_high)

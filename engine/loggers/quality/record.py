@@ -9,6 +9,7 @@ import numpy as np
 from ....common.units import DAY
 
 MIN_READINGS = 10  # with fewer, nothing is known of how a channel moves
+USUAL_QUANTILE = 0.9  # of the changes from step to step; our own choice
 
 
 class Record:
@@ -31,6 +32,15 @@ class Record:
     def move(self, quantile: float) -> float:
         return float(self.moves[int(quantile * (len(self.moves) - 1))])
 
+    @property
+    def usual_change(self) -> float:
+        return self.move(USUAL_QUANTILE)
+
+    @cached_property
+    def peak(self) -> float:
+        """The highest reading, but for a few that may be faults."""
+        return float(np.quantile(self.readings, 0.998))
+
     @cached_property
     def spread(self) -> float:
         """The range of the middle 98% of the readings."""
@@ -44,13 +54,6 @@ class Record:
         """NaN outside the record."""
         is_inside = (steps >= 0) & (steps < len(self.values))
         return np.where(is_inside, self.values.take(steps, mode="clip"), np.nan)
-
-    def mask(self, firsts: np.ndarray, lasts: np.ndarray) -> np.ndarray:
-        """By step: within one of these runs, whose ends are positions in `readings`."""
-        is_within = np.zeros(len(self.values), bool)
-        for first, last in zip(self.steps[firsts].tolist(), self.steps[lasts].tolist()):
-            is_within[first : last + 1] = True
-        return is_within
 
 
 def row_quantiles(rows: np.ndarray, *quantiles: float) -> list[np.ndarray]:

@@ -8,49 +8,66 @@ hours of the day and a high quantile of the changes.
 from __future__ import annotations
 
 import numpy as np
+from scipy.ndimage import maximum_filter1d
 
 from ....common.units import HOUR
 from ...runtime import feedback
 from ..kinds import Kind
-from .record import Record, row_quantiles
+from .record import USUAL_QUANTILE, Record, row_quantiles
 
 WINDOW_DAYS = 13
 # The others are our own choice.
 MAX_WIDTH = 6  # readings
-USUAL_QUANTILE = 0.9  # of the changes: the “usual change”
 _SHORT_WIDTH, _WIDE_FACTOR = 3, 2  # a wider spike must be this much higher
 _WINDOW_HOURS = 2  # before and after the time of day
 _WINDOW_STEPS = 30  # before and after, in a daily or rarer record
 _NEAR_READINGS = 6  # before and after
 _MIN_SAMPLE = 8
-_LEAST_SHARE = 0.2
+_LEAST_SHARE = 0.2  # of the range of the window's readings
+_FLICKER_SECONDS = HOUR / 2  # longer means smooth out sunflecks
 _PASSES = 3  # a spike may hide a smaller one near it
 _CHUNK = 4096
-_ERRATIC_FACTOR, _ERRATIC_TURNS = 20, 6
 
 
 def find_spikes(record: Record, kind: Kind, threshold: float) -> np.ndarray:
     """By step. `threshold` is in usual changes."""
-    is_spike = np.zeros(len(record.values), bool)
+    is_spike, is_open = np.zeros(len(record.values), bool), np.ones(len(record.values), bool)
     for _ in range(_PASSES):
-        if not record.is_testable:
-            break
-        found = np.zeros_like(is_spike)
-        for width in range(1, MAX_WIDTH + 1):
-            least = threshold * (1 if width <= _SHORT_WIDTH else _WIDE_FACTOR)
-            firsts, signs = _candidates(record, width, least / 2 * _least_change(record, kind))
-            for start in range(0, len(firsts), _CHUNK):
-                feedback.check_cancelled()
-                some = firsts[start : start + _CHUNK]
-                some = some[_scores(record, kind, some, width, signs[start : start + _CHUNK]) > least]
-                # A wider run that holds a spike is left for the next pass.
-                is_new = ~found[record.steps[some[:, None] + np.arange(width)]].any(axis=1)
-                found |= record.mask(some[is_new], some[is_new] + width - 1)
-        if not found.any():
+        if not record.is_testable or not (found := _search(record, kind, threshold, is_open)).any():
             break
         is_spike |= found
+        is_open = maximum_filter1d(found, 4 * MAX_WIDTH + 1)
         record = Record(np.where(found, np.nan, record.values), record.step)
     return is_spike
+
+
+def _search(record: Record, kind: Kind, threshold: float, is_open: np.ndarray) -> np.ndarray:
+    """By step: the spikes that begin where `is_open`."""
+    found = np.zeros(len(record.values), bool)
+    for width in range(1, MAX_WIDTH + 1):
+        least = threshold * (1 if width <= _SHORT_WIDTH else _WIDE_FACTOR)
+        # A run's height counts at most twice in its score.
+        firsts, signs = _candidates(record, width, least / 2 * _least_change(record, kind))
+        is_wanted = is_open[record.steps[firsts]]
+        if kind == Kind.SUNLIGHT:
+            is_wanted &= _may_be_no_cloud(record, firsts, signs)
+        firsts, signs = firsts[is_wanted], signs[is_wanted]
+        for start in range(0, len(firsts), _CHUNK):
+            feedback.check_cancelled()
+            some = slice(start, start + _CHUNK)
+            spikes = firsts[some][_scores(record, kind, firsts[some], width, signs[some]) > least]
+            steps = record.steps[spikes[:, None] + np.arange(width)]
+            found[steps[~found[steps].any(axis=1)]] = (
+                True  # a wider run that holds a spike waits for the next pass
+            )
+    return found
+
+
+def _may_be_no_cloud(record: Record, firsts: np.ndarray, signs: np.ndarray) -> np.ndarray:
+    """A dip in sunlight must reach darkness, and a peak must pass the same time on the days before and after."""
+    levels, steps = record.readings[firsts], record.steps[firsts]
+    brightest = np.fmax(record.at(steps - record.period), record.at(steps + record.period))
+    return np.where(signs > 0, ~(levels < brightest), levels < 0.002 * record.spread)
 
 
 def _least_change(record: Record, kind: Kind) -> float:
@@ -96,19 +113,25 @@ def _scores(record: Record, kind: Kind, firsts: np.ndarray, width: int, signs: n
         changes = np.abs(around - record.at(steps + side * spans[:, None]))
         usual = row_quantiles(changes, USUAL_QUANTILE)[0]
         is_scarce = (~np.isnan(changes)).sum(axis=1) < _MIN_SAMPLE
-        usual[is_scarce] = np.fmax(usual, record.move(USUAL_QUANTILE) * np.sqrt(spans))[is_scarce]
+        usual[is_scarce] = np.fmax(usual, record.usual_change * np.sqrt(spans))[is_scarce]
         usuals[row] = np.maximum(usual, np.maximum(near_change, _least_change(record, kind)))
         heights[row] = np.where(spans > 0, level - record.readings[neighbours] * signs, np.nan)
     height = np.fmin(*heights)
     scores = np.fmin(*((heights + np.clip(excess, 0, np.maximum(heights, 0))) / usuals))
     # At the record's ends, only its size tells a spike from the start of a front.
     scores[np.isnan(heights).any(axis=0)] /= _WIDE_FACTOR
-    is_front = np.abs(heights[0] - heights[1]) > np.maximum(height / 3, 2 * usuals.max(axis=0))  # wetting, or thaw
-    is_slight = height < _LEAST_SHARE * (highest - lowest)
-    is_between_spikes = level - near_level * signs < height / 2
-    # Clouds, and gaps in them, give anything between twilight and full sun.
-    is_cloud = (kind == Kind.SUNLIGHT) & np.where(signs > 0, excess < height / 5, -level > height / 50)
-    return np.where(is_front | is_slight | is_between_spikes | is_cloud, 0, scores)
+    # After wetting or a thaw, the channel does not come back to where it was. Soil may drain most of the way.
+    slack = height * np.where((kind == Kind.SOIL_WATER) & (signs > 0), 0.05, 1 / 3)
+    is_real = np.abs(heights[0] - heights[1]) > np.maximum(slack, 2 * usuals.max(axis=0))
+    is_real |= height < _LEAST_SHARE * (highest - lowest)
+    is_real |= level - near_level * signs < height / 2  # a sound reading between two spikes
+    if (
+        kind == Kind.SUNLIGHT
+    ):  # clouds, and gaps in them or in the crowns, give anything from twilight to full sun
+        is_real |= (signs > 0) & (excess < height / 5)
+        if record.step < _FLICKER_SECONDS:
+            is_real |= (signs > 0) & (highest > 0.05 * record.spread) & (level < 1.3 * record.peak)
+    return np.where(is_real, 0, scores)
 
 
 def _neighbourhood(record: Record, firsts: np.ndarray, lasts: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
@@ -118,19 +141,6 @@ def _neighbourhood(record: Record, firsts: np.ndarray, lasts: np.ndarray) -> tup
     is_inside = (near >= 0) & (near < len(record.readings))
     readings = np.where(is_inside, record.readings.take(near, mode="clip"), np.nan)
     changes = np.abs(np.diff(readings)).reshape(len(firsts), -1)
-    return row_quantiles(readings.reshape(len(firsts), -1), 0.5)[0], np.nan_to_num(row_quantiles(changes, 0.7)[0])
-
-
-def find_erratic(record: Record) -> np.ndarray:
-    """By step: where a channel that should be smooth leaps up and down again and again, as with a loose wire."""
-    if not record.is_testable:
-        return np.zeros(len(record.values), bool)
-    leaps = np.flatnonzero(np.abs(record.changes) > _ERRATIC_FACTOR * record.move(0.75))
-    bursts = np.split(leaps, np.flatnonzero(np.diff(leaps) > 2 * MAX_WIDTH) + 1)
-    ends = [
-        (burst[0] + 1, burst[-1])
-        for burst in bursts
-        if np.count_nonzero(np.diff(np.sign(record.changes[burst]))) >= _ERRATIC_TURNS
-        and 3 * len(burst) > burst[-1] - burst[0]
-    ]
-    return record.mask(*np.array(ends, int).reshape(-1, 2).T)
+    return row_quantiles(readings.reshape(len(firsts), -1), 0.5)[0], np.nan_to_num(
+        row_quantiles(changes, 0.7)[0]
+    )

@@ -55,9 +55,18 @@ def test_a_name_that_the_readings_belie_is_not_believed(name, values):
 
 @pytest.mark.parametrize("seed", range(5))
 def test_unnamed_channels_are_told_by_their_behaviour(seed):
-    kinds = {"rain": Kind.RAIN, "sun": Kind.SUNLIGHT, "stem": Kind.STEM, "air": Kind.OTHER, "wind": Kind.OTHER}
+    kinds = {
+        "rain": Kind.RAIN,
+        "sun": Kind.SUNLIGHT,
+        "stem": Kind.STEM,
+        "air": Kind.OTHER,
+        "wind": Kind.OTHER,
+        "direction": Kind.DIRECTION,
+    }
     assert {what: kind_of("x", "", made_up(what, seed)[:, None], 3600) for what in kinds} == kinds
-    counts = 5000 * made_up("soil water", seed) + 8 * np.sin(2 * np.pi * HOURS / 24)  # raw, and swayed by warmth
+    counts = 5000 * made_up("soil water", seed) + 8 * np.sin(
+        2 * np.pi * HOURS / 24
+    )  # raw, and swayed by warmth
     assert kind_of("x", "", counts[:, None], 3600) == Kind.OTHER
 
 

@@ -5,7 +5,16 @@ from functools import partial
 import numpy as np
 import pandas as pd
 import pytest
-from support.faults import HOURS, checked, made_up, real_channels, tally, with_resets, with_spikes, with_stuck_runs
+from support.faults import (
+    HOURS,
+    checked,
+    made_up,
+    real_channels,
+    tally,
+    with_resets,
+    with_spikes,
+    with_stuck_runs,
+)
 
 from foreststock.engine.loggers.quality import Flag, find_jumps
 
@@ -40,8 +49,7 @@ def changed(values, where, to):
 
 @pytest.mark.parametrize("what", SOUND)
 def test_sound_records_are_left_alone_whether_named_or_not(what):
-    names = [SOUND[what]] if what == "direction" else [SOUND[what], "x"]
-    counts = [len(flagged(name, made_up(what, seed))) for name in names for seed in range(4)]
+    counts = [len(flagged(name, made_up(what, seed))) for name in (SOUND[what], "x") for seed in range(4)]
     assert sum(counts) <= len(counts) * len(HOURS) / 2000, counts
 
 
@@ -50,7 +58,15 @@ def test_sound_records_are_left_alone_whether_named_or_not(what):
 def test_short_smooth_records_get_no_flag(name, step):
     steps, noise = np.arange(72.0), np.random.default_rng(0).normal(0, 0.05, 72)
     sine = 5 * np.sin(steps / 3.82)
-    for values in (steps / 3, 10 + sine, 10 + sine + noise, sine.clip(0), (10 + sine).round(), 20 + noise, steps[:3]):
+    for values in (
+        steps / 3,
+        10 + sine,
+        10 + sine + noise,
+        sine.clip(0),
+        (10 + sine).round(),
+        20 + noise,
+        steps[:3],
+    ):
         assert flagged(name, values, step) == {}
         assert flagged(name, np.where(steps[: len(values)] % 17 < 4, np.nan, values), step) == {}
 
@@ -90,14 +106,24 @@ def test_readings_are_not_changed_and_checks_can_be_turned_off():
 
 @pytest.mark.parametrize(
     ("what", "value"),
-    [("air", 85), ("air", -99), ("air", np.inf), ("humidity", 120), ("sun", -200), ("rain", -1), ("direction", 400)],
+    [
+        ("air", 85),
+        ("air", -99),
+        ("air", np.inf),
+        ("humidity", 120),
+        ("sun", -200),
+        ("rain", -1),
+        ("direction", 400),
+    ],
 )
 def test_impossible_values(what, value):
     assert flagged(SOUND[what], changed(made_up(what), 300, value)) == {300: Flag.IMPOSSIBLE}
 
 
 @pytest.mark.parametrize("step", [60, HOUR, 24 * HOUR])
-@pytest.mark.parametrize("steps", [[0], [300], [500, 501], [500, 501, 502], [500, 502], [325], [len(HOURS) - 1]])
+@pytest.mark.parametrize(
+    "steps", [[0], [300], [500, 501], [500, 501, 502], [500, 502], [325], [len(HOURS) - 1]]
+)
 def test_spikes_also_beside_a_gap_and_at_the_ends(steps, step):
     values = changed(changed(made_up("air"), slice(301, 325), np.nan), steps, 85)
     assert flagged("x", values, step) == dict.fromkeys(steps, Flag.SPIKE)
@@ -128,11 +154,22 @@ def test_a_constant_channel_is_dead():
 
 def test_a_stuck_probes_first_reading_is_kept():
     air = made_up("air")
-    assert flagged("Tair", changed(air, slice(300, 324), air[300])) == dict.fromkeys(range(301, 324), Flag.STUCK)
+    assert flagged("Tair", changed(air, slice(300, 324), air[300])) == dict.fromkeys(
+        range(301, 324), Flag.STUCK
+    )
 
 
 def test_dark_days_are_stuck_but_not_the_nights_around_them():
-    assert flagged("Rg", changed(made_up("sun"), slice(480, 528), 0)) == dict.fromkeys(range(487, 522), Flag.STUCK)
+    assert flagged("Rg", changed(made_up("sun"), slice(480, 528), 0)) == dict.fromkeys(
+        range(487, 522), Flag.STUCK
+    )
+
+
+@pytest.mark.parametrize("what", ["humidity", "sap"])
+def test_an_abrupt_fall_to_zero_is_no_rest(what):
+    values = made_up(what) if what == "humidity" else 300 * np.sin(2 * np.pi * (HOURS - 6) / 24).clip(0)
+    found = flagged(SOUND[what], changed(values, slice(492, 564), 0))
+    assert set(found) == set(range(492, 564))
 
 
 # Stems
@@ -194,10 +231,12 @@ def test_real_frost_and_thaw_are_no_jumps_at_any_step(data, every):
 
 def test_a_raw_dendrometers_faults_are_found(data):
     """The record has six outliers, a fortnight of noise and one reset, which a plot of it shows."""
-    flags = pd.Series(flagged("value", pd.read_csv(data / "loetschental/radius_2008_2010.csv").value))
+    radius = pd.read_csv(data / "loetschental/radius_2008_2010.csv").value
+    flags = pd.Series(flagged("value", radius))
     assert flags.index[flags == Flag.JUMP].tolist() == [21182]
     assert {2472, 2520, 2952, 3660, 4356} <= set(flags.index[flags == Flag.SPIKE])
-    assert (flags.loc[13300:13700] == Flag.ERRATIC).sum() > 330 > len(flags) - 40
+    noise = radius[13306:13700].dropna().index
+    assert (flags[noise] == Flag.ERRATIC).all() and len(flags) == len(noise) + 7
 
 
 def test_injected_faults_are_found_in_real_records(data):
