@@ -15,7 +15,7 @@ _FLATNESS = 20  # the distance from the other readings, over the stretch's own r
 
 
 def find_dead(record: Record, kind: Kind) -> np.ndarray:
-    """By step: a channel that never changes, or a flat stretch that leaps part from the readings around it."""
+    """By step: a channel that never changes, or a flat stretch that leaps set apart from the readings around it."""
     is_dead = np.zeros(len(record.values), bool)
     if len(record.readings) >= MIN_READINGS and not record.changes.any():
         is_dry_spell = kind == Kind.RAIN and record.readings[0] == 0
@@ -26,8 +26,9 @@ def find_dead(record: Record, kind: Kind) -> np.ndarray:
         return is_dead
     firsts, ends = np.append(0, cuts), np.append(cuts, len(record.readings))
     ranges = np.maximum.reduceat(record.readings, firsts) - np.minimum.reduceat(record.readings, firsts)
-    # Noise around zero counts too, but not for a stem: one that was reset to zero is alive.
-    is_flat = (ranges == 0) | (np.abs(record.readings[firsts]) <= ranges) & (kind != Kind.STEM)
+    is_flat = (ranges == 0) | (np.abs(record.readings[firsts]) <= ranges)  # or noise around zero
+    if kind == Kind.STEM:  # at any level, since a stem that was only reset goes on moving
+        is_flat |= ends - firsts >= max(2 * record.period, MIN_READINGS)
     for at in np.flatnonzero(is_flat & (ends - firsts >= MIN_RUN)).tolist():
         feedback.check_cancelled()
         if _lies_apart(record, firsts[at], ends[at], ranges[at]):

@@ -19,7 +19,7 @@ class Flag(IntEnum):
     FAULT_CODE = 7  # the logger's own, which the reader has already made a gap
 
 
-REASONS = {flag: flag.name.lower().replace("_", " ") for flag in Flag if flag != Flag.GOOD}
+REASONS: dict[Flag, str] = {flag: flag.name.lower().replace("_", " ") for flag in Flag if flag != Flag.GOOD}
 
 
 @dataclass

@@ -18,8 +18,8 @@ from .record import USUAL_QUANTILE, Record, row_quantiles
 WINDOW_DAYS = 13
 # The others are our own choice.
 MAX_WIDTH = 6  # readings
-_SHORT_WIDTH, _WIDE_FACTOR = 3, 2  # a wider spike must be this much higher
-_WINDOW_HOURS = 2  # before and after the time of day
+SHORT_WIDTH, _WIDE_FACTOR = 3, 2  # a wider spike must be this much higher
+WINDOW_SECONDS = 2 * HOUR  # before and after the time of day
 _WINDOW_STEPS = 30  # before and after, in a daily or rarer record
 _NEAR_READINGS = 6  # before and after
 _MIN_SAMPLE = 8
@@ -45,7 +45,7 @@ def _search(record: Record, kind: Kind, threshold: float, is_open: np.ndarray) -
     """By step: the spikes that begin where `is_open`."""
     found = np.zeros(len(record.values), bool)
     for width in range(1, MAX_WIDTH + 1):
-        least = threshold * (1 if width <= _SHORT_WIDTH else _WIDE_FACTOR)
+        least = threshold * (1 if width <= SHORT_WIDTH else _WIDE_FACTOR)
         # A run's height counts at most twice in its score.
         firsts, signs = _candidates(record, width, least / 2 * _least_change(record, kind))
         is_wanted = is_open[record.steps[firsts]]
@@ -88,7 +88,7 @@ def _window(record: Record) -> np.ndarray:
     """The steps by which a reading is judged, counted from its own."""
     if record.period == 1:
         return np.arange(-_WINDOW_STEPS, _WINDOW_STEPS + 1)
-    hours = np.unique(np.round(np.linspace(-1, 1, 9) * _WINDOW_HOURS * HOUR / record.step).astype(int))
+    hours = np.unique(np.round(np.linspace(-1, 1, 9) * WINDOW_SECONDS / record.step).astype(int))
     reach = WINDOW_DAYS // 2 * (1 if len(hours) > 1 else 3)
     return (np.arange(-reach, reach + 1)[:, None] * record.period + hours).ravel()
 
