@@ -5,6 +5,7 @@ from __future__ import annotations
 from typing import NamedTuple
 
 import numpy as np
+import pandas as pd
 
 from ...common.errors import InputError
 from ...common.units import DAY, MINUTE
@@ -19,7 +20,9 @@ _MIN_INTERVALS = 10
 _MIN_RUN = 12  # equal intervals in a row, which show that the logger was set to them
 _MIN_SHARE = 0.1  # of the rows, for an interval to set the step, or for a few rows to be a campaign
 _CLOCK_TOLERANCE = 3  # seconds
-_RESET_YEARS, _MIN_RESET_YEARS_AWAY = ("1970", "1980", "1990", "2000"), 3  # from which clocks start again
+# From these, clocks start again.
+_RESET_TIMES = np.array(["1970", "1980", "1990", "2000"], "datetime64[s]").astype(np.int64)
+_MIN_RESET_YEARS_AWAY = 3
 _YEAR = 365.25 * DAY
 
 
@@ -51,7 +54,8 @@ def place_rows(table: Table, time_field: str, seconds: np.ndarray, stations: np.
     origin = seconds.min() + phases[counts.argmax()]
     slots = np.floor((seconds - origin) / step + 0.5).astype(np.int64)
     start, slots = origin + slots.min() * step, slots - slots.min()
-    logged = np.unique(slots)
+    logged = np.sort(slots)
+    logged = logged[np.diff(logged, prepend=-1) > 0]  # several times quicker than np.unique
     lengths = np.diff(logged) - 1
     before = np.flatnonzero((lengths * step > MAX_GAP) | (lengths > len(logged)))
     _check_campaigns(table, time_field, seconds, slots, np.split(logged, before + 1), step)
@@ -74,8 +78,8 @@ def minutes(seconds: float) -> str:
 
 
 def _rounded(intervals: np.ndarray) -> np.ndarray:
-    """From a minute up they are whole minutes, despite a clock that is a few seconds off."""
-    is_long = intervals > MINUTE - _CLOCK_TOLERANCE
+    """From a minute up they are whole minutes, despite a clock that is a few seconds off; but 90 seconds stay."""
+    is_long = (intervals > MINUTE - _CLOCK_TOLERANCE) & (intervals % (MINUTE / 2) > 0)
     return np.where(is_long, np.round(intervals / MINUTE) * MINUTE, intervals).astype(np.int64)
 
 
@@ -96,6 +100,9 @@ def _step(
     common = [
         one for one in settings if lengths[intervals[firsts] == one].sum() >= _MIN_SHARE * len(intervals)
     ]
+    distinct, counts = np.unique(intervals, return_counts=True)
+    if not (distinct % (commonest := distinct[counts.argmax()])).any():
+        common.append(commonest)  # where most rows are missing, the median is too long
     step = int(min([np.quantile(intervals, 0.5, method="lower"), *common]))
     changes = [Change(int(row), int(one)) for row, one in zip(rows[firsts[places]], settings) if one != step]
     for change in changes:
@@ -126,20 +133,22 @@ def _check_campaigns(
         return
     largest = max(map(len, campaigns))
     pauses = [np.inf, *(after[0] - before[-1] for before, after in zip(campaigns, campaigns[1:])), np.inf]
-    for place in np.argsort(list(map(len, campaigns)), kind="stable"):
-        campaign, distance = campaigns[place], min(pauses[place : place + 2])
-        row, years = int(np.argmax(slots == campaign[0])), distance * step / _YEAR
-        time = np.datetime64(int(seconds[row]), "s")
-        is_reset = years > _MIN_RESET_YEARS_AWAY and any(
-            abs(time - np.datetime64(year)) <= np.timedelta64(1, "D") for year in _RESET_YEARS
-        )
+    distances = np.minimum(pauses[:-1], pauses[1:])
+    first_rows = [int(np.argmax(slots == campaign[0])) for campaign in campaigns]
+    strays = []
+    for campaign, distance, row in zip(campaigns, distances, first_rows):
+        years = distance * step / _YEAR
+        is_reset = years > _MIN_RESET_YEARS_AWAY and np.abs(seconds[row] - _RESET_TIMES).min() <= DAY
         is_lone = len(campaign) == 1 or len(campaign) < min(_MIN_INTERVALS, _MIN_SHARE * largest)
         if is_reset or is_lone or years > _MAX_PAUSE_YEARS:
-            raise table.error(
-                time_field,
-                row,
-                f"{str(time).replace('T', ' ')} lies {distance:,} steps ({distance * step / DAY:,.0f} days) from the "
-                "rest of the record, as after a typing error or a reset of the logger's clock. Correct or delete "
-                f"the rows of that stretch ({int(((slots >= campaign[0]) & (slots <= campaign[-1])).sum()):,}). "
-                "If they are right, give them as a table of their own.",
-            )
+            count = int(((slots >= campaign[0]) & (slots <= campaign[-1])).sum())
+            strays.append((not is_reset, count, row, int(distance)))
+    if strays:
+        _, count, row, distance = min(strays)  # the likeliest to be wrong
+        raise table.error(
+            time_field,
+            row,
+            f"{pd.Timestamp(seconds[row], unit='s')} lies {distance:,} steps ({distance * step / DAY:,.0f} days) from "
+            "the rest of the record, as after a typing error or a reset of the logger's clock. Correct or delete the "
+            f"rows of that stretch ({count:,}). If they are right, give them as a table of their own.",
+        )

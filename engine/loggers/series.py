@@ -19,7 +19,7 @@ from .formats.layout import Layout
 from .formats.reading import read_logger_file, without_later_headers
 from .grid import Grid, change_error, minutes, period_of, place_rows
 from .kinds import Kind, kind_of
-from .times import read_times, usual_time_fields
+from .times import read_times, usual_time_fields, whole_seconds
 
 # All are our own choice.
 MAX_VALUES = 20_000_000
@@ -126,7 +126,7 @@ def read_series(
     settings: Logger, first_field: str = "", find_station: Callable[[Table, np.ndarray], str] = lambda *_: ""
 ) -> Series:
     """Unless the settings name the stations' field, `find_station` gets the table and its rows' times."""
-    with feedback.step(0, 0.5):
+    with feedback.step(0, 0.4):
         table, layout = read_logger_file(settings.input)
     timed = _time_fields(table, layout, settings.time_field)
     all_rows, table = len(table), _without_unit_rows(table, layout, timed[0])
@@ -135,8 +135,8 @@ def read_series(
     if not len(table):
         raise InputError(f"“{table.name}” has no rows of readings.")
     order = layout.date_order if settings.date_order == "auto" else settings.date_order
-    seconds = read_times(table, timed, order).round()
-    feedback.progress(0.65)
+    with feedback.step(0.4, 0.7):
+        seconds = whole_seconds(table, read_times(table, timed, order))
     station = table.find(settings.station_field) if settings.station_field else find_station(table, seconds)
     station_of, stations = _stations(table, station)
     measured = measured_fields(table, layout, [*timed, station])
@@ -146,8 +146,10 @@ def read_series(
             f"Rows that were copies of others, as where downloads overlap, were left out ({is_copy.sum():,})."
         )
     grid = place_rows(table, timed[0], seconds, station_of)
-    wanted = _named(table, [first_field] if first_field else []) + _named(table, settings.channels)
-    with feedback.step(0.7, 0.95):
+    wanted = named_fields(table, [first_field] if first_field else []) + named_fields(
+        table, settings.channels
+    )
+    with feedback.step(0.75, 0.95):
         channels = read_channels(table, layout, wanted, [] if settings.channels else measured)
     fields, readings = list(channels), np.column_stack([channel.readings for channel in channels.values()])
     prefilled = {
@@ -170,6 +172,7 @@ def read_series(
             f"Values that the file flagged as gap-filled ({count:,}) were not taken for observations: nothing was "
             "learnt from them or scored on them."
         )
+    layout.warn_about(fields)
     for note in layout.notes:
         feedback.info(note)
     feedback.info(f"{len(values):,} steps of {minutes(grid.step)}, with {listing(fields)}.")
@@ -197,7 +200,7 @@ def read_series(
     )
 
 
-def _named(table: Table, names: Sequence[str]) -> list[str]:
+def named_fields(table: Table, names: Sequence[str]) -> list[str]:
     """The fields. A name such as “Temp, °C” has been split at its commas if a script gave it as text."""
     by_letters = {"".join(name.split()): name for name in [*table.aliases, *table.fields] if "," in name}
     found, start = [], 0
@@ -213,7 +216,7 @@ def _named(table: Table, names: Sequence[str]) -> list[str]:
 
 def _time_fields(table: Table, layout: Layout, named: Sequence[str]) -> list[str]:
     if named:
-        timed = _named(table, named)
+        timed = named_fields(table, named)
     else:
         # Beside times in several fields, `fillgaps` writes one that its added rows have too.
         is_ours = "time" in table.fields and companions(table.fields)
@@ -255,6 +258,8 @@ def _stations(table: Table, name: str) -> tuple[np.ndarray, list[str]]:
 
 def _is_copy(table: Table, measured: list[str], seconds: np.ndarray, station_of: np.ndarray) -> np.ndarray:
     """For each row, whether an earlier one has the same time and readings."""
+    if (np.diff(seconds) > 0).all():
+        return np.zeros(len(table), bool)
     keys = pd.DataFrame({0: seconds, 1: station_of})
     is_copy = keys.duplicated(keep=False).to_numpy(copy=True)
     if is_copy.any():

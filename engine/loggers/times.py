@@ -11,12 +11,13 @@ import pandas as pd
 from ...common.errors import InputError, listing
 from ...common.units import DAY, HOUR, MINUTE
 from ..runtime import feedback
-from ..tables import numbers, timestamps
+from ..tables import timestamps
 from ..tables.table import Table
 
-_DATE_DIGITS, _COMPACT_CLOCK = 8, r"[t ]?((?:[0-9]{2}){0,3})"
+_DATE_DIGITS, _COMPACT_CLOCK = 8, r"[t ]?((?:[0-9]{2}){0,3})(?:\.0)?"
 _COMPACT = re.compile(rf"(?:19|20)[0-9]{{6}}{_COMPACT_CLOCK}")  # such as 202406301400
 _BARE_DATE = r"\d+[-/.]\d+[-/.]\d+"  # a spreadsheet's midnight, among times that have a date
+_MIN_INTERVAL = 0.9  # seconds, which leaves room for a spreadsheet's rounding
 _MAX_OFFSETS = 2  # from UTC: winter and summer time
 _MONTH_FIELD = re.compile("(?i)mon|mm$|月")
 _MAX_DAY_OF_YEAR = 367  # a leap year's last midnight may be written as the next day
@@ -32,9 +33,9 @@ _USUAL_FIELDS = [
     ["year", "month", "day", "hour"],
     ["year", "month", "day"],
     [f"(?:date|日期){_ZONE}", f"(?:time|hour|时间){_ZONE}"],
-    [f"(?:time_?stamps?(?:_start)?|date[-_ ./]?time|time|ts|date|时间|日期){_ZONE}"],
+    [f"(?:time_?stamps?(?:[_ ]start)?|date[-_ ./]?time|time|ts|date|时间|日期){_ZONE}"],
 ]
-_DATE_AND_CLOCK = re.compile(r"\d{1,4}[-/.]\d\d?[-/.]\d{1,4}[T ]+\d\d?:\d\d")
+DATE_AND_CLOCK = re.compile(r"\d{1,4}[-/.]\d\d?[-/.]\d{1,4}[T ]+\d\d?:\d\d")
 
 
 def usual_time_fields(table: Table) -> list[str]:
@@ -49,7 +50,7 @@ def usual_time_fields(table: Table) -> list[str]:
     found = [
         name
         for name in top.every_field()
-        if 2 * sum(bool(_DATE_AND_CLOCK.match(str(cell))) for cell in top.column(name)) > len(top)
+        if 2 * sum(bool(DATE_AND_CLOCK.match(str(cell))) for cell in top.column(name)) > len(top)
     ]
     if len(found) != 1:
         raise InputError(f"Name the time in TIME_FIELD. “{table.name}” has: {listing(table.fields, 40)}.")
@@ -77,6 +78,15 @@ def read_times(table: Table, fields: list[str], order: str) -> np.ndarray:
     return seconds
 
 
+def whole_seconds(table: Table, seconds: np.ndarray) -> np.ndarray:
+    intervals = np.abs(np.diff(seconds))
+    if 2 * ((intervals > 0) & (intervals < _MIN_INTERVAL)).sum() > len(intervals):
+        raise InputError(
+            f"“{table.name}” has several rows a second, and the shortest step is one second. Give a table of means."
+        )
+    return seconds.round()
+
+
 def _check_times(table: Table, name: str, seconds: np.ndarray) -> None:
     if np.isnan(seconds).any():
         row = int(np.isnan(seconds).argmax())
@@ -90,43 +100,37 @@ def _read_timestamps(table: Table, name: str, order: str) -> np.ndarray:
     if top.column(name).dtype.kind == "M":
         return timestamps.epoch_seconds(table.column(name))
     if 2 * sum(bool(_COMPACT.fullmatch(text.lower())) for text in top.labels(name)) > len(top):
-        return _read_compact(*_texts(table, name))
+        return _read_compact(table.texts(name))
     if top.holds_numbers(name):
         values = table.numbers(name)
         is_serial = (values > _MIN_SERIAL) & (values < _MAX_SERIAL)
         is_unix_time = (values > _MIN_UNIX_TIME) & (values < _MAX_UNIX_TIME)
         days = values - _SERIAL_OF_1970 + (_SERIAL_OF_1904 if table.counts_from_1904 else 0)
         return np.select([is_serial, is_unix_time], [days * DAY, values], np.nan)
-    codes, texts = _texts(table, name)
+    texts = table.texts(name)
+    feedback.progress(0.3)
     # Cut before the hour. A text without a colon stays whole, as its front.
     cuts = [max(colon - 2, 0) if (colon := text.find(":")) >= 0 else len(text) for text in texts]
     (front_of, fronts), (back_of, backs) = _halves(texts, cuts)
     front, back = timestamps.split_timestamps(fronts), timestamps.split_timestamps(backs)
     dates = timestamps.parse_dates(front.date, order, f"“{table.name}”, field “{name}”")
-    clocks = np.where(back.date == "", _clock_in_utc(back, name), np.nan)
-    return ((dates + _clock_in_utc(front, name))[front_of] + clocks[back_of])[codes]
+    clocks = np.where(back.date.isin(["", "日"]), _clock_in_utc(back, name), np.nan)
+    return (dates + _clock_in_utc(front, name))[front_of] + clocks[back_of]
 
 
-def _read_compact(codes: np.ndarray, texts: list[str]) -> np.ndarray:
+def _read_compact(texts: list[str]) -> np.ndarray:
     (date_of, dates), (clock_of, clocks) = _halves(texts, [_DATE_DIGITS] * len(texts))
     figures = np.array([float(text) if _COMPACT.fullmatch(text) else np.nan for text in dates])
     days = timestamps.dates_from_parts(figures // 10_000, figures // 100 % 100, figures % 100)
     matches = [re.fullmatch(_COMPACT_CLOCK, text.lower()) for text in clocks]
     seconds = timestamps.parse_clocks([match[1].ljust(6, "0") if match else "" for match in matches])
-    return (days[date_of] + np.where(list(map(bool, matches)), seconds, np.nan)[clock_of])[codes]
-
-
-def _texts(table: Table, name: str) -> tuple[np.ndarray, list[str]]:
-    """Which of the field's distinct texts each row has, and those texts."""
-    codes, distinct = table.factorize(name)
-    texts = [cell.strip() if isinstance(cell, str) else numbers.plain_text(cell) for cell in distinct]
-    feedback.check_cancelled()
-    return codes, [*texts, ""] if (codes < 0).any() else texts
+    return days[date_of] + np.where(list(map(bool, matches)), seconds, np.nan)[clock_of]
 
 
 def _halves(texts: list[str], cuts: list[int]) -> Iterator[tuple[np.ndarray, np.ndarray]]:
     """The texts' fronts and then their backs, factorized: a long record has few dates and few times of day."""
     yield pd.factorize(np.array([text[:cut] for text, cut in zip(texts, cuts)], object))
+    feedback.progress(0.7)
     yield pd.factorize(np.array([text[cut:] for text, cut in zip(texts, cuts)], object))
 
 
@@ -139,7 +143,7 @@ def _read_clock(table: Table, name: str) -> np.ndarray:
             hours = np.where(minutes < 60, hours // 100 + minutes / 60, np.nan)
         seconds = np.where((hours >= 0) & (hours <= 24), hours * HOUR, np.nan)
     else:
-        codes, texts = _texts(table, name)
+        codes, texts = pd.factorize(np.array(table.texts(name), object))
         parts = timestamps.split_timestamps(texts)
         is_read = (parts.clock != "") | parts.date.str.fullmatch(_BARE_DATE)
         seconds = np.where(is_read, _clock_in_utc(parts, name), np.nan)[codes]

@@ -17,7 +17,7 @@ from ...common.errors import InputError
 from . import numbers
 from .escaping import unescape_formula
 from .header import SAMPLE_ROWS, HeaderFinder, is_summary, table_below_header
-from .table import Table
+from .table import Header, Table
 
 MAX_BYTES = 1 << 30
 _SAMPLE_CHARACTERS = 1 << 22
@@ -60,6 +60,9 @@ def read_delimited(
                 chunksize=max(_BLOCK_CELLS // width, _MIN_BLOCK_ROWS),
             )
             table = table_below_header(grids(), name, header, is_csv=True)
+            if header.has_whole_rows and "" in table.factorize(table.fields[-1])[1]:
+                file.seek(0)
+                _check_widths(csv.reader(file, delimiter=separator, skipinitialspace=True), header, name)
     except (csv.Error, pd.errors.ParserError, pd.errors.EmptyDataError) as error:
         raise InputError(
             f"“{path.name}” is not a regular table ({str(error).strip()}). Look there for a stray quote or separator."
@@ -117,6 +120,17 @@ def _check_last_row(sample: list[list[str]], last: list[str], name: str) -> None
             f"“{name}” seems to be cut short: it ends after {len(last)} of a row's {min(widths)} cells. Copy the file "
             "again. If nothing is missing, complete or delete its last row."
         )
+
+
+def _check_widths(rows: Iterator[list[str]], header: Header, name: str) -> None:
+    """pandas pads a short row, whose values may have slipped into the wrong fields."""
+    width = max(column for column, title in enumerate(header.titles, 1) if title)
+    for number, row in enumerate(rows, 1):
+        if number > header.first_row and 0 < len(row) < width and row[0][:1].isdigit():
+            raise InputError(
+                f"“{name}”, row {number}, is damaged: it has {len(row)} of {width} cells. Delete that row, or "
+                "download the file again."
+            )
 
 
 def _separator_score(rows: list[list[str]]) -> tuple[int, int]:

@@ -38,6 +38,8 @@ def table_below_header(grids: Iterable[np.ndarray], name: str, header: Header, i
     last_rows: deque[tuple[int, str]] = deque(maxlen=_MAX_SUMMARY_ROWS)
     first_number = header.first_row + 1  # of the row below the header
     for grid in filter(len, itertools.chain([first[header.first_row :]], grids)):
+        if header.wide_line and (is_wide := grid[:, 0] == header.wide_line).any():
+            grid = np.where(is_wide[:, None] & (np.arange(len(titles)) > 0), "", grid)
         if is_csv and (spilled := (grid[:, len(header.titles) :] != "").any(axis=1)).any():
             raise InputError(
                 f"“{name}”, row {first_number + starts[-1] + spilled.argmax()}, has more cells than the header has "

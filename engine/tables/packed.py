@@ -57,16 +57,22 @@ class PackedCells:
         codes, distinct = self.factorize(name)
         return pd.Series(distinct[codes], self.index, object, name, copy=False)
 
-    def factorize(self, name: str) -> tuple[np.ndarray, np.ndarray]:
-        """Which of the field's distinct texts each row has, and those texts."""
+    def _joined(self, name: str) -> bytes:
         # A table's first rows are often looked at, and need only its first block.
         needed = np.searchsorted(self.block_starts, self.positions.max(initial=0), "right")
-        data = _SEPARATOR.encode().join([*self.blocks[name][:needed], bytes(_SHORT)])
+        return _SEPARATOR.encode().join([*self.blocks[name][:needed], bytes(_SHORT)])
+
+    def texts(self, name: str) -> np.ndarray:
+        return np.array(self._joined(name).decode().split(_SEPARATOR), object)[self.positions]
+
+    def factorize(self, name: str) -> tuple[np.ndarray, np.ndarray]:
+        """Which of the field's distinct texts each row has, and those texts."""
+        data = self._joined(name)
         ends = np.flatnonzero(np.frombuffer(data, np.uint8) == 0)
         starts = np.append(0, ends + 1)[self.positions]
         lengths = ends[self.positions] - starts
         if lengths.max(initial=0) > _SHORT:
-            return pd.factorize(np.array(data.decode().split(_SEPARATOR), object)[self.positions])
+            return pd.factorize(self.texts(name))
         # A short cell's bytes are compared as one integer, which is several times faster than making its string.
         from_each_byte = np.ndarray(len(data) - _SHORT + 1, "<u8", data, strides=(1,))
         codes, keys = pd.factorize(from_each_byte[starts] & _FIRST_BYTES[lengths])

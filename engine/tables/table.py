@@ -8,7 +8,7 @@ import re
 from collections.abc import Iterable
 from dataclasses import dataclass, field, replace
 from functools import cached_property
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, ClassVar
 
 import numpy as np
 import pandas as pd
@@ -69,6 +69,9 @@ class _Frame:
 class Header:
     """What the first rows of a text file or a sheet say."""
 
+    has_whole_rows: ClassVar[bool] = False  # whether a row with too few cells is a sign of damage
+    wide_line: ClassVar[str] = ""  # the first cell of a line that may come again, and be wider than the table
+
     titles: list[str]  # by column
     first_row: int  # the position of the row below it
 
@@ -120,6 +123,13 @@ class Table:
     def column(self, wanted: str) -> pd.Series:
         """The field as it was read."""
         return self._cells[self.find(wanted)]
+
+    def texts(self, wanted: str) -> list[str]:
+        """The field's cells, trimmed. Where few are alike, as among times, it is quicker than `labels`."""
+        name = self.find(wanted)
+        if isinstance(self._cells, PackedCells):
+            return list(map(str.strip, self._cells.texts(name)))
+        return list(map(numbers.plain_text, self._cells[name].to_numpy(object, na_value=None)))
 
     def factorize(self, wanted: str) -> tuple[np.ndarray, Any]:
         """Which of the field's distinct values each row has, or -1 for none; and those values."""

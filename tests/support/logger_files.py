@@ -33,7 +33,9 @@ def tms(spelling="%Y.%m.%d %H:%M"):
 
 
 def tomst_with_one_probe(signals):
-    return [f"{n};{time:%Y.%m.%d %H:%M};4;{air};-200;-200;{signals[n]};205;0;" for n, (time, air, _) in rows(-100)]
+    return [
+        f"{n};{time:%Y.%m.%d %H:%M};4;{air};-200;-200;{signals[n]};205;0;" for n, (time, air, _) in rows(-100)
+    ]
 
 
 def hoboware(spelling="%m/%d/%y %I:%M:%S %p"):
@@ -70,7 +72,10 @@ def ameriflux():
         "# Site: US-Xxx,,,,",
         "# Version: 1-5,,,,",
         "TIMESTAMP_START,TIMESTAMP_END,TA_1_1_1,TS_1_1_1,FC_SSITC_TEST",
-        *(f"{time:%Y%m%d%H%M},{time + half:%Y%m%d%H%M},{air},{soil},{n % 3}" for n, (time, air, soil) in rows(-9999)),
+        *(
+            f"{time:%Y%m%d%H%M},{time + half:%Y%m%d%H%M},{air},{soil},{n % 3}"
+            for n, (time, air, soil) in rows(-9999)
+        ),
     ]
 
 
@@ -78,7 +83,10 @@ def reddyproc():
     return [
         "Year\tDoY\tHour\tTair\tTsoil",
         "-\t-\t-\tdegC\tdegC",
-        *(f"2023\t{t.day_of_year}\t{t.hour + t.minute / 60}\t{air}\t{soil}" for _, (t, air, soil) in rows(-9999)),
+        *(
+            f"2023\t{t.day_of_year}\t{t.hour + t.minute / 60}\t{air}\t{soil}"
+            for _, (t, air, soil) in rows(-9999)
+        ),
     ]
 
 

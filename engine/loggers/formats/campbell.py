@@ -16,12 +16,14 @@ _TIME_OF_EXTREME = re.compile(r"(?i).*_TM[xn](?:\(.*\))?")
 
 class Campbell(Layout):
     name = "Campbell Scientific TOA5 file"
+    has_whole_rows = True
+    wide_line = "TOA5"
     codes = (_LONG_NAN,)
 
     @classmethod
     def recognise(cls, rows: Rows) -> Layout | None:
         for position, names in enumerate(rows):
-            follows_station = first_cell(rows, position - 1).upper() == "TOA5"
+            follows_station = first_cell(rows, position - 1).upper() == cls.wide_line
             if any(names) and (follows_station or first_cell(rows, position + 1) == _TIME_UNIT):
                 break
         else:

@@ -3,9 +3,12 @@
 from __future__ import annotations
 
 import re
+from collections.abc import Sequence
 
 import numpy as np
 
+from ....common.errors import listing
+from ...runtime import feedback
 from ...tables.table import Table
 from ..kinds import Kind
 from .layout import Layout, Rows
@@ -26,11 +29,17 @@ _UNITS = {
 }
 # Daily and longer tables give these as amounts or rates for a day, so their unit is stated only for shorter steps.
 _SUBDAILY_UNITS = {"P": "mm", "NEE|FC|SC|GPP|RECO": "µmol m-2 s-1"}
-_KINDS = {"TA": Kind.AIR_TEMPERATURE, "VPD": Kind.VPD, "SW_IN|PPFD_IN": Kind.SUNLIGHT, "P": Kind.RAIN}
-# Flags, uncertainties, reanalysis, and what models derive.
+_KINDS = {
+    "TA": Kind.AIR_TEMPERATURE,
+    "VPD": Kind.VPD,
+    "SW_IN|PPFD_IN": Kind.SUNLIGHT,
+    "P": Kind.RAIN,
+    "H|LE|G|NEE|FC|SC|GPP|RECO": Kind.OTHER,
+}
+# Flags, uncertainties, reanalysis, what models derive, and variants of a flux.
 _NOT_MEASURED = re.compile(
     r"NIGHT(?:_[DN])?|DAY_D|.*_(?:QC|TEST|FLAG|METHOD|RANDUNC|JOINTUNC|SE|SD|N|ERA|POT|JSB|NT|DT|SR)(?:_.*)?"
-    r"|(?:NEE_.UT|LE_CORR|H_CORR)_\d\d|EBC_CF.*"
+    r"|NEE_.UT_(?:\d\d|USTAR50|MEAN)|(?:LE|H)_CORR.*|EBC_CF.*"
 )
 _GAP_FILLED = re.compile(r".*_F(?:_.*)?|NEE_.UT_.*")
 _CORRECTED = {"LE_CORR": "LE_F_MDS", "H_CORR": "H_F_MDS"}  # which share these fields' flags
@@ -38,6 +47,7 @@ _CORRECTED = {"LE_CORR": "LE_F_MDS", "H_CORR": "H_F_MDS"}  # which share these f
 
 class Fluxnet(Layout):
     name = "FLUXNET table"
+    has_whole_rows = True
 
     @classmethod
     def recognise(cls, rows: Rows) -> Layout | None:
@@ -57,14 +67,20 @@ class Fluxnet(Layout):
         self.time_fields = times[:1]
         self.is_subdaily = times[0].upper() != "TIMESTAMP" and len(first_time) != len("20240630")
         self.not_measured = times + [name for name in self.titles if _NOT_MEASURED.fullmatch(name.upper())]
+        # TA_F is TA_F_MDS with its long gaps from reanalysis, and NEE_CUT is NEE_VUT under another filter.
+        twins = {name: name.replace("_F_MDS", "_F").replace("NEE_CUT", "NEE_VUT") for name in self.titles}
+        self.not_measured += [name for name, twin in twins.items() if twin != name and twin in twins]
         units = _UNITS | _SUBDAILY_UNITS if self.is_subdaily else _UNITS
         self.units = {name: units[start] for name in self.titles for start in units if _starts(name, start)}
         self.kinds = {name: _KINDS[start] for name in self.titles for start in _KINDS if _starts(name, start)}
-        filled = [name for name in self.titles if _GAP_FILLED.fullmatch(name.upper())]
-        if any(not self._flag(name) for name in set(filled) - set(self.not_measured)):
-            self.notes.append(
-                "Some fields had been gap-filled by their publisher, without a flag for each filled value. Their "
-                "values all counted as measured, so errors that are stated for them may be too small."
+
+    def warn_about(self, channels: Sequence[str]) -> None:
+        if filled := [
+            name for name in channels if _GAP_FILLED.fullmatch(name.upper()) and not self._flag(name)
+        ]:
+            feedback.warn(
+                f"The file's publisher has filled the gaps of {listing(filled)}, and no flag tells which values. All "
+                "count as measured, so the errors that are stated for them may be too small."
             )
 
     def _flag(self, name: str) -> str:

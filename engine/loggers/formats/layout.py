@@ -38,7 +38,7 @@ class Layout(Header):
 
     @classmethod
     def recognise(cls, rows: Rows) -> Layout | None:
-        """From a file's first rows, whose cells are trimmed. None if it has another format."""
+        """From a file's first rows, trimmed and without the empty ones. None if it has another format."""
         raise NotImplementedError
 
     @staticmethod
@@ -53,6 +53,9 @@ class Layout(Header):
     def is_fault(self, values: np.ndarray) -> np.ndarray:
         is_listed = is_code(values, *LOGGER_CODES, *self.codes)
         return ~np.isnan(values) & np.isnan(without_nodata(np.where(is_listed, np.nan, values)))
+
+    def warn_about(self, channels: Sequence[str]) -> None:
+        """Of anything that the user should know about these fields."""
 
     def is_prefilled(self, table: Table, name: str) -> np.ndarray:
         """For each row, whether the file marks the field's value as filled and not measured."""

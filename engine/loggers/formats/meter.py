@@ -13,6 +13,7 @@ _HEADER_ROWS = 3
 
 class Meter(Layout):
     name = "METER ZENTRA export"
+    has_whole_rows = True
     fault_words = re.compile(r"(?i)[-+]inf|(?:[^\W\d_]|[#*]).*")  # it words its errors
 
     @classmethod

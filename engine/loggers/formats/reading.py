@@ -20,6 +20,7 @@ from ...tables.header import SAMPLE_ROWS, find_header
 from ...tables.reading import read_table
 from ...tables.sheets import sheet_names
 from ...tables.table import Table
+from ..times import DATE_AND_CLOCK
 from .campbell import Campbell
 from .fluxnet import Fluxnet
 from .hobo import Hobo
@@ -47,7 +48,11 @@ def read_logger_file(source: TableInput) -> tuple[Table, Layout]:
 
 
 def _recognised(rows: Rows) -> Layout | None:
-    return next(filter(None, (kind.recognise(rows) for kind in FORMATS)), None)
+    filled = [position for position, row in enumerate(rows) if any(row)]
+    layout = next(filter(None, (kind.recognise([rows[one] for one in filled]) for kind in FORMATS)), None)
+    if layout:
+        layout.first_row = [*filled, len(rows)][layout.first_row]
+    return layout
 
 
 def _layout(source: TableInput, rows: Rows, name: str) -> Layout:
@@ -55,6 +60,8 @@ def _layout(source: TableInput, rows: Rows, name: str) -> Layout:
     if not (layout := _recognised(rows)):
         if source.has_header:
             position = skipped + find_header(rows[skipped:], name)
+            if any(map(DATE_AND_CLOCK.match, rows[position])):
+                raise InputError(f"“{name}” has no header row. Add a first row that names the columns.")
             layout = Layout(rows[position], position + 1)
         else:
             layout = Layout([""] * max(map(len, rows[skipped:]), default=0), skipped)
@@ -164,7 +171,7 @@ def _wording(text: str) -> str:
 def _check_same(row: Table, layout: Layout, expected: list[str], time_field: str) -> None:
     for name, first in zip(layout.titles, expected):
         later = numbers.plain_text(row.column(name).iloc[0]) if name in row.fields else first
-        if later != first and not (name == time_field and isinstance(layout, Meter)):
+        if later.lstrip("\ufeff") != first and not (name == time_field and isinstance(layout, Meter)):
             raise row.error(
                 name,
                 0,

@@ -23,35 +23,34 @@ _NO_SENSOR, _FAILED = (-200, 65_336), -100  # 65,336 is -200 in sixteen bits wit
 _MIN_COUNT, _MAX_COUNT, _TRAVEL = 1279, 34_000, 8890
 _QUARTERS_AN_HOUR = 4
 _DATE = r"\d{1,4}[-./] ?\d\d?[-./] ?\d{1,4}[^|]*"
-_ROW = re.compile(rf"\d+\|{_DATE}\|-?\d{{1,3}}(?:\|[-\d.,]*){{4}}\|\d+\|\d+")
+_WHOLE = r"\d+(?:[.,]0)?"
+_ROW = re.compile(rf"{_WHOLE}\|{_DATE}\|-?{_WHOLE}(?:\|[-+\d.,eE]*){{4}}\|{_WHOLE}\|{_WHOLE}")
 _DAY_FIRST = re.compile(r"\d\d?\. ?\d\d?\. ?\d{4}")
 
 
 class Tomst(Layout):
     name = "TOMST file"
+    has_whole_rows = True
     codes = (*_NO_SENSOR, _FAILED)
 
     @classmethod
     def recognise(cls, rows: Rows) -> Layout | None:
-        filled = [position for position, row in enumerate(rows) if any(row)]
-        readings = [
-            position for position in filled if _ROW.fullmatch("|".join(rows[position][: len(_TITLES)]))
-        ]
-        if 2 * len(readings) <= len(filled):
+        readings = [row for row in rows if _ROW.fullmatch("|".join(row[: len(_TITLES)]))]
+        if 2 * len(readings) <= len(rows):
             return None
-        is_tms = any(rows[position][_T2] != str(_NO_SENSOR[0]) for position in readings)
+        is_tms = any(not re.fullmatch(r"-200(?:[.,]0+)?", row[_T2]) for row in readings)
         # A damaged first reading is no header: it must get its error.
-        first = next(position for position in filled if position in readings or _has_figures(rows[position]))
-        above = next((rows[position] for position in filled[::-1] if position < first), [])
+        first = next(position for position, row in enumerate(rows) if _has_figures(row))
+        above = rows[first - 1] if first else []
         if sum(map(bool, above)) >= len(_TITLES) and not above[0].startswith("field_"):
             if is_tms and [title.upper()[-2:] for title in above[_T1:_SIGNAL]] != _TITLES[_T1:_SIGNAL]:
                 return None  # some other table of numbers
             layout = cls(above, first)
-        elif any(any(rows[position][len(_TITLES) :]) for position in readings):
+        elif any(any(row[len(_TITLES) :]) for row in readings):
             return None
         else:
             layout = cls([_MOISTURE if is_tms and title == "signal" else title for title in _TITLES], first)
-        layout._describe(rows[readings[0]], is_tms)
+        layout._describe(readings[0], is_tms)
         return layout
 
     def _describe(self, row: list[str], is_tms: bool) -> None:
@@ -63,10 +62,14 @@ class Tomst(Layout):
         # A TMS has T1 in the soil, T2 at its surface and T3 in the air.
         self.kinds = {names[_T3 if is_tms else _T1]: Kind.AIR_TEMPERATURE}
         if is_tms:
-            self.kinds[names[_SIGNAL]] = Kind.OTHER
+            self.kinds |= {
+                names[_T1]: Kind.SOIL_TEMPERATURE,
+                names[_T2]: Kind.TEMPERATURE,
+                names[_SIGNAL]: Kind.SOIL_WATER,
+            }
             if names[_SIGNAL] == _MOISTURE:
                 self.units[_MOISTURE] = "counts"
-        hours = int(row[_ZONE]) / _QUARTERS_AN_HOUR
+        hours = float(row[_ZONE].replace(",", ".")) / _QUARTERS_AN_HOUR
         self.notes = [f"TOMST's times are in UTC, and were left so; the file gave its zone as UTC{hours:+g}."]
         self.is_tms = is_tms
 

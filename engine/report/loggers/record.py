@@ -13,7 +13,7 @@ from ...loggers.series import Series
 from .. import charts
 from ..citing import Methods
 from ..methods.software import add_software
-from ..methods.words import quoted
+from ..methods.words import MAX_LISTED, in_brackets, joined, quoted
 
 ERROR_TITLES = ["RMSE", "MAE", "MAPE (%)", "MASE"]
 NO_MAPE = (
@@ -50,11 +50,20 @@ def time_text(series: Series, step: int) -> str:
 
 def describe_record(methods: Methods, series: Series) -> None:
     channels = "channels were" if len(series.fields) > 1 else "only channel was"
+    file_format = f", a {series.file_format}" if series.file_format else ""
+    fields = [
+        f"“{name}”{in_brackets('' if unit in name else unit)}"
+        for name in series.fields
+        for unit in [series.units[name]]
+    ]
     methods.add(
-        f"The record was “{series.table.name}”: {len(series.table):,} rows from {time_text(series, 0)} to "
+        f"The record was “{series.table.name}”{file_format}: {len(series.table):,} rows from {time_text(series, 0)} to "
         f"{time_text(series, len(series.values) - 1)}, placed on {len(series.values):,} steps of "
-        f"{duration(series.step)}. Its {channels} {quoted(series.fields, MAX_NAMED)}."
+        f"{duration(series.step)}. Its {channels} {joined(fields, MAX_NAMED)}."
     )
+    methods.add(*series.notes)
+    if len(series.pauses):
+        methods.add(_pauses(series))
     if any(series.stations):
         methods.add(
             f"It had {counted(len(series.stations), 'station')} ({quoted(series.stations, MAX_NAMED)})."
@@ -67,8 +76,20 @@ def describe_record(methods: Methods, series: Series) -> None:
         methods.add(f"Rows that shared a time were averaged ({counted(repeats, 'repeat')}).")
     if len(series.with_direction_components().fields) > len(series.fields):
         methods.add("Directions were taken as their sine and cosine.")
-    methods.add("Missing rows, blank cells and codes such as −9999 were gaps.")
+    methods.add("Missing rows and blank cells were gaps.")
+    if faults := [f"{len(rows):,} in “{name}”" for name, rows in series.faults.items() if len(rows)]:
+        methods.add(f"So were fault codes, such as −9999 and NAN: {joined(faults, MAX_NAMED)}.")
     methods.new_paragraph()
+
+
+def _pauses(series: Series) -> str:
+    spans = [
+        f"from {time_text(series, first - 1)} to {time_text(series, after)}" for first, after in series.pauses
+    ]
+    return (
+        f"It had {len(spans) + 1:,} campaigns, and no rows {joined(spans, MAX_LISTED)}. Such a pause is not a gap, and "
+        "counts for about a week at most among the steps."
+    )
 
 
 def describe_software(methods: Methods, seed: int, has_network: bool) -> None:

@@ -149,3 +149,17 @@ def test_a_spreadsheets_midnight_has_only_its_date():
 def test_an_interval_is_not_an_offset_from_utc():
     with pytest.raises(InputError, match="seems to hold intervals"):
         read(t=[f"2024-06-30 {hour}:00-{hour + 1}:00" for hour in (10, 11, 12)])
+
+
+@pytest.mark.parametrize("days", [3, 800])
+def test_a_short_year_is_last_only_if_the_dates_then_run_day_by_day(days):
+    dates = pd.date_range("2021-06-14", periods=days)
+    assert read(t=dates.strftime("%d.%m.%y")) == list(dates) == read("ymd", t=dates.strftime("%y.%m.%d"))
+    for doubtful in (dates.strftime("%y.%m.%d"), dates[::2].strftime("%d/%m/%y")):
+        with pytest.raises(InputError, match="DATE_ORDER"):
+            read(t=doubtful)
+
+
+def test_a_damaged_compact_time_is_named_by_its_own_row():
+    with pytest.raises(InputError, match="row 2: “2024063x1500” is not a time"):
+        read(t=["202406301400", "202406301430", "2024063x1500"])
