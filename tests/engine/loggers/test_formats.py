@@ -268,6 +268,7 @@ def test_a_damaged_file_gets_a_clear_error_or_keeps_its_sound_rows(tmp_path, nam
     lines, field, *_ = SAMPLES[name]
     path, rng = write(tmp_path / name, lines), random.Random(name)
     data, truth = path.read_bytes(), pd.Series(AIR, TIMES)
+    header = data[: data.rindex(b"\n", 0, data.index(str(AIR[0]).encode()))]
     for _ in range(400 if os.environ.get("FULL") else 15):
         path.write_bytes(damaged(data, rng))
         try:
@@ -275,7 +276,7 @@ def test_a_damaged_file_gets_a_clear_error_or_keeps_its_sound_rows(tmp_path, nam
         except InputError as error:
             assert f"“{path.stem}" in str(error)
             continue
-        if field in series.fields:
+        if path.read_bytes().startswith(header) and field in series.fields:  # else a name may have moved
             readings = series.readings[:, series.fields.index(field)]
             is_wrong = truth.reindex(as_times(series.seconds)).to_numpy() != readings
             assert (is_wrong & ~np.isnan(readings)).sum() <= 2  # the rows that were hit
