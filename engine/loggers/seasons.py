@@ -21,10 +21,12 @@ from .zero_growth import LONG_GAP, REST, ZeroGrowth
 JANUARY, JULY = 0, 6  # the month in which a year starts
 # All are our own choice. Months count from the start of the year.
 WINTER = (11, 0, 1)
+_SPRING = 3  # from then on, a rise that was left out as refilling may have been growth
 _SUMMER = (5, 8)  # its first month, and the one after its last
 _NORTHERN_GROWTH, _SOUTHERN_GROWTH = (4, 5, 6, 7), (10, 11, 0, 1)
 _SOUTHERN_FACTOR = 2
 NEGLIGIBLE_SHARE = 0.01  # of a year's growth
+_MAX_UNCOUNTED_SHARE = 0.05
 MIN_SUMMER_SHARE = 0.8  # of its days, for its deficit
 
 NO_GROWTH = "the stem did not regain its earlier maximum"
@@ -77,14 +79,14 @@ def stem_seasons(
     rows, ended = [], set()
     for year in np.unique(years).tolist():
         own_days = days[day_months // 12 == year]
-        edges = [_month_start(year, first_month + month) for month in (0, *_SUMMER, 12)]
+        edges = [_month_start(year, first_month + month) for month in (0, _SPRING, *_SUMMER, 12)]
         season = _Year(parts, np.flatnonzero(years == year), after_gaps, may_be_frost, edges).season(
             year, share, year - 1 in ended, own_days.amplitude.dropna().median()
         )
         if season.has_ended:
             ended.add(year)
         summer = days[np.isin(day_months - 12 * year, range(*_SUMMER))].dropna(subset="twd_mean")
-        if len(summer) < MIN_SUMMER_SHARE * (edges[2] - edges[1]) / DAY:
+        if len(summer) < MIN_SUMMER_SHARE * (edges[3] - edges[2]) / DAY:
             season.notes.append("the deficit is known on too few summer days")
             summer = summer[:0]
         rows.append(_row(season, own_days, summer))
@@ -92,7 +94,7 @@ def stem_seasons(
 
 
 class _Year:
-    """A stem's readings in one year. `edges` are the times at which the year and its summer begin and end."""
+    """A stem's readings in one year. `edges` are when it begins, its spring, its summer, its autumn and its end."""
 
     def __init__(
         self,
@@ -102,7 +104,7 @@ class _Year:
         may_be_frost: np.ndarray,
         edges: list[float],
     ) -> None:
-        self._first, self._summer_start, self._summer_end, self._last = edges
+        self._first, self._spring, self._summer_start, self._summer_end, self._last = edges
         self._seconds, self._maximum = parts.stem.seconds[rows], parts.maximum[rows]
         self._rises, self._is_settled = parts.rises[rows], parts.is_settled[rows]
         self._after_gaps, self._may_be_frost = after_gaps[rows], may_be_frost[rows]
@@ -120,7 +122,7 @@ class _Year:
         season = _Season(year, self._total, float(self._rises[self._after_gaps].sum()))
         grown = np.cumsum(self._rises)
         start, middle, end = (int(np.argmax(grown >= own * self._total)) for own in (share, 0.5, 1 - share))
-        has_start = self._has_start(start, follows_ended)
+        has_start = self._has_start(start, follows_ended) and self._uncounted() <= _MAX_UNCOUNTED_SHARE * self._total
         season.has_ended = self._has_end(end)
         season.is_whole = has_start and season.has_ended
         if not season.is_whole:
@@ -173,6 +175,12 @@ class _Year:
         return bool(is_early.any()) or (
             self._seconds[first] <= self._summer_start and self._has_rest(self._main[self._main < start])
         )
+
+    def _uncounted(self) -> float:
+        """The rise in spring or later, before the maximum was trusted. The record's first day is only its daily swing."""
+        seconds = self._seconds[self._main]
+        is_open = ~np.roll(self._is_settled[self._main], 1) & (seconds > max(self._spring, seconds[0] + DAY))
+        return float(np.diff(self._maximum[self._main], prepend=0)[is_open].sum())
 
     def _has_end(self, end: int) -> bool:
         last = self._seconds[self._main[-1]]

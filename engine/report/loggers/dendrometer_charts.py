@@ -87,11 +87,11 @@ def stand_chart(days: pd.DataFrame, unit: str) -> Figure:
 
 def season_chart(dated: pd.DataFrame, first_month: int) -> Figure:
     """A bar for each season, on one calendar."""
+    is_named = len(dated) <= _MAX_NAMED_BARS
     dated = dated.sort_values(["year", "start"])
-    figure, axes = charts.new_chart("", "", _WIDTH, 0.9 + 0.2 * min(len(dated), _MAX_NAMED_BARS // 2 + 10))
+    figure, axes = charts.new_chart("", "", _WIDTH, 0.9 + 0.2 * len(dated) if is_named else 4)
     year_starts = pd.to_datetime({"year": dated.year, "month": first_month + 1, "day": 1})
     rows = np.arange(len(dated))
-    is_named = len(dated) <= _MAX_NAMED_BARS
     bars = {"height": 0.7 if is_named else 1, "color": charts.GREEN, "rasterized": not is_named}
     axes.barh(rows, dated.length_days.to_numpy(float), left=(dated.start - year_starts).dt.days, **bars)
     if is_named:
