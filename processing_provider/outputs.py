@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import shutil
 from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
@@ -18,6 +19,7 @@ from qgis.core import (
     QgsProcessingParameterFileDestination,
     QgsProcessingParameterFolderDestination,
     QgsProcessingParameterRasterDestination,
+    QgsProcessingUtils,
     QgsVectorFileWriter,
     QgsVectorLayer,
 )
@@ -28,6 +30,8 @@ from ..common.inputs import Deliverables, ReportOutput, TableOutput
 from .call import Call, is_empty, is_in_model, is_temporary
 from .geopackages import check_can_take, has_other_layers, layer_address, named_layer
 from .parameters import Parameter
+
+_MAX_MEMORY_ROWS = 250_000  # our own choice
 
 
 @dataclass
@@ -159,6 +163,21 @@ class TableOut(Output):
         if not sink.flushBuffer():
             raise InputError(f"Could not write to {destination}: {sink.lastError()}")
         return destination
+
+
+class LargeTableOut(TableOut):
+    """A temporary one with many rows is a file, since a memory layer takes nearly a kilobyte a row."""
+
+    def _fill_sink(self, copy: str, call: Call) -> str:
+        value = call.values[self.name]
+        is_temporary_layer = call.plain(getattr(value, "sink", value)) == QgsProcessing.TEMPORARY_OUTPUT
+        if not is_temporary_layer or QgsVectorLayer(copy, "", "ogr").featureCount() <= _MAX_MEMORY_ROWS:
+            return super()._fill_sink(copy, call)
+        path = shutil.copyfile(copy, QgsProcessingUtils.generateTempFilename(f"{self.name}.gpkg"))
+        if project := getattr(value, "destinationProject", None):
+            details = QgsProcessingContext.LayerDetails(self.label, project, self.name)
+            call.context.addLayerToLoadOnCompletion(path, details)
+        return path
 
 
 def _has_provider_prefix(destination: str) -> bool:

@@ -1,5 +1,5 @@
 from ...common import choices, inputs
-from ...processing_provider.outputs import TableOut
+from ...processing_provider.outputs import LargeTableOut, TableOut
 from ...processing_provider.parameters import Choice, Field, Group, Number
 from .. import shared
 from .base import SETTLING_DAYS, LoggerAlgorithm, logger_group
@@ -70,10 +70,10 @@ class Dendrometer(LoggerAlgorithm):
         ),
         QUALITY,
         shared.ENCODING,
-        TableOut(
+        LargeTableOut(
             "OUTPUT", "Series", "Each tree's readings, corrected size, growth and deficit.", required=True
         ),
-        TableOut("DAILY", "Days", "Each tree's daily minimum, maximum, amplitude, growth and deficit."),
+        LargeTableOut("DAILY", "Days", "Each tree's daily minimum, maximum, amplitude, growth and deficit."),
         TableOut("SEASONS", "Seasons", "Each tree's yearly growth, with its start and end."),
         shared.report(),
     ]

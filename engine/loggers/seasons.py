@@ -122,7 +122,9 @@ class _Year:
         season = _Season(year, self._total, float(self._rises[self._after_gaps].sum()))
         grown = np.cumsum(self._rises)
         start, middle, end = (int(np.argmax(grown >= own * self._total)) for own in (share, 0.5, 1 - share))
-        has_start = self._has_start(start, follows_ended) and self._uncounted() <= _MAX_UNCOUNTED_SHARE * self._total
+        has_start = (
+            self._has_start(start, follows_ended) and self._uncounted() <= _MAX_UNCOUNTED_SHARE * self._total
+        )
         season.has_ended = self._has_end(end)
         season.is_whole = has_start and season.has_ended
         if not season.is_whole:

@@ -143,6 +143,13 @@ def test_growth_that_follows_a_rest_counts_from_its_second_day(analyse):
     assert season_of(found) == [1980, 126, 216] and "counts from 2022-05-01" in found.seasons.note[0]
 
 
+def test_a_season_whose_first_growth_was_left_out_is_not_whole(analyse):
+    """It gains 150 on one day in April, which may be growth or rain on a dry stem."""
+    logged = changed(changed(YEAR, "2022-01-02", "2022-05-01", -10), "2022-04-10", "2024", 150)
+    logged = changed(logged, "2022-04-11", "2022-05-01", -10)
+    assert season_of(analyse(logged)) == [-1, -1, -1]
+
+
 def test_growth_across_a_reset_in_a_gap_is_unknown(analyse):
     logged = changed(changed(YEAR, "2022-06-01", "2022-06-11", np.nan), "2022-06-11", "2024", -3000)
     found = analyse(logged, check=True)

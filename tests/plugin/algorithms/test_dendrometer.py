@@ -2,8 +2,12 @@
 
 import pandas as pd
 import pytest
-from support.files import report_text
+from qgis.core import QgsVectorLayer
+from support.files import report_text, table_of
 from support.processing import frame_of, run
+from support.stems import stem_record
+
+from foreststock.processing_provider import outputs
 
 
 def test_a_long_table_runs_as_it_is(data, tmp_path):
@@ -17,3 +21,11 @@ def test_a_long_table_runs_as_it_is(data, tmp_path):
     assert result["TREES"] == 1 and set(seasons.tree) == {"LOT_N13Ad_S1"} and len(days) == 1096
     assert seasons.growth_recorded[2008] == pytest.approx(1100, abs=150)
     assert "Knüsel et al. 2021" in report_text(result)
+
+
+def test_a_long_temporary_table_is_a_file_and_not_in_memory(tmp_path, monkeypatch):
+    monkeypatch.setattr(outputs, "_MAX_MEMORY_ROWS", 100)
+    path = table_of(tmp_path / "stem.csv", **stem_record("2022-06-01", "2022-06-21")[["time", "size"]])
+    result = run("dendrometer", INPUT=path, REPORT=None)
+    assert result["OUTPUT"].endswith(".gpkg") and len(frame_of(result["OUTPUT"])) == 480
+    assert isinstance(result["DAILY"], QgsVectorLayer) and frame_of(result["DAILY"]).growth.max() == 20
