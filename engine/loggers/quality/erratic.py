@@ -23,7 +23,7 @@ def find_erratic(record: Record) -> np.ndarray:
         (burst[0] + 1, burst[-1])
         for burst in bursts
         if np.count_nonzero(np.diff(np.sign(record.changes[burst]))) >= MIN_TURNS
-        and 3 * len(burst) > burst[-1] - burst[0]
+        and 2 * len(burst) > burst[-1] - burst[0]
     ]
     for first, last in ends:
         is_erratic[record.steps[first] : record.steps[last] + 1] = True

@@ -12,13 +12,14 @@ import numpy as np
 
 from ....common.units import DAY, HOUR
 from ...runtime import feedback
-from .record import Record
+from .record import Record, row_quantiles
 
 # All are our own choice.
 JUMP_FACTOR, JUMP_QUANTILE = 4, 0.95  # of the changes from step to step
 _MEMORY = 60 * DAY  # in which a stem recovers from frost or drought
-_SHORTEST_THAW = 2 * HOUR
-_SHARE_BESIDE = 0.12  # of a change, in a step beside it
+_SHORTEST_FROST = 2 * HOUR
+_SECOND_STEP, _THIRD_STEP = 0.12, 0.2  # of a change, in the steps beside it
+_LONGEST_TREND = 14 * DAY  # over which the days beside a gap tell what the stem did in it
 _GAP_FACTOR = 1.5
 _MAX_SAMPLE = 5_000
 
@@ -65,54 +66,72 @@ def find_jumps(
         stem = Record(joined, step)
         for at in gaps.tolist():
             feedback.check_cancelled()
-            jumps[at] = _jump_in_gap(stem, at, int(spans[at]), record.changes[at], limit)
+            span, change = int(spans[at]), record.changes[at]
+            most = limit + _GAP_FACTOR * _largest_movement(stem, at, span, is_rise=change > 0)
+            if abs(change) > most:
+                jumps[at] = change - _usual_movement(stem, at, span)
     found = np.flatnonzero(jumps)
     return Jumps(record.steps[found + 1], jumps[found], float(limit))
 
 
 def _is_own_movement(record: Record, at: int, limit: float, jumps: np.ndarray) -> bool:
-    """Frost, thaw and rain take hours, and only take or give back water that the stem has at other times."""
-    change, memory = record.changes[at], int(_MEMORY / record.step)
+    """Frost, thaw and rain take hours. Only a thaw may be so quick as to pass for one step of an hourly record."""
+    change = record.changes[at]
     near = np.arange(max(at - 2, 0), min(at + 3, len(record.changes)))
     near = near[(near != at) & (record.steps[near + 1] - record.steps[near] == 1)]
     first, second = np.sort(np.append(record.changes[near] / change, [0, 0]))[:-3:-1]
     # A reset within the interval of a mean takes two steps, but never three.
-    takes_two = first > _SHARE_BESIDE
-    if second > 0.2 or (takes_two and abs(change) < 2 * limit):
+    takes_two = first > _SECOND_STEP
+    if second > _THIRD_STEP or (takes_two and abs(change) < 2 * limit):
         return True
-    is_coarse = record.step >= _SHORTEST_THAW
-    if change < 0:  # frost, if a thaw gives it back
-        later = record.changes[at + 1 : at + 1 + memory]
-        return bool(is_coarse and (np.cumsum(later)[later > -change / 3] > -change / 2).any())
+    fortnight = record.changes[max(at - 7 * record.period, 0) : at + 7 * record.period]
+    is_repeated = (fortnight > max(limit, change / 1.5)).sum() > 1  # frosts come in spells
+    may_be_weather = record.step >= _SHORTEST_FROST or (change > 0 and (takes_two or is_repeated))
+    return bool(may_be_weather and _is_water(record, at, limit, jumps))
+
+
+def _is_water(record: Record, at: int, limit: float, jumps: np.ndarray) -> bool:
+    """A rise that gives back what the stem had lost, or a fall that a quick rise later makes good."""
+    change, memory = record.changes[at], int(_MEMORY / record.step)
+    if change < 0:
+        later = np.cumsum(record.changes[at + 1 : at + 1 + memory])
+        rises = later[record.period :] - later[: -record.period]  # in a day
+        return bool(((rises > -change / 3) & (later[record.period :] > -change / 2)).any())
     earlier = slice(max(at - memory, 0), at)
     deficit = -np.cumsum((record.changes[earlier] - jumps[earlier])[::-1]).min(initial=0)
-    around = record.changes[max(at - 7 * record.period, 0) : at + 7 * record.period]
-    is_repeated = (around > max(limit, change / 1.5)).sum() > 1  # a week of frosts and thaws
-    return bool(change < deficit + max(limit / 2, change / 4) and (takes_two or is_coarse or is_repeated))
+    return bool(change < deficit + max(limit / 2, change / 4))
 
 
-def _jump_in_gap(stem: Record, at: int, span: int, change: float, limit: float) -> float:
-    """Nil if the stem could have made the `change` itself in the `span` steps after its reading `at`."""
+def _largest_movement(stem: Record, at: int, span: int, is_rise: bool) -> float:
+    """That the stem may have made in the `span` steps after its reading `at`, by its record and by that season."""
     start, end = stem.steps[at : at + 2]
     lag = min(span, (stem.steps[-1] - stem.steps[0]) // 3)
     everywhere = stem.steps[:: len(stem.steps) // _MAX_SAMPLE + 1]
     reach = int(_MEMORY / 2 / stem.step) + lag
     nearby = np.arange(start - reach, end + reach, reach // _MAX_SAMPLE + 1)
     most = 0.0
-    for steps, quantile in ((everywhere, 0.9), (nearby, 0.995)):
+    for steps, quantile in ((everywhere, 0.9), (nearby, 0.98)):
         moves = np.abs(stem.at(steps + lag) - stem.at(steps))
         if len(moves := moves[~np.isnan(moves)]):
             most = max(most, np.quantile(moves, quantile))
-    if change > 0:
+    if is_rise:
         # The gap may hold all the season's growth, which in a day is seldom more than the daily swing.
         days = stem.at(
             everywhere[:: len(everywhere) // 200 + 1, None] + np.linspace(0, stem.period, 9).astype(int)
         )
         swing = np.median(np.nanmax(days, axis=1) - np.nanmin(days, axis=1))
         most = max(most * span / max(lag, 1), swing * span / stem.period)
-    if abs(change) <= limit + _GAP_FACTOR * most:
-        return 0.0
+    return most
+
+
+def _usual_movement(stem: Record, at: int, span: int) -> float:
+    """Over as long a time, from the same time of day, just before and after the gap that follows reading `at`."""
+    start, end = stem.steps[at : at + 2]
     shifts = (-(-span // stem.period) + np.arange(3)) * stem.period
-    starts = np.concatenate([start - shifts, end - span + shifts])
-    usual = stem.at(starts + span) - stem.at(starts)
-    return float(change - (np.nanmedian(usual) if not np.isnan(usual).all() else 0))
+    starts = np.stack([start - shifts, end - span + shifts])
+    sides = row_quantiles(stem.at(starts + span) - stem.at(starts), 0.5)[0]
+    if (
+        span * stem.step > _LONGEST_TREND
+    ):  # another season may lie on either side, so no more growth than on both
+        return float(max(np.nan_to_num(sides).min(), 0))
+    return float(np.nanmean(sides)) if not np.isnan(sides).all() else 0.0

@@ -125,9 +125,9 @@ def _scores(record: Record, kind: Kind, firsts: np.ndarray, width: int, signs: n
     is_real = np.abs(heights[0] - heights[1]) > np.maximum(slack, 2 * usuals.max(axis=0))
     is_real |= height < _LEAST_SHARE * (highest - lowest)
     is_real |= level - near_level * signs < height / 2  # a sound reading between two spikes
-    if (
-        kind == Kind.SUNLIGHT
-    ):  # clouds, and gaps in them or in the crowns, give anything from twilight to full sun
+    if kind == Kind.SOIL_WATER:  # the top of a front, whose neighbours are raised too
+        is_real |= (signs > 0) & (level - near_level > 1.2 * height)
+    if kind == Kind.SUNLIGHT:  # gaps in the clouds or the crowns give anything up to full sun
         is_real |= (signs > 0) & (excess < height / 5)
         if record.step < _FLICKER_SECONDS:
             is_real |= (signs > 0) & (highest > 0.05 * record.spread) & (level < 1.3 * record.peak)
@@ -141,6 +141,5 @@ def _neighbourhood(record: Record, firsts: np.ndarray, lasts: np.ndarray) -> tup
     is_inside = (near >= 0) & (near < len(record.readings))
     readings = np.where(is_inside, record.readings.take(near, mode="clip"), np.nan)
     changes = np.abs(np.diff(readings)).reshape(len(firsts), -1)
-    return row_quantiles(readings.reshape(len(firsts), -1), 0.5)[0], np.nan_to_num(
-        row_quantiles(changes, 0.7)[0]
-    )
+    level = row_quantiles(readings.reshape(len(firsts), -1), 0.5)[0]
+    return level, np.nan_to_num(row_quantiles(changes, 0.7)[0])

@@ -44,7 +44,7 @@ def add_quality(report: Report, series: Series, quality: Quality) -> None:
             np.count_nonzero(~np.isnan(series.values[:, column])) + counts[column, Flag.FAULT_CODE]
         )
         rejected = counts[column, 1:].sum() - counts[column, Flag.JUMP]
-        limits = " to ".join(map(number, quality.limits.get(column, ())))
+        limits = " to ".join(number(float(end)) for end in quality.limits.get(column, ()))
         kind = series.kinds[series.fields[column % len(series.fields)]].value
         taken_for = kind if column in quality.checked else "not checked"
         share = fixed_text(100 * rejected / readings, 2) if readings else ""
