@@ -251,3 +251,20 @@ def test_injected_faults_are_found_in_real_records(data):
     resets = tally("stem_mm", *channels["stem_diameter_mm"], partial(with_resets, size=0.5, count=20), 7)
     for found, faults, wrongly, good in (spikes, stuck, resets):
         assert found >= 0.9 * faults > 0 and wrongly < good / 1000
+
+
+def test_odd_records_never_fail_and_keep_their_gaps():
+    random = np.random.default_rng(0)
+    for trial in range(200):
+        count = random.choice([1, 5, 13, 100])
+        runs = random.choice([0, 0, 1, 2.5, 100, -3, 1e30, np.nan], count)[
+            np.sort(random.integers(0, count, count))
+        ]
+        values = (
+            runs if trial % 2 else np.where(np.isnan(runs), np.nan, random.standard_cauchy(count).cumsum())
+        )
+        quality = checked(
+            random.choice([*SOUND.values(), "x"]), values, int(random.choice([60, HOUR, 168 * HOUR]))
+        )
+        assert (np.isnan(quality.cleaned) == (quality.is_rejected | np.isnan(values)[:, None])).all()
+        assert np.isfinite(quality.offsets).all() and not quality.flags[np.isnan(values)].any()

@@ -24,7 +24,9 @@ def series(tmp_path):
     air[[50, 60]], air[ROWS + 100 : ROWS + 130] = 85, air[ROWS + 99]
     stem[ROWS + 200 :] -= 900
     times = np.tile(pd.date_range("2022-05-01", periods=ROWS, freq="60min"), 2)
-    path = table_of(tmp_path / "log.csv", time=times, site=np.repeat(["a", "b"], ROWS), Tair=air, pine_um=stem)
+    path = table_of(
+        tmp_path / "log.csv", time=times, site=np.repeat(["a", "b"], ROWS), Tair=air, pine_um=stem
+    )
     return read_series(Logger(TableInput(str(path)), station_field="site"))
 
 
