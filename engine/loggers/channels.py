@@ -16,8 +16,8 @@ from .formats.layout import Layout
 from .units import unit_in_name
 
 _NOT_MEASURED = re.compile(
-    r"(?i)(?:line ?)?#|record|rec(?:ord)?[_ .]?(?:no|nr|nbr|num|number)|.*(?:\b|_)(?:id|qc|flag|filled)"
-    r"|year|month|day|doy|hour|minute|timestamp.*|.*_tm[xn]"
+    r"(?i)(?:line ?)?#|fid|objectid|record|rec(?:ord)?[_ .]?(?:no|nr|nbr|num|number)|.*(?:\b|_)(?:id|qc|flag|filled)"
+    r"|year|month|day|doy|hour|minute|timestamp.*|.*_tm[xn]|(?:qc|flag)_.*"
 )
 # These are counters only if they count the rows.
 _MAY_COUNT = re.compile(

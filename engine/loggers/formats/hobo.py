@@ -18,7 +18,7 @@ _TIME = re.compile(r"(?i)(?:date[- ]time|date|time)\b")
 _DATE = re.compile(r"(?i)date|datum|fecha|data|日期")
 _EVENT = re.compile(
     r"(?i)(?:coupler|host connect|end of file|button (?:up|down)|(?:bad|good) battery|new interval|interval change"
-    r"|started|stopped|events?\b)"
+    r"|eof$|started|stopped|events?\b)"
 )
 _MARKS = re.compile(r"(?i).*(?:LGR S/N|\bc:\d)|ch: ?\d|coupler|host connect|end of file|line#|date-time \(")
 

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import re
 
+from ..kinds import Kind
 from .layout import Layout, Rows, first_cell
 
 _PORT = re.compile(r"(?i)port ?\d+(?:_\d+)?")
@@ -35,6 +36,8 @@ class Meter(Layout):
             unit, _, measurement = title.partition(" ")
             # A measurement without a unit, such as “Lightning Activity”, starts with a word.
             layout.units[name] = unit if measurement and not re.fullmatch("[A-Z][a-z]{2,}", unit) else ""
+            if "Lightning" in title:
+                layout.kinds[name] = Kind.OTHER
             if title.lower().startswith("utc offset"):
                 layout.not_measured.append(name)
         return layout

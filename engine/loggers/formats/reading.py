@@ -21,7 +21,7 @@ from ...tables.reading import read_table
 from ...tables.sheets import sheet_names
 from ...tables.table import Table
 from ..times import DATE_AND_CLOCK
-from .campbell import Campbell
+from .campbell import Campbell, check_is_not_binary
 from .fluxnet import Fluxnet
 from .hobo import Hobo
 from .layout import Layout, Rows
@@ -29,9 +29,12 @@ from .meter import Meter
 from .tomst import Tomst
 
 FORMATS: list[type[Layout]] = [Campbell, Meter, Fluxnet, Tomst, Hobo]
+_ROW_ID = "fid"  # which a GeoPackage puts before the other fields
 
 
 def read_logger_file(source: TableInput) -> tuple[Table, Layout]:
+    if Path(source.path).is_file():
+        check_is_not_binary(Path(source.path))
     sheets = _data_sheets(source)
     if len(sheets) > 1:
         table = _joined_sheets(source, sheets)
@@ -71,15 +74,17 @@ def _layout(source: TableInput, rows: Rows, name: str) -> Layout:
 
 def _as_laid_out(table: Table) -> tuple[Table, Layout]:
     """For a layer, which may be QGIS's copy of a logger's file, with that file's first line for its fields' names."""
-    cells = table.frame.head(SAMPLE_ROWS).astype(object).itertuples(index=False)
+    fields = [name for name in table.fields if name != _ROW_ID]
+    cells = table.frame.head(SAMPLE_ROWS)[fields].astype(object).itertuples(index=False)
     rows = [
-        table.fields,
+        fields,
         *(["" if pd.isna(cell) else numbers.plain_text(cell) for cell in row] for row in cells),
     ]
     if not (layout := _recognised(rows)):
         return table, Layout(table.fields, 1)
     layout.top = rows
-    names = {old: new or old for old, new in zip(table.fields, layout.titles)}
+    layout.not_measured.append(_ROW_ID)
+    names = {old: new or old for old, new in zip(fields, layout.titles)}
     table = replace(table, frame=table.frame.rename(columns=names))
     return table.take(np.arange(max(layout.first_row - 1, 0), len(table))), layout
 

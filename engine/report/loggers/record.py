@@ -87,8 +87,8 @@ def _pauses(series: Series) -> str:
         f"from {time_text(series, first - 1)} to {time_text(series, after)}" for first, after in series.pauses
     ]
     return (
-        f"It had {len(spans) + 1:,} campaigns, and no rows {joined(spans, MAX_LISTED)}. Such a pause is not a gap, and "
-        "counts for about a week at most among the steps."
+        f"It had {len(spans) + 1:,} campaigns, and no rows {joined(spans, MAX_LISTED)}. Such pauses were not taken "
+        "for gaps, and long ones were cut to about a week of steps."
     )
 
 

@@ -66,6 +66,17 @@ def test_campbells_fault_codes(read, code):
     assert_is_the_air(read(files.toa5(code)), "AirTC_Avg")
 
 
+def test_campbells_short_header_and_its_binary_files(read):
+    lines = [
+        '"TOACI1","Ridge","Half"',
+        '"TMSTAMP","RECNBR","Air"',
+        *(f'"{t}",{n},{v}' for n, (t, v, _) in files.rows("NAN")),
+    ]
+    assert read(lines).fields == ["Air"]
+    with pytest.raises(InputError, match="Convert it to TOA5"):
+        read(['"TOB1","Ridge"', "\0\1"], "ridge.dat")
+
+
 def test_7999_is_a_reading_in_a_field_that_passes_it(read):
     lines = ["TOA5,x", "TIMESTAMP,stem", "TS,um", ",Smp", *(f"{t},{7900 + n}" for n, t in enumerate(TIMES))]
     assert read(lines).values[:, 0].tolist() == list(range(7900, 8044))
@@ -225,6 +236,7 @@ def test_a_blank_is_no_fault_and_minus_99_only_where_it_stands_apart(read):
     [
         ("Intensity, lum/ft² (LGR S/N: 1)", "lum/ft²"),
         ("Dew Point , °C", "°C"),
+        ("Temp, (*F)", "°F"),
         ("RH (%) c:1 2", "%"),
         ("Rg [W m-2]", "W m-2"),
         ("m³/m³ Water Content (Port 1)", "m³/m³"),
@@ -268,7 +280,7 @@ def test_a_damaged_file_gets_a_clear_error_or_keeps_its_sound_rows(tmp_path, nam
     lines, field, *_ = SAMPLES[name]
     path, rng = write(tmp_path / name, lines), random.Random(name)
     data, truth = path.read_bytes(), pd.Series(AIR, TIMES)
-    header = data[: data.rindex(b"\n", 0, data.index(str(AIR[0]).encode()))]
+    header = data[: data.rfind(b"\n", 0, data.index(str(AIR[0]).encode())) + 1]
     for _ in range(400 if os.environ.get("FULL") else 15):
         path.write_bytes(damaged(data, rng))
         try:

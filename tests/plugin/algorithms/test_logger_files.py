@@ -81,6 +81,13 @@ def test_a_filtered_layer_is_still_known_as_a_loggers_file(fill, tmp_path):
     assert_is_filled(fill(layer), "T3", 4)
 
 
+def test_a_geopackage_of_results_has_the_same_channels(fill, tmp_path):
+    path = write(tmp_path / "data.csv", files.tomst_with_one_probe(range(5000, 5144)))
+    run("fillgaps", INPUT=str(path), OUTPUT=tmp_path / "first.gpkg", METHOD="linear", REPORT=None)
+    again = fill(str(tmp_path / "first.gpkg"))
+    assert [name for name in again if name.endswith("_filled")] == ["T1_filled", "radius_um_filled"]
+
+
 def test_a_plain_table_starts_where_qgis_was_told(fill, tmp_path):
     lines = ["site,ridge", "time,other", *(f"{time},{air}" for _, (time, air, _) in files.rows(""))]
     address = f"{write(tmp_path / 'log.txt', lines).as_uri()}?geomType=none&skipLines=2&useHeader=No"
