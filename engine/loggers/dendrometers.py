@@ -24,6 +24,7 @@ from .zero_growth import SHORT_GAP, Stem, ZeroGrowth, step_seconds, zero_growth
 FROST_BELOW = 5.0  # °C; treenetproc's default, since a stem shrinks shortly before and after a frost too
 _LONG_ROWS_PER_TIME = 1.2  # on average; our own choice
 _MIN_READINGS = 10  # of a tree; our own choice
+_DECIMALS = 9  # far below any sensor's resolution; without it, 0.3 is written as 0.30000000000018
 _TO_RADIUS = {"none": 1.0, "diameter": 1 / 2, "circumference": 1 / (2 * np.pi)}
 _TREE_FIELD = re.compile(r"(?i)(?:series|tree|dendro(?:meter)?|sensor)[_ .]?(?P<id>id|no|nr|name|code)?")
 _TEMPERATURE_SERIES = re.compile(r"(?i)(?:.*[^a-z])?(?:air)?temp(?:erature)?(?:[^a-z].*)?")
@@ -85,7 +86,7 @@ def analyse_dendrometers(
             seasons.append(_labelled(pd.DataFrame(yearly), tree))
             feedback.progress(len(days) / len(trees))
     whole_numbers = dict.fromkeys(["start_doy", "end_doy", "length_days"], "Int64")
-    dates = dict.fromkeys(["start", "end"], "datetime64[ns]")
+    dates = dict.fromkeys(["start", "end", "start_recorded", "end_recorded"], "datetime64[ns]")
     all_seasons = pd.concat([own.astype({**whole_numbers, **dates}) for own in seasons], ignore_index=True)
     _warn_of_doubts(trees, all_seasons)
     all_days = pd.concat(days, ignore_index=True)
@@ -191,7 +192,7 @@ def _span(series: Series, tree: Tree) -> np.ndarray:
 def _labelled(table: pd.DataFrame, tree: Tree) -> pd.DataFrame:
     table.insert(0, "tree", tree.name)
     table.insert(len(table.columns) - 1, "unit", tree.unit)
-    return table
+    return table.round(dict.fromkeys(table.select_dtypes("float"), _DECIMALS))
 
 
 def _warn_of_doubts(trees: list[Tree], seasons: pd.DataFrame) -> None:
@@ -231,7 +232,7 @@ def _step_columns(found: Dendrometers, tree: Tree, months: np.ndarray) -> dict[s
 
     def at_readings(values: np.ndarray, blank: float = np.nan) -> np.ndarray:
         spread = np.full(len(steps), blank, values.dtype)
-        spread[rows] = values
+        spread[rows] = values.round(_DECIMALS)
         return spread
 
     def if_settled(values: np.ndarray) -> np.ndarray:

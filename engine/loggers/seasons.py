@@ -66,6 +66,7 @@ class _Season:
     has_ended: bool = False  # no growth is missing at the year's end
     start: float = np.nan
     end: float = np.nan
+    recorded_dates: tuple[float, float] = (np.nan, np.nan)  # the start and end, whatever the doubts
     notes: list[str] = field(default_factory=list)
 
 
@@ -122,6 +123,8 @@ class _Year:
         season = _Season(year, self._total, float(self._rises[self._after_gaps].sum()))
         grown = np.cumsum(self._rises)
         start, middle, end = (int(np.argmax(grown >= own * self._total)) for own in (share, 0.5, 1 - share))
+        if self._total:
+            season.recorded_dates = (self._seconds[start], self._seconds[end])
         has_start = (
             self._has_start(start, follows_ended) and self._uncounted() <= _MAX_UNCOUNTED_SHARE * self._total
         )
@@ -200,7 +203,10 @@ class _Year:
 
 
 def _row(season: _Season, days: pd.DataFrame, summer: pd.DataFrame) -> dict[str, Any]:
-    start, end = (pd.Timestamp(time // DAY * DAY, unit="s") for time in (season.start, season.end))
+    start, end, start_recorded, end_recorded = (
+        pd.Timestamp(time // DAY * DAY, unit="s")
+        for time in (season.start, season.end, *season.recorded_dates)
+    )
     return {
         "year": season.year,
         "growth": season.growth_recorded if season.is_whole else np.nan,
@@ -212,6 +218,8 @@ def _row(season: _Season, days: pd.DataFrame, summer: pd.DataFrame) -> dict[str,
         "summer_twd_mean": summer.twd_mean.mean(),
         "summer_twd_max": summer.twd_max.max(),
         "growth_recorded": season.growth_recorded,
+        "start_recorded": start_recorded,
+        "end_recorded": end_recorded,
         "growth_in_gaps": season.growth_in_gaps,
         "days_recorded": int(days["mean"].count()),
         "note": "; ".join(season.notes),

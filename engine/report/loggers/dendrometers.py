@@ -88,11 +88,13 @@ def _headlines(found: Dendrometers) -> list[tuple[str, str, str]]:
 
 def _add_seasons(report: Report, found: Dendrometers) -> None:
     seasons, share = found.seasons, found.settings.season_share
+    units = seasons.unit.unique()
     report.heading("Seasons")
     years = " Years run from July, and are named by their first half." if found.first_month == JULY else ""
     report.paragraph(
         f"A season runs from {share:g}% to {100 - share:g}% of the year's growth.{years} “Recorded” is the growth that "
-        f"the record shows, even if it lacks part of the season. The deficit is that of {_summer(found)}."
+        f"the record shows, even if it lacks part of the season. "
+        f"A date in brackets is doubtful, and counts in no median. The deficit is that of {_summer(found)}."
     )
     if len(found.trees) > 1:
         report.table(
@@ -106,21 +108,26 @@ def _add_seasons(report: Report, found: Dendrometers) -> None:
         ["Tree", "Year", "Growth", "Recorded", "Start", "End", "Greatest deficit", "Note"],
         [
             [
-                charts.with_unit(row.tree, row.unit),
+                row.tree if len(units) == 1 else charts.with_unit(row.tree, row.unit),
                 str(row.year),
                 *map(figure_text, [row.growth, row.growth_recorded]),
-                *(
-                    UNKNOWN if pd.isna(date) else f"{date.day}\u00a0{date:%b}"
-                    for date in (row.start, row.end)
-                ),
+                _date_text(row.start, row.start_recorded, not np.isnan(row.growth)),
+                _date_text(row.end, row.end_recorded, not np.isnan(row.growth)),
                 figure_text(row.summer_twd_max),
                 row.note,
             ]
             for row in seasons.itertuples()
         ],
         folded="Every tree's seasons" if len(seasons) > _MAX_OPEN_ROWS else "",
-        caption="Each tree's seasons.",
+        caption=charts.with_unit("Each tree's seasons", units[0] if len(units) == 1 else "") + ".",
     )
+
+
+def _date_text(date: pd.Timestamp, recorded: pd.Timestamp, is_whole: bool) -> str:
+    if pd.isna(recorded) or not is_whole:
+        return UNKNOWN
+    text = f"{recorded.day}\u00a0{recorded:%b}"
+    return f"({text})" if pd.isna(date) else text
 
 
 def _year_row(seasons: pd.DataFrame, first_month: int) -> list[Any]:

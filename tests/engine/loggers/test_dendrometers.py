@@ -127,6 +127,7 @@ def test_a_day_bears_a_gap_of_two_hours(analyse, first, hours, is_whole):
 def test_a_season_is_dated_only_where_the_record_shows_it(analyse, first, last, by, season, words):
     found = analyse(changed(YEAR, first, last, by))
     assert season_of(found) == season and words in found.seasons.note[0]
+    assert found.seasons.start_recorded[0] < found.seasons.end_recorded[0]
 
 
 def test_a_thaw_at_the_start_of_the_record_is_not_growth(analyse):
@@ -228,3 +229,22 @@ def test_the_report_of_many_trees_charts_a_few_and_lists_all(analyse, tmp_path, 
     text = report_text({"REPORT": tmp_path / "report.html"})
     assert text.count("season shaded") == 12 and all(name in text for name in trees)
     assert "45 of 45" in text and "6,400" in text and "Zweifel et al. 2016" in text
+
+
+@pytest.mark.parametrize("seed", range(12))
+def test_any_gaps_and_steps_give_no_more_growth_than_there_was(analyse, seed):
+    rng = np.random.default_rng(seed)
+    step = str(rng.choice(["1h", "3h", "12h", "24h", "168h"]))
+    truth = stem_record("2021-01-01", "2022-12-31", step=step, seed=seed)
+    is_lost = np.zeros(len(truth), bool)
+    for start, share in zip(rng.integers(len(truth), size=8), rng.uniform(0.001, 0.3, 8) ** 1.5):
+        is_lost[start : start + int(share * len(truth))] = True
+    # Without their rows, the longest gaps are pauses.
+    found = analyse(truth[~is_lost] if step == "1h" else truth.assign(size=truth["size"].mask(is_lost)))
+    steps, days, seasons = steps_of(found), found.days, found.seasons
+    assert not (days.growth > 20).any() and not (steps.twd < 0).any()
+    assert ((seasons.growth.dropna() - 2000).abs() <= 120).all()
+    assert (days.note[days.growth.isna()] != "").all() and (seasons.note[seasons.start.isna()] != "").all()
+    slack = pd.Timedelta(step).days + 2
+    assert ((seasons.start_doy.dropna() - 125).abs() <= slack).all()
+    assert ((seasons.end_doy.dropna() - 215).abs() <= slack).all()
