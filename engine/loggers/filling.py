@@ -1,183 +1,113 @@
-"""Fills gaps by one method or by a blend, after trying the methods on hidden values."""
+"""Tries the filling methods on hidden values, and fills the gaps that are no longer than those tried."""
 
 from __future__ import annotations
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from functools import partial
-from threading import Lock
 
 import numpy as np
-from scipy import ndimage
 
 from ...common.inputs import Filling
 from ..runtime import feedback
 from ..runtime.threads import in_threads
-from .factorisation import factorise
-from .gaps import in_long_gaps, simulate_gaps
-from .interpolation import interpolate_channels, interpolate_exponentially, krige_gaps
-from .regression import REGRESSIONS, ChannelRegression
-from .tensor import complete_channels
-from .trials import Trial
-from .variants import FILL_ABLATIONS, RIVAL_NETWORKS
+from .blending import blend, cross_validated_blend
+from .fill_methods import NETWORKS, Record, estimate_missing
+from .gaps import gap_spans
+from .hiding import MIN_TESTS, Hider
+from .trials import Estimates, Trial, with_circumstances
 
-BLENDED = ["linear", "kriging", "regression", "boosting", "changes", "knn", "lrtc_tnn"]
+BLENDED = ["linear", "diurnal", "mdc", "regression", "boosting", "changes", "knn"]
 # Both are our own choice.
-_BLEND_ROUNDS = 3
-_MIN_SHARE_AFTER_WIDENING = 0.7  # of a channel's known values
+BLOCK_STEPS = 200_000  # a longer record is estimated in parts, which bounds the memory
+_MARGIN_STEPS = 10_000  # of its neighbours, that a part also learns from
+
+
+@dataclass
+class ChannelFill:
+    trial: Trial
+    tested: np.ndarray  # the chosen method's estimates of the hidden values
+    longest_tested: int  # steps: so long were enough of the hidden gaps
+    estimates: Estimates  # of the values that are filled
+    fills: np.ndarray
 
 
 @dataclass
 class Repair:
-    values: np.ndarray
-    is_long: np.ndarray
     methods: list[str]  # those of the trials
-    trials: list[Trial]  # by channel
-    weights: np.ndarray | None  # shaped (channel, short or long, method)
-    is_refined: bool = False  # whether L²'s network had long gaps to learn from and correct
+    rounds: int
+    channels: list[ChannelFill]
+    is_refined: bool  # whether L²'s network had long gaps to learn from and correct
 
 
 def repair(
-    values: np.ndarray,
-    is_gap: np.ndarray,
-    period: int,
-    settings: Filling,
-    validate: bool,
-    others: Sequence[str] = (),
+    record: Record, is_wanted: np.ndarray, days: np.ndarray, settings: Filling, others: Sequence[str] = ()
 ) -> Repair:
-    """`is_gap` leaves out the missing values that lie before or after a station's own record.
-
-    `others` are tried beside a single method, on the same hidden values.
-    """
-    is_blend, is_l2 = settings.method == "auto", settings.method == "l2"
-    first_stage = "lrtc_tnn" if is_l2 and settings.lrtc else "linear"
+    """`is_wanted` are the gaps to fill, and `days` each step's time. `others` are only tried, on the same hidden values."""
+    is_blend = settings.method == "auto"
+    first_stage = "lrtc_tnn" if settings.method == "l2" and settings.lrtc else "linear"
     methods = BLENDED if is_blend else list(dict.fromkeys(["linear", first_stage, settings.method]))
-    tried, is_long = list(dict.fromkeys([*methods, *others])), in_long_gaps(is_gap)
-    if not is_gap.any():
-        return Repair(values, is_long, tried, [], None)
-    rounds = _BLEND_ROUNDS if is_blend else 1 if validate else 0
-    fill = partial(fill_by_each, period=period, methods=tried, settings=settings)
-    rng, by_round = np.random.default_rng(settings.seed), []
-    share = len(tried) / (rounds * len(tried) + len(methods))  # of the progress bar, for each round
+    tried, is_known = list(dict.fromkeys([*methods, *others])), ~np.isnan(record.values)
+    is_slow = bool(NETWORKS.intersection(tried))
+    hider = Hider(is_wanted, is_known, days, np.random.default_rng(settings.seed), is_single=is_slow)
+    rounds, by_round = hider.rounds, []
+    share = 0.95 * len(tried) / (rounds * len(tried) + len(methods))  # of the progress bar, for each round
     for number in range(rounds):
         with feedback.step(number * share, (number + 1) * share, "Trying the methods on hidden values"):
-            is_hidden = simulate_gaps(is_gap, ~np.isnan(values), period, rng)
-            by_round.append(_try_methods(values, is_hidden, fill, number, rounds))
-    trials = [Trial.concatenate(list(of_channel)) for of_channel in zip(*by_round)]
-    with feedback.step(rounds * share, 1, "Filling the gaps"):
-        fills = fill_by_each(values, period, methods, settings)
-    if not is_blend:
-        is_refined = is_l2 and not np.array_equal(fills[-1], fills[methods.index(first_stage)])
-        return Repair(fills[-1], is_long, tried, trials, None, is_refined)
-    weights = np.array([trial.weights() for trial in trials])
-    for_short, for_long = np.einsum("ckm,msc->ksc", weights, fills)
-    blend = np.where(is_long, for_long, for_short).clip(fills.min(axis=0), fills.max(axis=0))
-    return Repair(np.where(np.isnan(values), blend, values), is_long, methods, trials, weights)
+            is_hidden = hider.hide(number)
+            gappy = replace(record, values=np.where(is_hidden, np.nan, record.values))
+            by_round.append(
+                [
+                    Trial(
+                        **vars(own),
+                        observed=record.values[own.steps, channel],
+                        gap_ids=own.gap_starts * rounds + number,
+                        rounds=np.full(len(own.steps), number),
+                    )
+                    for channel, own in enumerate(_estimate(gappy, is_hidden, tried, settings))
+                ]
+            )
+    with feedback.step(rounds * share, 0.95, "Filling the gaps"):
+        estimates = _estimate(record, is_wanted, methods, settings)
+
+    def finish(channel: int) -> ChannelFill:
+        trial = Trial.concatenate([trials[channel] for trials in by_round])
+        longest = _longest_tested(trial)
+        own = estimates[channel].take(estimates[channel].lengths <= longest)
+        if not is_blend:
+            return ChannelFill(trial, trial.by_method[len(methods) - 1], longest, own, own.by_method[-1])
+        tested = cross_validated_blend(trial, record.period)
+        return ChannelFill(trial, tested, longest, own, blend(trial, own, record.period))
+
+    first = methods.index(first_stage)
+    is_refined = settings.method == "l2" and any((own.by_method[-1] != own.by_method[first]).any() for own in estimates)
+    with feedback.step(0.95, 1):
+        return Repair(tried, rounds, list(in_threads(finish, range(len(estimates)))), is_refined)
 
 
-def _try_methods(
-    values: np.ndarray,
-    is_hidden: np.ndarray,
-    fill: Callable[[np.ndarray], np.ndarray],
-    number: int,
-    rounds: int,
-) -> list[Trial]:
-    """One round, as a trial for each channel."""
-    gappy = np.where(is_hidden, np.nan, values)
-    estimates, is_long = fill(gappy), in_long_gaps(np.isnan(gappy))
-    gap_ids = np.cumsum(~np.isnan(gappy), axis=0) * rounds + number  # no two rounds share one
-    return [
-        Trial(
-            steps=np.flatnonzero(steps),
-            observed=values[steps, channel],
-            estimates=estimates[:, steps, channel],
-            is_long=is_long[steps, channel],
-            rounds=np.full(steps.sum(), number),
-            gap_ids=gap_ids[steps, channel],
-        )
-        for channel, steps in enumerate(is_hidden.T)
-    ]
+def _longest_tested(trial: Trial) -> int:
+    lengths = np.sort(trial.lengths[np.unique(trial.gap_ids, return_index=True)[1]])
+    return int(lengths[-MIN_TESTS]) if len(lengths) >= MIN_TESTS else 0
 
 
-def fill_by_each(values: np.ndarray, period: int, methods: list[str], settings: Filling) -> np.ndarray:
-    """Shaped (method, step, channel), within `_bounds`."""
-    channels, has_gaps = values.shape[1], np.isnan(values).any(axis=0)
-    low, high = _by_channel(lambda channel: _bounds(values[:, channel]), channels)
-    by_tensor = _remembered(partial(_tensor_fill, period=period, truncation=settings.truncation))
-    fills = {"linear": interpolate_channels(values)}
-
-    def fill_slowly(name: str) -> np.ndarray:
-        if name == "lrtc_tnn":
-            return by_tensor(values)
-        if name == "btmf":
-            return factorise(values, period, settings.seed)
-        from .repair_network import refine_fill  # these load torch
-        from .rival_networks import FILL_NETWORKS
-
-        if name in FILL_NETWORKS:
-            return refine_fill(values, period, interpolate_channels, settings, FILL_NETWORKS[name])
-        own = replace(settings, **FILL_ABLATIONS[name].settings)
-        return refine_fill(values, period, by_tensor if own.lrtc else interpolate_channels, own)
-
-    slow = [name for name in methods if name in {"lrtc_tnn", "btmf", *RIVAL_NETWORKS, *FILL_ABLATIONS}]
-    # A single network reports its own progress, which it cannot do from a thread.
-    is_single = len(set(slow) - {"lrtc_tnn"}) <= 1
-    fills.update(zip(slow, list((map if is_single else in_threads)(fill_slowly, slow))))
-    if "exponential" in methods:
-        fills["exponential"] = np.apply_along_axis(interpolate_exponentially, 0, values)
-    if regressions := [name for name in methods if name in REGRESSIONS]:
-
-        def regress(channel: int, names: list[str], guess: np.ndarray) -> np.ndarray:
-            if not has_gaps[channel]:
-                return np.tile(values[:, channel], (len(names), 1))
-            model = ChannelRegression(values, guess, channel, period, settings.seed)
-            return np.array([REGRESSIONS[name](model) for name in names])
-
-        kriged = _by_channel(lambda channel: krige_gaps(values[:, channel], period), channels)
-        guess = fills["kriging"] = kriged.clip(low, high)
-        # Where gaps overlap, the channels that a channel is regressed on are themselves better filled from the rest.
-        guess = _by_channel(partial(regress, names=["regression"], guess=guess), channels)[0].clip(low, high)
-        fills.update(
-            zip(regressions, _by_channel(partial(regress, names=regressions, guess=guess), channels))
-        )
-    return np.where(np.isnan(values), np.clip([fills[name] for name in methods], low, high), values)
-
-
-def _remembered(fill: Callable[[np.ndarray], np.ndarray]) -> Callable[[np.ndarray], np.ndarray]:
-    """For copies of one record that differ only in their gaps. L²'s variants all ask for the same few."""
-    fills: dict[bytes, np.ndarray] = {}
-    lock = Lock()
-
-    def fill_once(values: np.ndarray) -> np.ndarray:
-        gaps = np.packbits(np.isnan(values)).tobytes()
-        with lock:
-            if gaps not in fills:
-                fills[gaps] = fill(values)
-        return fills[gaps].copy()
-
-    return fill_once
-
-
-def _by_channel(work: Callable[[int], np.ndarray], channels: int) -> np.ndarray:
-    return np.stack(list(in_threads(work, range(channels), report=False)), axis=-1)
-
-
-def _tensor_fill(values: np.ndarray, period: int, truncation: float) -> np.ndarray:
-    """Gaps are widened by a step, so that the residuals at their ends are real ones, and can be interpolated."""
-    is_missing = np.isnan(values)
-    widened = ndimage.binary_dilation(is_missing, np.ones((3, 1), bool))
-    keeps_enough = (~widened).sum(axis=0) > _MIN_SHARE_AFTER_WIDENING * (~is_missing).sum(axis=0)
-    is_hidden = np.where(keeps_enough, widened, is_missing)
-    estimate = complete_channels(np.where(is_hidden, np.nan, values), period, truncation)
-    return estimate + interpolate_channels(values - estimate)
-
-
-def _bounds(values: np.ndarray) -> np.ndarray:
-    """A fill stays within the range that the channel was seen to have, and leaves its neighbours no faster."""
-    known, steps = np.flatnonzero(~np.isnan(values)), np.arange(len(values))
-    max_rate = np.abs(np.diff(values[known]) / np.diff(known)).max()
-    after = np.searchsorted(known, steps)
-    neighbours = known[np.clip([after - 1, after], 0, len(known) - 1)]
-    max_change = max_rate * np.abs(neighbours - steps)
-    low, high = (values[neighbours] - max_change).max(axis=0), (values[neighbours] + max_change).min(axis=0)
-    return np.clip([low, high], values[known].min(), values[known].max())
+def _estimate(record: Record, is_wanted: np.ndarray, methods: list[str], settings: Filling) -> list[Estimates]:
+    """Each channel's wanted values. A gap belongs to the block in which it starts."""
+    steps, count = record.values.shape
+    blocks = -(-steps // BLOCK_STEPS)
+    edges = np.linspace(0, steps, blocks + 1).astype(np.int64).tolist()
+    spans = np.concatenate([gap_spans(column) for column in is_wanted.T])
+    parts: list[list[Estimates]] = [[Estimates.none(len(methods))] for _ in range(count)]
+    for block, (start, end) in enumerate(zip(edges, edges[1:])):
+        ends = spans[(spans[:, 0] >= start) & (spans[:, 0] < end), 1]
+        if not len(ends):
+            continue
+        first, last = max(start - _MARGIN_STEPS, 0), max(end, ends.max()) + _MARGIN_STEPS
+        values = record.values[first:last]
+        values = np.where(np.isnan(values).all(axis=0), 0, values)  # a channel that is absent here tells nothing
+        channels = np.flatnonzero(is_wanted[first:last].any(axis=0)).tolist()
+        with feedback.step(block / blocks, (block + 1) / blocks):
+            by_method = estimate_missing(replace(record, values=values), channels, methods, settings)
+        for channel, own in zip(channels, with_circumstances(values, channels, by_method, record.period)):
+            own = replace(own, steps=own.steps + first, gap_starts=own.gap_starts + first)
+            is_own = is_wanted[own.steps, channel] & (own.gap_starts >= start) & (own.gap_starts < end)
+            parts[channel].append(own.take(is_own))
+    return [Estimates.concatenate(own) for own in parts]

@@ -1,4 +1,7 @@
-"""Estimates one channel from the others and the time. The features and all constants are our own choice."""
+"""Estimates one channel from the others and the time. The features and all constants are our own choice.
+
+Features are shaped (feature, step), in 32 bits.
+"""
 
 from __future__ import annotations
 
@@ -7,8 +10,8 @@ from functools import cached_property
 import numpy as np
 from scipy.signal import lfilter
 from scipy.spatial import cKDTree
-from sklearn.ensemble import HistGradientBoostingRegressor
 
+from .boosting import boost
 from .gaps import with_neighbours
 from .interpolation import add_kriged_residuals, diurnal_mean, interpolate, krige_gaps
 from .numerics import TINY, time_of_day
@@ -20,80 +23,94 @@ _MEMORY_DAYS = (0.1, 0.5, 3)  # soil and stems follow the weather with a delay
 _MAX_INTERACTING, _MAX_Z_SCORE = 9, 4
 _DIFFERENCE_DAYS = (0.04, 0.25, 1, 3)
 _MIN_PENALTY, _PENALTY_ROWS, _SHARED_PENALTY = 1e-3, 20, 0.1
+_ROWS_PER_SPAN = 6000
 # Boosting
-_MIN_ROWS, _MAX_ROWS = 40, 30_000
+_MIN_ROWS = 40
 _ANOMALY_TREES, _CHANGE_TREES = 60, 50
-_TOTAL_LEARNING_RATE, _FEATURE_SHARE = 7, 0.5
 # Nearest neighbours
 NEIGHBOURS, _KNN_COVARIATES = 8, 4
 _SEASON_DAYS = 30  # count as much as one standard deviation of a covariate
 
 
-def _standardise(columns: np.ndarray) -> np.ndarray:
-    return (columns - columns.mean(axis=0)) / (columns.std(axis=0) + TINY)
+def _standardise(features: np.ndarray) -> np.ndarray:
+    centred = features - features.mean(axis=-1, keepdims=True)
+    return centred / (centred.std(axis=-1, keepdims=True) + TINY)
 
 
-def _exponential_mean(columns: np.ndarray, steps: float) -> np.ndarray:
+def _exponential_mean(features: np.ndarray, steps: float) -> np.ndarray:
     """Of the past."""
-    decay = np.exp(-1 / steps)
-    return lfilter([1 - decay], [1, -decay], columns - columns[0], axis=0) + columns[0]
+    decay, first = np.exp(-1 / steps), features[..., :1]
+    return lfilter([1 - decay], [1, -decay], features - first) + first
 
 
-def _daily_level(columns: np.ndarray, period: int) -> np.ndarray:
+def _daily_level(features: np.ndarray, period: int) -> np.ndarray:
     """Smoothed backwards and then forwards, so that it does not lag."""
-    return _exponential_mean(_exponential_mean(columns[::-1], period / 2)[::-1], period / 2)
+    return _exponential_mean(_exponential_mean(features[..., ::-1], period / 2)[..., ::-1], period / 2)
+
+
+def _stacked(*features: np.ndarray) -> np.ndarray:
+    return np.concatenate([np.reshape(own, (-1, own.shape[-1])) for own in features], dtype=np.float32)
+
+
+def change_correlations(guess: np.ndarray, period: int) -> np.ndarray:
+    """Between the channels' changes over a quarter of a day."""
+    lag = min(period // 4 + 1, len(guess) // 2)
+    changes = _standardise((guess[lag:] - guess[:-lag]).T)
+    return changes @ changes.T / changes.shape[1]
+
+
+def covariates_of(channel: int, correlations: np.ndarray) -> np.ndarray:
+    ranked = np.argsort(-np.abs(correlations[channel]))
+    return ranked[ranked != channel][:_MAX_COVARIATES]
+
+
+class Features:
+    """What the regressions of all channels share. `guess` is every channel with its gaps roughly filled."""
+
+    def __init__(self, guess: np.ndarray, period: int) -> None:
+        self.guess, self.period = guess, period
+        self.correlations = change_correlations(guess, period)
+        self.current = _standardise(np.ascontiguousarray(guess.T)).astype(np.float32)
+        self.past = np.array([_exponential_mean(self.current, days * period) for days in _MEMORY_DAYS], np.float32)
+        self.anomalies = (self.current - _daily_level(self.current, period)).astype(np.float32)
+        self.clock = time_of_day(len(guess), period).T
 
 
 class ChannelRegression:
-    """`guess` is every channel with its gaps roughly filled."""
-
-    def __init__(self, values: np.ndarray, guess: np.ndarray, channel: int, period: int, seed: int) -> None:
-        self.values, self.period, self.seed = values[:, channel], period, seed
+    def __init__(self, values: np.ndarray, shared: Features, channel: int, seed: int) -> None:
+        self.values, self.period, self.seed = values[:, channel].copy(), shared.period, seed
         self.known = np.flatnonzero(~np.isnan(self.values))
-        lag = min(period // 4 + 1, len(guess) // 2)
-        changes = _standardise(guess[lag:] - guess[:-lag])
-        correlation = np.abs(changes.T @ changes[:, channel])
-        chosen = [other for other in np.argsort(-correlation) if other != channel][:_MAX_COVARIATES]
-        self.covariates = _standardise(guess[:, chosen])
-        self.clock = time_of_day(len(guess), period)
-        self.anomaly = self.values - _daily_level(guess[:, channel], period)
-        self.diurnal = diurnal_mean(self.anomaly, period, _DIURNAL_DAYS)[:, None]
-        self.past = np.hstack([_exponential_mean(self.covariates, days * period) for days in _MEMORY_DAYS])
+        chosen = covariates_of(channel, shared.correlations)
+        self.covariates, self.anomalies = shared.current[chosen], shared.anomalies[chosen]
+        self.past, self.clock = shared.past[:, chosen], shared.clock
+        self.anomaly = self.values - _daily_level(shared.guess[:, channel], self.period)
+        self.diurnal = diurnal_mean(self.anomaly, self.period, _DIURNAL_DAYS)
 
-    def _boost(self, columns: np.ndarray, target: np.ndarray, trees: int) -> np.ndarray:
-        rows = np.flatnonzero(~np.isnan(target))
-        if len(rows) < _MIN_ROWS:
+    def _boost(self, features: np.ndarray, target: np.ndarray, trees: int) -> np.ndarray:
+        if np.isfinite(target).sum() < _MIN_ROWS:
             return np.zeros(len(target))
-        rows = rows[:: len(rows) // _MAX_ROWS + 1]
-        learner = HistGradientBoostingRegressor(
-            learning_rate=_TOTAL_LEARNING_RATE / trees,
-            max_iter=trees,
-            max_features=_FEATURE_SHARE,
-            early_stopping=False,
-            random_state=self.seed,
-        )
-        return learner.fit(columns[rows], target[rows]).predict(columns)
+        return boost(features, target, trees, self.seed)
 
     @cached_property
     def _trend(self) -> np.ndarray:
         """Ridge regression on changes over several spans, so that a slow drift cannot set its weights."""
-        first, second = np.triu_indices(min(self.covariates.shape[1], _MAX_INTERACTING))
-        clipped = self.covariates.clip(-_MAX_Z_SCORE, _MAX_Z_SCORE)
-        interactions = clipped[:, first] * clipped[:, second]
-        columns = _standardise(
-            np.hstack([self.covariates, self.past, self.diurnal, self.clock, interactions])
-        )
-        gram, moments = np.zeros((columns.shape[1],) * 2), np.zeros(columns.shape[1])
-        for lag in {max(round(days * self.period), 1) for days in _DIFFERENCE_DAYS}:
+        clipped = self.covariates[:_MAX_INTERACTING].clip(-_MAX_Z_SCORE, _MAX_Z_SCORE)
+        interactions = [own * clipped[index:] for index, own in enumerate(clipped)]
+        features = _stacked(self.covariates, self.past, _standardise(self.diurnal), self.clock, *interactions)
+        columns, rng = features.T.copy(), np.random.default_rng(self.seed)
+        gram, moments = np.zeros((len(features),) * 2), np.zeros(len(features))
+        for lag in sorted({max(round(days * self.period), 1) for days in _DIFFERENCE_DAYS}):
             change = self.values[lag:] - self.values[:-lag]
             rows = np.flatnonzero(~np.isnan(change))
-            differences = columns[rows + lag] - columns[rows]
-            weight = 1 / (change[rows] @ change[rows] + TINY)
-            gram += weight * differences.T @ differences
-            moments += weight * differences.T @ change[rows]
-        scales = gram.diagonal() + _SHARED_PENALTY * gram.diagonal().mean() + TINY
+            rows = rows[rng.random(len(rows)) * len(rows) < _ROWS_PER_SPAN]
+            differences, size = columns[rows + lag] - columns[rows], np.linalg.norm(change[rows])
+            if size:
+                gram += (differences.T @ differences).astype(float) / size**2
+                moments += (differences.T @ (change[rows] / size).astype(np.float32)).astype(float) / size
+        variances = columns[:: len(columns) // _ROWS_PER_SPAN + 1].var(axis=0, dtype=float) + 1e-6
+        scales = gram.diagonal() + _SHARED_PENALTY * variances * (gram.diagonal() / variances).mean() + TINY
         penalties = scales * (_MIN_PENALTY + _PENALTY_ROWS / len(self.known))
-        trend = columns @ np.linalg.solve(gram + np.diag(penalties), moments)
+        trend = (columns @ np.linalg.solve(gram + np.diag(penalties), moments).astype(np.float32)).astype(float)
         return trend + np.nanmean(self.values - trend)
 
     def ridge(self) -> np.ndarray:
@@ -101,24 +118,24 @@ class ChannelRegression:
 
     def boost_anomalies(self) -> np.ndarray:
         """Boosts the departures from the day's level, and kriges that level."""
-        current = np.hstack([self.covariates, self._trend[:, None]])
-        anomalies = current - _daily_level(current, self.period)
-        columns = np.hstack([self.covariates, self.past, self.diurnal, self.clock, anomalies])
-        estimate = self._boost(columns, self.anomaly, _ANOMALY_TREES) + _daily_level(self._trend, self.period)
+        level = _daily_level(self._trend, self.period)
+        features = _stacked(self.covariates, self.past, self.diurnal, self.clock, self.anomalies, self._trend - level)
+        estimate = self._boost(features, self.anomaly, _ANOMALY_TREES) + level
         return add_kriged_residuals(self.values, estimate, self.period)
 
     def boost_changes(self) -> np.ndarray:
         """Boosts the change from step to step and adds it up, which suits channels with a long memory."""
-        current = np.hstack([self.covariates, self._trend[:, None], self.diurnal])
-        columns = np.hstack([current, self.past, self.clock, np.diff(current, axis=0, prepend=current[:1])])
-        estimate = np.cumsum(self._boost(columns, np.diff(self.values, prepend=np.nan), _CHANGE_TREES))
+        current = _stacked(self.covariates, _standardise(self._trend), self.diurnal)
+        features = _stacked(current, self.past, self.clock, np.diff(current, prepend=current[:, :1]))
+        estimate = np.cumsum(self._boost(features, np.diff(self.values, prepend=np.nan), _CHANGE_TREES))
         return estimate + interpolate(self.values - estimate)
 
     def nearest_neighbours(self) -> np.ndarray:
-        season = np.arange(len(self.values))[:, None] / (_SEASON_DAYS * self.period)
-        columns = np.hstack([self.covariates[:, :_KNN_COVARIATES], self.clock, season])
+        season = np.arange(len(self.values)) / (_SEASON_DAYS * self.period)
+        columns = np.vstack([self.covariates[:_KNN_COVARIATES], self.clock, season]).T
         wanted = with_neighbours(np.isnan(self.values))
-        _, nearest = cKDTree(columns[self.known]).query(columns[wanted], min(NEIGHBOURS, len(self.known)))
+        tree = cKDTree(columns[self.known], balanced_tree=False)
+        _, nearest = tree.query(columns[wanted], min(NEIGHBOURS, len(self.known)))
         estimate = self.values.copy()
         estimate[wanted] = self.values[self.known[nearest]].mean(axis=1)
         return estimate + interpolate(self.values - estimate)

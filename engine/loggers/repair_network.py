@@ -15,7 +15,8 @@ from ...common.inputs import Filling
 from ..learners.kernels.optional_torch import torch
 from ..learners.kernels.torch_training import applied, tensor, train
 from ..runtime import feedback
-from .gaps import gap_spans, in_long_gaps, simulate_gaps
+from .gaps import gap_spans, in_long_gaps
+from .hiding import Hider
 from .numerics import TINY, time_of_day
 from .repair_layers import CNN_DROPOUT, FILTERS, LSTM_DROPOUT, NETWORKS, WIDTH
 
@@ -73,8 +74,9 @@ def refine_fill(
         return np.hstack([(filled - centre) / spread, is_gap, clock], dtype=np.float32)
 
     seen, errors = [], []
+    hider = Hider(is_long, ~is_missing, np.arange(len(values)) / period, rng)
     for _ in range(_DRAWS):
-        is_hidden = simulate_gaps(is_long, ~is_missing, period, rng)
+        is_hidden = hider.hide()
         filled = rough(np.where(is_hidden, np.nan, values))
         seen.append(inputs(filled, is_hidden | is_missing))
         errors.append(np.where(is_hidden, (values - filled) / spread, np.nan))

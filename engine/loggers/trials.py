@@ -1,76 +1,96 @@
-"""Scores the filling methods on hidden values, and finds the weights that blend them.
-
-The weights are those of stacked regression (Breiman 1996): non-negative least squares on held-out values. The constants
-are our own choice.
-"""
+"""One channel's estimated values, with the circumstances that their errors depend on. The constants are our own choice."""
 
 from __future__ import annotations
 
 from dataclasses import dataclass, fields
+from typing import TypeVar
 
 import numpy as np
 
-from ..runtime.solvers import non_negative_least_squares
-from .numerics import TINY
+from .gaps import gap_ends
+from .interpolation import diurnal_mean, interpolate_channels
+from .regression import change_correlations, covariates_of
 
-_MIN_VALUES = 10
-_RIDGE = 0.15  # spreads the weight over methods that are about as good
-# A blend counts from when it beats interpolation by so many standard errors, and fully at one more.
-_MIN_Z_SCORE = 1.0
+_MEASURES = 4  # of activity
+_SEASON_DAYS = 10
+_NEARBY_STEPS = 12  # on either side of a gap, beside as many as it is long
+_RIDGE = 0.01  # on the correlations, since channels may repeat each other
+_MIN_EXPLAINED = 0.1  # of a channel's variance: where the others tell less, it matters little which are lost
+
+Own = TypeVar("Own", bound="Estimates")
 
 
 @dataclass
-class Trial:
-    """One channel's hidden values. Linear interpolation is the first method."""
+class Estimates:
+    """The last axis of each runs over the values."""
 
     steps: np.ndarray
-    observed: np.ndarray
-    estimates: np.ndarray  # shaped (method, value)
-    is_long: np.ndarray
-    rounds: np.ndarray
-    gap_ids: np.ndarray
+    by_method: np.ndarray  # linear interpolation is the first
+    gap_starts: np.ndarray
+    lengths: np.ndarray  # of the value's gap, in steps
+    depths: np.ndarray  # ab / (a + b) of the steps to the readings on either side, as a random walk's variance goes
+    lost: np.ndarray  # the share of what the other channels tell that is missing too; 1 if the logger is down
+    activity: np.ndarray  # several measures of how much the channel moves around that time
+
+    @staticmethod
+    def none(methods: int) -> Estimates:
+        whole, real = np.zeros(0, np.int64), np.zeros(0)
+        return Estimates(whole, np.zeros((methods, 0)), whole, whole, real, real, np.zeros((_MEASURES, 0)))
+
+    def take(self: Own, chosen: np.ndarray) -> Own:
+        return type(self)(*(getattr(self, field.name)[..., chosen] for field in fields(self)))
 
     @classmethod
-    def concatenate(cls, trials: list[Trial]) -> Trial:
-        names = [field.name for field in fields(cls)]
-        return cls(*(np.concatenate([getattr(trial, name) for trial in trials], axis=-1) for name in names))
-
-    def weights(self, without_round: int | None = None) -> np.ndarray:
-        """Shaped (short or long, method)."""
-        is_used = self.rounds != without_round
-        return np.array([self._weights(is_used & kind) for kind in (~self.is_long, self.is_long)])
-
-    def _weights(self, rows: np.ndarray) -> np.ndarray:
-        """They fall back on interpolation where they barely beat it."""
-        errors = self.estimates[:, rows] - self.observed[rows]
-        weights, trust = np.zeros(len(errors)), 0.0
-        if rows.sum() >= _MIN_VALUES and errors[0].any():
-            # The best method's squared errors now add up to 1.
-            errors = errors / np.linalg.norm(errors, axis=1).clip(1e-6 * np.abs(errors).max()).min()
-            # The last row asks for weights that add up to 1.
-            system = np.vstack([errors.T, _RIDGE * np.eye(len(weights)), np.ones(len(weights))])
-            weights = non_negative_least_squares(system, np.append(np.zeros(len(system) - 1), 1))
-            weights /= weights.sum()
-            trust = _trust(errors[0], weights @ errors, self.gap_ids[rows])
-        weights *= trust
-        weights[0] += 1 - trust
-        return weights
-
-    def cross_validated_blend(self) -> np.ndarray:
-        """Each round with weights from the other rounds, so that its error is an honest one."""
-        blend = np.empty(len(self.observed))
-        for number in np.unique(self.rounds):
-            rows = self.rounds == number
-            weights = self.weights(without_round=number)[self.is_long[rows].astype(np.int64)]
-            blend[rows] = (weights.T * self.estimates[:, rows]).sum(axis=0)
-        return blend
+    def concatenate(cls: type[Own], parts: list[Own]) -> Own:
+        return cls(*(np.concatenate([getattr(part, field.name) for part in parts], axis=-1) for field in fields(cls)))
 
 
-def _trust(linear_errors: np.ndarray, blend_errors: np.ndarray, gap_ids: np.ndarray) -> float:
-    """From 0 to 1: how surely the blend beats interpolation. A whole gap is one observation."""
-    gains = np.bincount(np.unique(gap_ids, return_inverse=True)[1], linear_errors**2 - blend_errors**2)
-    by_evidence = gains.sum() / (np.linalg.norm(gains) + TINY) - _MIN_Z_SCORE
-    # A few gaps cannot give that evidence. This is 0 where the best method has half of interpolation's squared
-    # error, and 1 where it has a quarter.
-    by_size = 2 - 4 / (linear_errors @ linear_errors)
-    return np.clip(max(by_evidence, by_size), 0, 1)
+@dataclass
+class Trial(Estimates):
+    """Of known values that were hidden."""
+
+    observed: np.ndarray
+    gap_ids: np.ndarray  # no two rounds share one
+    rounds: np.ndarray
+
+
+def with_circumstances(values: np.ndarray, channels: list[int], estimates: list[np.ndarray], period: int) -> list[Estimates]:
+    """`estimates` are those of these channels' missing values."""
+    is_missing, result = np.isnan(values), []
+    correlations = change_correlations(interpolate_channels(values), period)
+    for channel, by_method in zip(channels, estimates):
+        steps = np.flatnonzero(is_missing[:, channel])
+        starts, ends = gap_ends(is_missing[:, channel])
+        depths = (steps - starts + 1) * (ends - steps) / (ends - starts + 1)
+        lost = _lost_shares(is_missing[steps], channel, correlations)
+        activity = _activity(values[:, channel], steps, starts, ends, period)
+        result.append(Estimates(steps, by_method, starts, ends - starts, depths, lost, activity))
+    return result
+
+
+def _lost_shares(is_missing: np.ndarray, channel: int, correlations: np.ndarray) -> np.ndarray:
+    """By the logarithm of the variance that the channels at hand leave unexplained."""
+    others = covariates_of(channel, correlations)
+    codes, index = np.unique(is_missing[:, others] @ (1 << np.arange(len(others))), return_inverse=True)
+    is_present = (np.append(codes, 0)[:, None] >> np.arange(len(others))) % 2 == 0
+    among = correlations[np.ix_(others, others)] * is_present[:, None] * is_present[..., None]
+    among += np.eye(len(others)) * _RIDGE
+    with_own = (correlations[channel, others] * is_present)[..., None]
+    explained = (with_own * np.linalg.solve(among, with_own)).sum(axis=(1, 2))
+    gains = -np.log1p(-explained.clip(0, 0.999))
+    return ((gains[-1] - gains[:-1]) / max(gains[-1], _MIN_EXPLAINED))[index].clip(0, 1)
+
+
+def _activity(values: np.ndarray, steps: np.ndarray, starts: np.ndarray, ends: np.ndarray, period: int) -> np.ndarray:
+    """The mean change in a step and in a day: at this hour of the season, and on either side of the gap."""
+    measures = []
+    for lag in (1, min(period, len(values) // 4 + 1)):
+        sizes = np.pad(np.abs(values[lag:] - values[:-lag]), (0, lag), constant_values=np.nan)
+        if np.isnan(sizes).all():
+            sizes[:] = 0
+        reach = ends - starts + _NEARBY_STEPS + lag
+        first, last = np.maximum(starts - lag - reach, 0), np.minimum(ends + reach, len(values))
+        sums, counts = (np.append(0, np.cumsum(part)) for part in (np.nan_to_num(sizes), ~np.isnan(sizes)))
+        nearby = (sums[last] - sums[first] + np.nanmean(sizes)) / (counts[last] - counts[first] + 1)
+        measures += [diurnal_mean(sizes, period, _SEASON_DAYS)[steps], nearby]
+    return np.array(measures)

@@ -69,3 +69,32 @@ def mape_and_rmse(truth, gappy, estimate):
     scored = np.isnan(gappy) & (truth > 0)
     misses = (estimate - truth)[scored]
     return np.mean(np.abs(misses) / truth[scored]), np.sqrt(np.mean(misses**2))
+
+
+def with_blackouts(table, channels, period, seed):
+    """A copy in which the whole logger is down for 8% of the time, from an hour to a week at once."""
+    random, is_down = np.random.default_rng(seed), np.zeros(len(table), bool)
+    while is_down.mean() < 0.08:
+        length = round(np.exp(random.uniform(np.log(period / 24), np.log(7 * period))))
+        start = random.integers(1, len(table) - length)
+        is_down[start : start + length] = True
+    gappy = table.copy()
+    gappy.loc[is_down, table.columns.difference(["time", "Year", "DoY", "Hour"])] = np.nan
+    return gappy
+
+
+def with_lost_months(table, channels, period, seed):
+    """A copy in which each of these channels loses 30 days in each year, where it has values."""
+    gappy, random = table.copy(), np.random.default_rng(seed)
+    length = 30 * period
+    for channel in channels:
+        values = table[channel].to_numpy(copy=True)
+        for _ in range(round(table[channel].count() / period / 365)):
+            known = np.append(0, np.cumsum(~np.isnan(values)))
+            start = 1 + random.choice(np.flatnonzero(known[length + 2 :] - known[: -length - 2] > 0.7 * length))
+            values[start : start + length] = np.nan
+        gappy[channel] = values
+    return gappy
+
+
+KINDS_OF_GAPS = {"single": hide_values, "blackouts": with_blackouts, "months": with_lost_months}
