@@ -28,7 +28,7 @@ from foreststock.common.inputs import (
 from foreststock.engine.learners import cnn_lstm_attention, lstm
 from foreststock.engine.learners.cases import Cases
 from foreststock.engine.learners.folds import inner_folds
-from foreststock.engine.loggers import filling, growth_models, growth_network
+from foreststock.engine.loggers import fill_methods, growth_models, growth_network
 from foreststock.engine.loggers.series import read_series
 from foreststock.engine.loggers.stems import check_stem, stem_cases
 from foreststock.engine.modelling.preparation import Preparation
@@ -57,7 +57,10 @@ def fill_ratios(table, period, seed):
     channels, ratios = list(table), []
     gappy = hide_values(table, channels, period, seed)
     for method, form in [("lrtc_tnn", "published"), *(("l2", form) for form in L2_NETWORKS)]:
-        (filled,) = filling.fill_by_each(gappy.to_numpy(), period, [method], Filling(seed=seed, network=form))
+        filled, settings = gappy.to_numpy(copy=True), Filling(seed=seed, network=form)
+        record = fill_methods.Record(gappy.to_numpy(), period)
+        estimates = fill_methods.estimate_missing(record, list(range(len(channels))), [method], settings)
+        filled.T[np.isnan(filled.T)] = np.hstack(estimates)[0]
         ours, linear = squared_errors(table, gappy, pd.DataFrame(filled, table.index, channels), channels)
         ratios.append(np.exp(np.log(ours / linear).mean() / 2))
     return ratios

@@ -147,6 +147,8 @@ FILL_METHODS = {
     "boosting": "Gradient boosting",
     "lrtc_tnn": "LRTC-TNN",
     "l2": "L²",
+    "mdc": "Mean diurnal course",
+    "mds": "Marginal distribution sampling",
 }
 L2_NETWORKS = {"published": "As published", "skip": "One-dimensional, with skip connections"}
 DATE_ORDERS = {"auto": "Tell from the dates", "dmy": "Day first", "mdy": "Month first", "ymd": "Year first"}

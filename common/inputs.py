@@ -398,6 +398,7 @@ class Filling:
     attention: bool = True
     seed: int = 0
     network: str = "published"
+    max_gap: float | None = None  # days
 
 
 @dataclass

@@ -3,13 +3,14 @@ from ...processing_provider.outputs import TableOut
 from ...processing_provider.parameters import Choice, Field, Group, Number, Switch
 from .. import learning, shared
 from .base import LSTM_LAYERS, LoggerAlgorithm, logger_group
+from .quality import QUALITY
 
 
 class FillGaps(LoggerAlgorithm):
-    """Fills the gaps in sensor series, and says how well that works.
+    """Checks sensor series, fills their gaps, and gives each filled value a 90% interval.
 
-    Blank cells, -9999 and missing rows are gaps. Observed values never change. Each filled value is flagged, and
-    lies within the range that its channel was seen to have.
+    Blank cells, fault codes and missing rows are gaps. Your readings never change: one that is not believed is
+    flagged, and a cleaned series stands beside it. A gap that cannot be known stays blank, with the reason.
     """
 
     title = "Fill sensor gaps"
@@ -29,6 +30,13 @@ class FillGaps(LoggerAlgorithm):
             inputs.Filling,
             [
                 Choice("METHOD", "Method", "L² needs PyTorch.", options=choices.FILL_METHODS),
+                Number(
+                    "MAX_GAP",
+                    "Longest gap to fill (days)",
+                    "By default as long as could be tested, up to 60 days.",
+                    high=60,
+                    advanced=True,
+                ),
                 Choice(
                     "NETWORK",
                     "L²: network",
@@ -55,9 +63,25 @@ class FillGaps(LoggerAlgorithm):
                 learning.SEED,
             ],
         ),
+        QUALITY,
         shared.ENCODING,
         TableOut(
-            "OUTPUT", "Filled table", "With a field such as tair_filled for each channel.", required=True
+            "OUTPUT",
+            "Filled table",
+            "Your table, with fields such as tair_filled, tair_lower, tair_upper and tair_flag for each channel.",
+            required=True,
+        ),
+        TableOut(
+            "CLEANED",
+            "Cleaned series",
+            "Only the time and the channels, without faults and jumps, and filled.",
+            on_request=True,
+        ),
+        TableOut(
+            "SUMMARY",
+            "Summary by channel",
+            "What was rejected, filled and left blank, and the fills' RMSE.",
+            on_request=True,
         ),
         shared.report(),
     ]

@@ -54,7 +54,12 @@ def sensorstudy(
         modelled = model_growth(logged, published, quality_control, bool(importance or report), other_models)
     with feedback.step(0.5, 0.97):
         filling = Filling("l2", seed=growth_settings.seed)
-        filled = fill_series(_as_for_filling(logged, logger), filling, bool(report), others=other_fills)
+        filled = fill_series(
+            _as_for_filling(logged, logger),
+            filling,
+            QualityControl(jump=growth_settings.jump),
+            other_fills if report else (),
+        )
     of_gaps, of_growth = (
         write_filled(filled, output),
         write_growth(modelled, forecasts, importance, "forecasts"),

@@ -15,7 +15,9 @@ _DEPTH_DAYS = (0.25, 3)  # at which weights are fitted, after a single step's ga
 _SINGLE_DEPTH = 0.5
 _MIN_VALUES = 10
 _RIDGE = 0.15  # spreads the weight over methods that are about as good
-_BORROWED = 0.02  # the weight of hidden values in other circumstances, which count where there are few of its own
+_BORROWED = (
+    0.02  # the weight of hidden values in other circumstances, which count where there are few of its own
+)
 # A blend counts from when it beats interpolation by so many standard errors, and fully at one more.
 _MIN_Z_SCORE = 1.0
 _FOLDS, _STRETCHES = 3, 12
@@ -37,12 +39,12 @@ def value_weights(trial: Trial, values: Estimates, period: int) -> np.ndarray:
     weights = np.zeros((len(errors), len(shares)))
     for index in np.flatnonzero(wanted.any(axis=1)):
         own = shares[index] + _BORROWED * others[index]
-        weights[:, index] = _weights(errors * np.sqrt(own), gap_ids, np.count_nonzero(own))
+        weights[:, index] = _weights(errors * np.sqrt(own), gap_ids, int(np.count_nonzero(own)))
     return weights @ wanted
 
 
-def blend(trial: Trial, values: Estimates, period: int) -> np.ndarray:
-    mixed = (value_weights(trial, values, period) * values.by_method).sum(axis=0)
+def blend(values: Estimates, weights: np.ndarray) -> np.ndarray:
+    mixed = (weights * values.by_method).sum(axis=0)
     return mixed.clip(values.by_method.min(axis=0), values.by_method.max(axis=0))  # against rounding
 
 
@@ -57,7 +59,8 @@ def cross_validated_blend(trial: Trial, period: int) -> np.ndarray:
     """Each fold with weights from the others, so that its error is an honest one."""
     result = np.empty(len(trial.observed))
     for is_tested in time_folds(trial):
-        result[is_tested] = blend(trial.take(~is_tested), trial.take(is_tested), period)
+        tested = trial.take(is_tested)
+        result[is_tested] = blend(tested, value_weights(trial.take(~is_tested), tested, period))
     return result
 
 

@@ -1,6 +1,7 @@
 """Stochastic gradient boosting (Friedman 2002) on histograms, for the hundred small fits that one record takes.
 
-scikit-learn spends ten times as long on each, much of it in Python, where other threads must wait. All constants are our own choice.
+scikit-learn spends ten times as long on each, much of it in Python, where other threads must wait. All constants are our
+own choice.
 """
 
 from __future__ import annotations
@@ -15,7 +16,11 @@ _MIN_LEAF = 8  # of the rows that a tree's splits are chosen on
 _LEAF_PENALTY = 5.0  # rows
 _TOTAL_LEARNING_RATE = 7
 _FEATURE_SHARE = 0.35
-_ROW_SHARE, _MIN_ROWS, _MAX_ROWS = 0.25, 2500, 20_000  # for a tree's splits; its leaves' values come from all rows
+_ROW_SHARE, _MIN_ROWS, _MAX_ROWS = (
+    0.25,
+    2500,
+    20_000,
+)  # for a tree's splits; its leaves' values come from all rows
 
 
 def boost(features: np.ndarray, target: np.ndarray, trees: int, seed: int) -> np.ndarray:
@@ -25,10 +30,17 @@ def boost(features: np.ndarray, target: np.ndarray, trees: int, seed: int) -> np
     order = np.append(known, np.flatnonzero(~is_known))
     sample = min(max(int(_ROW_SHARE * len(known)), _MIN_ROWS), _MAX_ROWS, len(known))
     firsts = rng.integers(len(known) - sample + 1, size=trees)
-    tried = rng.random((trees, len(features))).argsort(axis=1)[:, : int(np.ceil(_FEATURE_SHARE * len(features)))]
+    tried = rng.random((trees, len(features))).argsort(axis=1)[
+        :, : int(np.ceil(_FEATURE_SHARE * len(features)))
+    ]
     mean, estimate = target[known].mean(), np.empty(len(target))
     estimate[order] = mean + _boost(
-        _binned(features, order), target[known] - mean, firsts, sample, tried.copy(), _TOTAL_LEARNING_RATE / trees
+        _binned(features, order),
+        target[known] - mean,
+        firsts,
+        sample,
+        tried.copy(),
+        _TOTAL_LEARNING_RATE / trees,
     )
     return estimate
 
@@ -72,7 +84,15 @@ def _boost(
         for row in range(rows):
             nodes[row] = 0
         for level in range(_DEPTH):
-            _split(bins, first, nodes[first:last], residuals[first:last], tried[tree], features[: 1 << level], cuts)
+            _split(
+                bins,
+                first,
+                nodes[first:last],
+                residuals[first:last],
+                tried[tree],
+                features[: 1 << level],
+                cuts,
+            )
             for row in range(rows):
                 node = nodes[row]
                 nodes[row] = 2 * node + (bins[features[node], row] > cuts[node])

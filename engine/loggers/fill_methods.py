@@ -44,7 +44,9 @@ class Record:
     drivers: Sequence[list[Driver]] = ()  # of each channel, for marginal distribution sampling
 
 
-def estimate_missing(record: Record, wanted: list[int], methods: list[str], settings: Filling) -> list[np.ndarray]:
+def estimate_missing(
+    record: Record, wanted: list[int], methods: list[str], settings: Filling
+) -> list[np.ndarray]:
     """For each wanted channel, shaped (method, missing value). Every channel needs a known value."""
     values, period = record.values, record.period
     channels = range(values.shape[1])
@@ -67,7 +69,9 @@ def estimate_missing(record: Record, wanted: list[int], methods: list[str], sett
         # Where gaps overlap, the channels that a channel is regressed on are themselves better filled from the rest.
         with feedback.step(0.1, 0.3):
             features = Features(kriged, period)
-            regressed = guess(lambda channel: ChannelRegression(values, features, channel, settings.seed).ridge())
+            regressed = guess(
+                lambda channel: ChannelRegression(values, features, channel, settings.seed).ridge()
+            )
             features = Features(regressed, period)
 
     def estimate(channel: int) -> np.ndarray:

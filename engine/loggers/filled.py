@@ -1,86 +1,167 @@
-"""A logger table with its gaps filled, and each filled value flagged."""
+"""A logger's series checked and filled, with each filled value's interval."""
 
 from __future__ import annotations
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from functools import cached_property
 
 import numpy as np
-import pandas as pd
 
 from ...common.errors import InputError, listing
-from ...common.inputs import Filling
+from ...common.inputs import Filling, QualityControl
+from ...common.units import DAY
 from ..runtime import feedback
-from ..tables.table import Table
-from .filling import Repair, repair
-from .series import Series, as_times
+from ..runtime.threads import in_threads
+from .blanks import MIN_VALUES, REASONS, Blank, unfillable
+from .fill_methods import Record
+from .filling import ChannelFill, Repair, repair
+from .kinds import TEMPERATURES, Kind
+from .mds import Driver, find_drivers
+from .quality import Quality, check_quality
+from .series import Series
+from .uncertainty import uncertainty
 
-MIN_VALUES = 10  # in a channel; our own choice
+_RESTING_SHARE = (
+    0.005  # of the readings: so many at one extreme make it a bound of the channel; our own choice
+)
+
+
+@dataclass
+class FilledChannel:
+    """Its values are on the level of the cleaned series, and a direction's are in degrees."""
+
+    column: int  # of the series
+    name: str
+    unit: str
+    fill: ChannelFill
+    lower: np.ndarray  # of each filled value
+    upper: np.ndarray
+    rmse: float  # to be expected of the filled values; NaN if there are none
 
 
 @dataclass
 class Filled:
-    """Its channels are those with enough values, and a direction is two of them."""
-
     logged: Series
     settings: Filling
-    names: list[str]
-    too_sparse: list[str]
-    observed: np.ndarray  # shaped (step, channel), as is `is_gap`
-    is_gap: np.ndarray
+    checks: QualityControl
+    quality: Quality
+    blanks: np.ndarray  # a `Blank` for each of the series' values
     repair: Repair
-    table: Table
+    channels: list[FilledChannel]  # those with enough values
+    drivers: list[list[Driver]]  # of each, if marginal distribution sampling filled them
 
     @property
     def count(self) -> int:
-        return sum(int(self.table.frame[f"{name}_filled"].sum()) for name in self.logged.fields)
+        return sum(len(channel.fill.values) for channel in self.channels)
+
+    def blank_counts(self, column: int) -> dict[str, int]:
+        """By reason, within the station's own record."""
+        counts = np.bincount(
+            self.blanks[self.is_running[:, column // len(self.logged.fields)], column], minlength=len(Blank)
+        )
+        return {reason: int(counts[blank]) for blank, reason in REASONS.items() if counts[blank]}
+
+    @cached_property
+    def is_running(self) -> np.ndarray:
+        return self.logged.is_running
 
 
 def fill_series(
-    logged: Series, settings: Filling, validate: bool, station_field: str = "", others: Sequence[str] = ()
+    logged: Series, settings: Filling, checks: QualityControl, others: Sequence[str] = ()
 ) -> Filled:
     """`others` are methods that are only tried, on the same hidden values."""
-    series = logged.with_direction_components()
-    is_used = np.isfinite(series.values).sum(axis=0) >= MIN_VALUES
-    if not is_used.any():
+    with feedback.step(0, 0.04, "Checking the readings"):
+        quality = check_quality(logged, checks)
+    blanks = unfillable(logged, quality, settings.max_gap)
+    columns = np.flatnonzero(np.isfinite(quality.cleaned).sum(axis=0) >= MIN_VALUES)
+    if not len(columns):
         raise InputError(
-            f"No field of “{series.table.name}” has {MIN_VALUES} values to fill from. Check CHANNELS."
+            f"No field of “{logged.table.name}” has {MIN_VALUES} sound values to fill from. Check CHANNELS"
+            + (", or switch CHECK off if the readings are right." if quality.flags.any() else ".")
         )
-    names, too_sparse = (np.array(series.names)[chosen].tolist() for chosen in (is_used, ~is_used))
-    if too_sparse:
-        feedback.warn(f"Too few values to fill from: {listing(too_sparse)}.")
-    is_gap = (np.isnan(series.values) & series.is_running.repeat(len(series.fields), axis=1))[:, is_used]
-    observed, values = series.values[:, is_used], series.values.copy()
-    repaired = repair(observed, is_gap, series.period, settings, validate, others)
-    values[:, is_used] = repaired.values
-    table = _filled_table(logged, logged.directions_restored(values), station_field)
-    filled = Filled(logged, settings, names, too_sparse, observed, is_gap, repaired, table)
-    feedback.info(f"Filled {filled.count:,} values.")
+    fields = [logged.fields[column % len(logged.fields)] for column in columns]
+    kinds = [logged.kinds[name] for name in fields]
+    # Between 359° and 1° lies 0°. So a direction is filled as its sine and, after all channels, its cosine.
+    directions = [index for index, kind in enumerate(kinds) if kind == Kind.DIRECTION]
+    sources = [*range(len(columns)), *directions]
+    values = quality.cleaned[:, columns[sources]]
+    values[:, directions] = np.sin(np.radians(values[:, directions]))
+    values[:, len(columns) :] = np.cos(np.radians(values[:, len(columns) :]))
+    sunlight = [index for index, kind in enumerate(kinds) if kind == Kind.SUNLIGHT and logged.is_subdaily]
+    drivers = find_drivers(logged, values, columns[sources]) if settings.method == "mds" else []
+    days = logged.times(np.arange(len(values))).astype("datetime64[s]").astype(float) / DAY
+    is_wanted = np.isnan(values) & (blanks[:, columns[sources]] == Blank.NO)
+    with feedback.step(0.04, 0.97):
+        repaired = repair(Record(values, logged.period, sunlight, drivers), is_wanted, days, settings, others)
+
+    def finish(index: int) -> FilledChannel:
+        column, fill = int(columns[index]), repaired.channels[index]
+        readings = quality.cleaned[:, column]
+        if index in directions:
+            fill = _as_direction(fill, repaired.channels[len(columns) + directions.index(index)], readings)
+        stated = uncertainty(fill.trial, fill.tested - fill.trial.observed, fill.estimates, days)
+        lower, upper = _interval(fill.values, stated.half_width, readings[~np.isnan(readings)], kinds[index])
+        blanks[is_wanted[:, index], column] = Blank.UNTESTED
+        blanks[fill.estimates.steps, column] = Blank.NO
+        rmse = float(np.sqrt(np.mean(stated.rmse**2))) if len(fill.values) else np.nan
+        return FilledChannel(
+            column, logged.names[column], logged.units[fields[index]], fill, lower, upper, rmse
+        )
+
+    with feedback.step(0.97, 1):
+        channels = list(in_threads(finish, range(len(columns))))
+    filled = Filled(logged, settings, checks, quality, blanks, repaired, channels, drivers)
+    _tell(filled)
     return filled
 
 
-def _filled_table(series: Series, values: np.ndarray, station_field: str) -> Table:
-    """All of the user's rows, and one for each time that had none, in order of station and time."""
-    is_absent = series.is_running
-    is_absent[series.slots, series.station_of] = False
-    absent_slots, absent_stations = np.nonzero(is_absent)
-    slots, stations = np.append(series.slots, absent_slots), np.append(series.station_of, absent_stations)
-    times = np.append(as_times(series.seconds), series.times(absent_slots))
-    frame = series.table.typed().frame.reset_index(drop=True).reindex(range(len(slots)))
-    readings = np.pad(series.readings, [(0, len(absent_slots)), (0, 0)], constant_values=np.nan)
-    fills = values[slots, stations]
-    flags = {}
-    for name, reading, fill in zip(series.fields, readings.T, fills.T):
-        frame[name] = np.where(np.isnan(reading), fill, reading)
-        flags[f"{name}_filled"] = (np.isnan(reading) & ~np.isnan(fill)).astype(np.int64)
-    if station_field:
-        name = series.table.find(station_field)
-        _, first_rows = np.unique(series.station_of, return_index=True)
-        frame[name] = frame[name].take(first_rows[stations]).array
-    if len(series.time_fields) == 1:
-        frame[series.time_fields[0]] = times
-        added = flags
-    else:
-        added = {"time": times, **flags}
-    table = replace(series.table, frame=pd.DataFrame(frame), wkb=None, is_text=False)
-    return table.with_columns(added, "_input").take(np.lexsort((times, stations)))
+def _as_direction(sine: ChannelFill, cosine: ChannelFill, readings: np.ndarray) -> ChannelFill:
+    """The two have the same gaps, so they were hidden together. An estimate of a hidden value is the nearer way round."""
+
+    def degrees(sines: np.ndarray, cosines: np.ndarray, middle: float | np.ndarray) -> np.ndarray:
+        return (np.degrees(np.arctan2(sines, cosines)) - middle + 180) % 360 - 180 + middle
+
+    observed = readings[sine.trial.steps]
+    middle = 0 if np.nanmin(readings) < 0 else 180  # some vanes count from −180°
+    by_method = degrees(sine.trial.by_method, cosine.trial.by_method, observed)
+    filled = degrees(sine.values, cosine.values, middle)
+    estimates = degrees(sine.estimates.by_method, cosine.estimates.by_method, filled)
+    return replace(
+        sine,
+        trial=replace(sine.trial, observed=observed, by_method=by_method),
+        tested=degrees(sine.tested, cosine.tested, observed),
+        estimates=replace(sine.estimates, by_method=estimates),
+        values=filled,
+    )
+
+
+def _interval(
+    fills: np.ndarray, half_width: np.ndarray, readings: np.ndarray, kind: Kind
+) -> tuple[np.ndarray, np.ndarray]:
+    """It stops where the channel does: at an extreme that it rests on, or at a zero that it never crosses."""
+    if kind == Kind.DIRECTION:  # clockwise from the lower end to the upper
+        start, is_any = -180 if readings.min() < 0 else 0, half_width >= 180
+        lower, upper = ((fills + side * half_width - start) % 360 + start for side in (-1, 1))
+        return np.where(is_any, start, lower), np.where(is_any, start + 360, upper)
+
+    def bound(extreme: float, side: int) -> float:
+        resting = np.count_nonzero(readings == extreme)
+        if kind != Kind.STEM and resting >= max(_RESTING_SHARE * len(readings), MIN_VALUES):
+            return extreme
+        return 0 if kind not in (*TEMPERATURES, Kind.STEM) and side * extreme <= 0 else side * np.inf
+
+    lower = np.maximum(fills - half_width, bound(readings.min(), -1))
+    return lower, np.minimum(fills + half_width, bound(readings.max(), 1))
+
+
+def _tell(filled: Filled) -> None:
+    feedback.info(f"Filled {filled.count:,} values.")
+    left = {
+        reason: [
+            name for column, name in enumerate(filled.logged.names) if reason in filled.blank_counts(column)
+        ]
+        for reason in REASONS.values()
+    }
+    if causes := [f"{reason} ({listing(names)})" for reason, names in left.items() if names]:
+        feedback.warn(f"Some gaps are left blank: {'; '.join(causes)}.")

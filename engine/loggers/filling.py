@@ -10,7 +10,7 @@ import numpy as np
 from ...common.inputs import Filling
 from ..runtime import feedback
 from ..runtime.threads import in_threads
-from .blending import blend, cross_validated_blend
+from .blending import blend, cross_validated_blend, value_weights
 from .fill_methods import NETWORKS, Record, estimate_missing
 from .gaps import gap_spans
 from .hiding import MIN_TESTS, Hider
@@ -28,7 +28,8 @@ class ChannelFill:
     tested: np.ndarray  # the chosen method's estimates of the hidden values
     longest_tested: int  # steps: so long were enough of the hidden gaps
     estimates: Estimates  # of the values that are filled
-    fills: np.ndarray
+    values: np.ndarray
+    weights: np.ndarray | None = None  # of each method in a blend, on average
 
 
 @dataclass
@@ -76,10 +77,15 @@ def repair(
         if not is_blend:
             return ChannelFill(trial, trial.by_method[len(methods) - 1], longest, own, own.by_method[-1])
         tested = cross_validated_blend(trial, record.period)
-        return ChannelFill(trial, tested, longest, own, blend(trial, own, record.period))
+        weights = value_weights(trial, own, record.period)
+        return ChannelFill(
+            trial, tested, longest, own, blend(own, weights), weights.sum(axis=1) / max(len(own.steps), 1)
+        )
 
     first = methods.index(first_stage)
-    is_refined = settings.method == "l2" and any((own.by_method[-1] != own.by_method[first]).any() for own in estimates)
+    is_refined = settings.method == "l2" and any(
+        (own.by_method[-1] != own.by_method[first]).any() for own in estimates
+    )
     with feedback.step(0.95, 1):
         return Repair(tried, rounds, list(in_threads(finish, range(len(estimates)))), is_refined)
 
@@ -89,7 +95,9 @@ def _longest_tested(trial: Trial) -> int:
     return int(lengths[-MIN_TESTS]) if len(lengths) >= MIN_TESTS else 0
 
 
-def _estimate(record: Record, is_wanted: np.ndarray, methods: list[str], settings: Filling) -> list[Estimates]:
+def _estimate(
+    record: Record, is_wanted: np.ndarray, methods: list[str], settings: Filling
+) -> list[Estimates]:
     """Each channel's wanted values. A gap belongs to the block in which it starts."""
     steps, count = record.values.shape
     blocks = -(-steps // BLOCK_STEPS)
@@ -102,7 +110,9 @@ def _estimate(record: Record, is_wanted: np.ndarray, methods: list[str], setting
             continue
         first, last = max(start - _MARGIN_STEPS, 0), max(end, ends.max()) + _MARGIN_STEPS
         values = record.values[first:last]
-        values = np.where(np.isnan(values).all(axis=0), 0, values)  # a channel that is absent here tells nothing
+        values = np.where(
+            np.isnan(values).all(axis=0), 0, values
+        )  # a channel that is absent here tells nothing
         channels = np.flatnonzero(is_wanted[first:last].any(axis=0)).tolist()
         with feedback.step(block / blocks, (block + 1) / blocks):
             by_method = estimate_missing(replace(record, values=values), channels, methods, settings)

@@ -84,7 +84,10 @@ class Hider:
         # What was hidden along with other channels counts.
         lengths = np.diff(gap_spans(self._is_hidden[:, channel])).ravel()
         shortest, longest = np.diff(spans).min(), np.diff(spans).max()
-        left = share * self._known_before[-1, channel] - lengths[(lengths >= shortest) & (lengths <= longest)].sum()
+        left = (
+            share * self._known_before[-1, channel]
+            - lengths[(lengths >= shortest) & (lengths <= longest)].sum()
+        )
         for _ in range(self._copies_of_longest - int((lengths == longest).sum())):
             places = zip(by_length.tolist(), self._places(channel, by_length))
             left -= next(filter(None, (self._copy(channel, span, own) for span, own in places)), 0)

@@ -1,4 +1,7 @@
-"""Marginal distribution sampling (Reichstein et al. 2005), with the steps and tolerances of REddyProc (Wutzler et al. 2018)."""
+"""Marginal distribution sampling (Reichstein et al. 2005).
+
+The steps and tolerances are those of REddyProc (Wutzler et al. 2018).
+"""
 
 from __future__ import annotations
 
@@ -13,7 +16,10 @@ from .diurnal import MIN_SIMILAR, diurnal_means
 from .kinds import Kind
 from .series import Series
 
-SUNLIGHT_TOLERANCE, _MIN_SUNLIGHT_TOLERANCE = 50, 20  # W/m²; in dim light it is the light itself, down to the least
+SUNLIGHT_TOLERANCE, _MIN_SUNLIGHT_TOLERANCE = (
+    50,
+    20,
+)  # W/m²; in dim light it is the light itself, down to the least
 AIR_TOLERANCE, VPD_TOLERANCE = 2.5, 5  # K and hPa
 _HOURS = 24
 # Which drivers must be alike, and the windows in days on either side. With none, it is the time of day within an hour.

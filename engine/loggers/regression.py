@@ -71,7 +71,9 @@ class Features:
         self.guess, self.period = guess, period
         self.correlations = change_correlations(guess, period)
         self.current = _standardise(np.ascontiguousarray(guess.T)).astype(np.float32)
-        self.past = np.array([_exponential_mean(self.current, days * period) for days in _MEMORY_DAYS], np.float32)
+        self.past = np.array(
+            [_exponential_mean(self.current, days * period) for days in _MEMORY_DAYS], np.float32
+        )
         self.anomalies = (self.current - _daily_level(self.current, period)).astype(np.float32)
         self.clock = time_of_day(len(guess), period).T
 
@@ -110,7 +112,9 @@ class ChannelRegression:
         variances = columns[:: len(columns) // _ROWS_PER_SPAN + 1].var(axis=0, dtype=float) + 1e-6
         scales = gram.diagonal() + _SHARED_PENALTY * variances * (gram.diagonal() / variances).mean() + TINY
         penalties = scales * (_MIN_PENALTY + _PENALTY_ROWS / len(self.known))
-        trend = (columns @ np.linalg.solve(gram + np.diag(penalties), moments).astype(np.float32)).astype(float)
+        trend = (columns @ np.linalg.solve(gram + np.diag(penalties), moments).astype(np.float32)).astype(
+            float
+        )
         return trend + np.nanmean(self.values - trend)
 
     def ridge(self) -> np.ndarray:
@@ -119,7 +123,9 @@ class ChannelRegression:
     def boost_anomalies(self) -> np.ndarray:
         """Boosts the departures from the day's level, and kriges that level."""
         level = _daily_level(self._trend, self.period)
-        features = _stacked(self.covariates, self.past, self.diurnal, self.clock, self.anomalies, self._trend - level)
+        features = _stacked(
+            self.covariates, self.past, self.diurnal, self.clock, self.anomalies, self._trend - level
+        )
         estimate = self._boost(features, self.anomaly, _ANOMALY_TREES) + level
         return add_kriged_residuals(self.values, estimate, self.period)
 

@@ -28,7 +28,9 @@ class Estimates:
     by_method: np.ndarray  # linear interpolation is the first
     gap_starts: np.ndarray
     lengths: np.ndarray  # of the value's gap, in steps
-    depths: np.ndarray  # ab / (a + b) of the steps to the readings on either side, as a random walk's variance goes
+    depths: (
+        np.ndarray
+    )  # ab / (a + b) of the steps to the readings on either side, as a random walk's variance goes
     lost: np.ndarray  # the share of what the other channels tell that is missing too; 1 if the logger is down
     activity: np.ndarray  # several measures of how much the channel moves around that time
 
@@ -42,7 +44,9 @@ class Estimates:
 
     @classmethod
     def concatenate(cls: type[Own], parts: list[Own]) -> Own:
-        return cls(*(np.concatenate([getattr(part, field.name) for part in parts], axis=-1) for field in fields(cls)))
+        return cls(
+            *(np.concatenate([getattr(part, field.name) for part in parts], axis=-1) for field in fields(cls))
+        )
 
 
 @dataclass
@@ -54,7 +58,9 @@ class Trial(Estimates):
     rounds: np.ndarray
 
 
-def with_circumstances(values: np.ndarray, channels: list[int], estimates: list[np.ndarray], period: int) -> list[Estimates]:
+def with_circumstances(
+    values: np.ndarray, channels: list[int], estimates: list[np.ndarray], period: int
+) -> list[Estimates]:
     """`estimates` are those of these channels' missing values."""
     is_missing, result = np.isnan(values), []
     correlations = change_correlations(interpolate_channels(values), period)
@@ -81,7 +87,9 @@ def _lost_shares(is_missing: np.ndarray, channel: int, correlations: np.ndarray)
     return ((gains[-1] - gains[:-1]) / max(gains[-1], _MIN_EXPLAINED))[index].clip(0, 1)
 
 
-def _activity(values: np.ndarray, steps: np.ndarray, starts: np.ndarray, ends: np.ndarray, period: int) -> np.ndarray:
+def _activity(
+    values: np.ndarray, steps: np.ndarray, starts: np.ndarray, ends: np.ndarray, period: int
+) -> np.ndarray:
     """The mean change in a step and in a day: at this hour of the season, and on either side of the gap."""
     measures = []
     for lag in (1, min(period, len(values) // 4 + 1)):

@@ -42,12 +42,14 @@ def uncertainty(trial: Trial, errors: np.ndarray, values: Estimates, days: np.nd
     gaps = np.unique(trial.gap_ids, return_inverse=True)[1]
     own, wanted = _situations(trial, days), _situations(values, days)
     units = np.array([[_LENGTH_STEP], [0.5], [1 / _SEASONS]])
-    _, classes = np.unique(np.ravel_multi_index((wanted / units).round().astype(np.int64), (64,) * 3), return_inverse=True)
+    _, classes = np.unique(
+        np.ravel_multi_index((wanted / units).round().astype(np.int64), (64,) * 3), return_inverse=True
+    )
     for members in (classes == index for index in range(classes.max() + 1)):
         weights = _likeness(own, wanted[:, members].mean(axis=1))
         by_gap = np.bincount(gaps, weights)
         count = by_gap.sum() ** 2 / (by_gap @ by_gap)
-        level = LEVEL + (1 - LEVEL) * _FEW / (count + _FEW) 
+        level = LEVEL + (1 - LEVEL) * _FEW / (count + _FEW)
         weights = weights * np.where(sizes == 0, 0.5, 1)
         at = min(int(np.searchsorted(np.cumsum(weights), level * weights.sum())), len(sizes) - 1)
         result.half_width[members] = expected[members] * sizes[at] / tested[at]
@@ -77,13 +79,15 @@ def _expected_sizes(trial: Trial, sizes: np.ndarray, values: Estimates) -> tuple
     known, wanted = np.split(features, [len(sizes)])
     wanted = wanted.clip(known.min(axis=0), known.max(axis=0))
     logs = np.log(sizes + _FLOOR * sizes.mean())
-    weights = trial.lengths ** -0.5
+    weights = trial.lengths**-0.5
 
     def fitted(rows: np.ndarray, at: np.ndarray) -> np.ndarray:
         own = weights[rows]
         centre, mean = (np.average(part[rows], axis=0, weights=own) for part in (known, logs))
         centred = known[rows] - centre
-        gram = centred.T @ (centred * own[:, None]) + _PENALTY * own.sum() / len(np.unique(trial.gap_ids[rows])) * np.eye(len(centre))
+        gram = centred.T @ (centred * own[:, None]) + _PENALTY * own.sum() / len(
+            np.unique(trial.gap_ids[rows])
+        ) * np.eye(len(centre))
         return np.exp(mean + (at - centre) @ np.linalg.solve(gram, centred.T @ (own * (logs[rows] - mean))))
 
     tested = np.empty(len(sizes))

@@ -91,7 +91,9 @@ def with_lost_months(table, channels, period, seed):
         values = table[channel].to_numpy(copy=True)
         for _ in range(round(table[channel].count() / period / 365)):
             known = np.append(0, np.cumsum(~np.isnan(values)))
-            start = 1 + random.choice(np.flatnonzero(known[length + 2 :] - known[: -length - 2] > 0.7 * length))
+            start = 1 + random.choice(
+                np.flatnonzero(known[length + 2 :] - known[: -length - 2] > 0.7 * length)
+            )
             values[start : start + length] = np.nan
         gappy[channel] = values
     return gappy

@@ -2,46 +2,68 @@
 
 from __future__ import annotations
 
+from collections import Counter
+
 import numpy as np
 
 from ....common.errors import listing
 from ...inventory.equation_use import counted
-from ...loggers.filled import MIN_VALUES, Filled
+from ...loggers.blanks import max_gap_steps
+from ...loggers.diurnal import MDC_DAYS
+from ...loggers.filled import Filled
 from ...loggers.gaps import MIN_LONG_STEPS
+from ...loggers.hiding import MIN_TESTS
+from ...loggers.kinds import Kind
+from ...loggers.mds import AIR_TOLERANCE, SUNLIGHT_TOLERANCE, VPD_TOLERANCE
 from ...loggers.regression import NEIGHBOURS
+from ...loggers.uncertainty import LEVEL
 from ..citing import Methods
-from ..methods.words import clauses
-from .record import MAX_NAMED
+from ..methods.words import clauses, joined, quoted
+from .record import MAX_NAMED, duration
 
 
 def describe_filling(methods: Methods, filled: Filled) -> None:
-    if filled.too_sparse:
-        methods.add(
-            f"Channels with fewer than {MIN_VALUES} values were left unfilled: {listing(filled.too_sparse, MAX_NAMED)}."
-        )
-    if not filled.is_gap.any():
+    if not filled.count:
         methods.add("No gap was filled.")
-        methods.new_paragraph()
-        return
-    methods.add(
-        f"DBSCAN ({methods.cite('ester1996')}) sorted the gaps into short ones and long ones, of {MIN_LONG_STEPS} "
-        "steps or more."
-    )
-    methods.add(f"The gaps held {counted(filled.count, 'value')}.")
+    else:
+        methods.add(f"In all, {counted(filled.count, 'missing value')} could be filled.")
+        _describe_method(methods, filled)
+        _describe_trials(methods, filled)
+    _describe_blanks(methods, filled)
+    methods.new_paragraph()
+
+
+def _describe_method(methods: Methods, filled: Filled) -> None:
+    series = filled.logged
     if filled.settings.method == "auto":
         _describe_blend(methods, filled)
     elif filled.settings.method == "l2":
         _describe_l2(methods, filled)
     else:
         methods.add(f"They were filled by {method_phrase(methods, filled.settings.method, filled)}.")
-    if len(filled.logged.stations) > 1 and filled.settings.method != "linear":
+    if len(series.stations) > 1 and filled.settings.method not in ("linear", "mdc", "mds"):
         methods.add("The stations served as each other's channels.")
     methods.add(
         "Each fill was kept within its channel's observed range and fastest observed change, and observed values "
         "were not changed."
     )
-    _describe_trials(methods, filled)
-    methods.new_paragraph()
+    if series.is_subdaily and (
+        sunlight := [name for name in series.fields if series.kinds[name] == Kind.SUNLIGHT]
+    ):
+        methods.add(
+            f"Nights of {quoted(sunlight, MAX_NAMED)} were given the dark readings of the nearest days."
+        )
+
+
+def _describe_blanks(methods: Methods, filled: Filled) -> None:
+    totals: Counter[str] = Counter()
+    for column in range(len(filled.logged.names)):
+        totals.update(filled.blank_counts(column))
+    longest = duration(max_gap_steps(filled.logged.step, filled.settings.max_gap) * filled.logged.step)
+    methods.add(f"No gap was filled that was longer than {longest}, or than {MIN_TESTS} of the hidden ones.")
+    if totals:
+        causes = joined(f"{count:,} for “{reason}”" for reason, count in totals.items())
+        methods.add(f"Of the missing values, some were left blank: {causes}.")
 
 
 def method_phrase(methods: Methods, name: str, filled: Filled) -> str:
@@ -51,8 +73,15 @@ def method_phrase(methods: Methods, name: str, filled: Filled) -> str:
             f"low-rank completion of the tensor of {cycle} × time within it × channel (LRTC-TNN; "
             f"{methods.cite('chen2020')}; truncation {filled.settings.truncation:g}), joined to each gap's ends"
         )
-    if name == "kriging":
-        return f"ordinary kriging in time ({methods.cite('matheron1963')})"
+    if name == "diurnal":
+        return f"ordinary kriging in time ({methods.cite('matheron1963')}) around the season's usual day"
+    if name == "mdc":
+        return (
+            f"the mean diurnal course ({methods.cite('falge2001')}) of the {MDC_DAYS} days on either side, "
+            "or more if those were empty"
+        )
+    if name == "mds":
+        return _mds_phrase(methods, filled)
     if name == "boosting":
         return (
             f"gradient boosting ({methods.cite('friedman2001')}) of the daily swing on the other channels, with its "
@@ -67,11 +96,26 @@ def method_phrase(methods: Methods, name: str, filled: Filled) -> str:
     }[name]
 
 
+def _mds_phrase(methods: Methods, filled: Filled) -> str:
+    tolerances = [f"{SUNLIGHT_TOLERANCE} W/m²", f"{AIR_TOLERANCE} K", f"{VPD_TOLERANCE} hPa"]
+    drivers = {
+        f"“{filled.channels[driver.channel].name}” within {tolerance}"
+        + ("" if driver.factor == 1 else f" (its readings times {driver.factor:.3g})"): None
+        for own in filled.drivers
+        for driver, tolerance in zip(own, tolerances)
+    }
+    return (
+        f"marginal distribution sampling ({methods.cite('reichstein2005')}), with the windows of REddyProc "
+        f"({methods.cite('wutzler2018')}), from times that had {listing(drivers, MAX_NAMED)}"
+    )
+
+
 def _describe_blend(methods: Methods, filled: Filled) -> None:
     phrases = clauses(method_phrase(methods, name, filled) for name in filled.repair.methods)
     methods.add(
         f"These methods were blended: {phrases}.",
-        f"Their weights for each channel and kind of gap came from stacked regression ({methods.cite('breiman1996')}) "
+        f"Their weights, by channel, depth in the gap and the other channels' loss, came from stacked "
+        f"regression ({methods.cite('breiman1996')}) "
         "on hidden values, and fell back on linear interpolation where the gain was doubtful.",
     )
 
@@ -83,7 +127,8 @@ def _describe_l2(methods: Methods, filled: Filled) -> None:
         from ...loggers.repair_network import describe  # loads torch
 
         methods.add(
-            "A network then corrected the long gaps. It had learnt the first fill's errors on known values that were "
+            f"A network then corrected the long gaps: those of {MIN_LONG_STEPS} steps or more, which are the clusters "
+            f"of DBSCAN ({methods.cite('ester1996')}). It had learnt the first fill's errors on known values that were "
             f"hidden in copies of those gaps, by AdamW ({methods.cite('loshchilov2019')}) with early stopping.",
             describe(filled.settings),
         )
@@ -94,18 +139,20 @@ def _describe_l2(methods: Methods, filled: Filled) -> None:
 
 
 def _describe_trials(methods: Methods, filled: Filled) -> None:
-    rounds = np.concatenate([trial.rounds for trial in filled.repair.trials])
-    if not len(rounds):
-        return
-    count = len(np.unique(rounds))
-    known = np.isfinite(filled.observed[:, filled.is_gap.any(axis=0)]).sum()
+    gaps = sum(len(np.unique(channel.fill.trial.gap_ids)) for channel in filled.channels)
     methods.add(
-        f"To test the fill, {len(rounds) / count / known:.0%} of the known values of the channels with gaps were "
-        f"hidden {'once' if count == 1 else f'in each of {count} rounds'}, in copies of the real gaps moved in time. "
+        f"To test the fill, known values were hidden in {counted(filled.repair.rounds, 'round')}, in {gaps:,} copies of "
+        "the real gaps that kept their time of day and the channels lost with them, and lay near them in the season. "
         "Every method was fitted anew without them, and scored on the same values."
     )
-    if filled.repair.weights is not None:
-        methods.add("The blend was scored in each round with weights from the other rounds.")
+    if filled.settings.method == "auto":
+        methods.add("The blend was scored on each third of the time with weights from the rest.")
+    methods.add(
+        "The size of the errors was regressed on the depth in the gap, the other channels' loss, the channel's movement "
+        f"around that time and the methods' disagreement. The expected RMSE and the {LEVEL:.0%} intervals scaled that "
+        "size to the hidden gaps most alike in length, loss and season, after normalised conformal prediction "
+        f"({methods.cite('lei2018')})."
+    )
     methods.add(
         f"MASE ({methods.cite('hyndman2006')}) was the MAE over the channel's mean absolute change from one step to "
         "the next."

@@ -6,96 +6,148 @@ import numpy as np
 
 from ....common.choices import FILL_METHODS
 from ....common.inputs import ReportOutput
-from ...loggers.filled import Filled
-from ...loggers.gaps import gap_spans, with_neighbours
+from ....common.units import HOUR
+from ...loggers.filled import Filled, FilledChannel
+from ...loggers.filled_tables import summary_table
+from ...loggers.hiding import MIN_TESTS
 from ...loggers.scores import Errors, is_clear_of_zero, naive_mae, score
-from ..document import Report, fixed_text
+from ...loggers.uncertainty import LEVEL
+from ...runtime import feedback
+from ..document import Report, figure_text, fixed_text
+from .gap_chart import filled_chart
 from .gap_methods import describe_filling
-from .record import ERROR_TITLES, MAX_NAMED, NO_MAPE, describe_record, describe_software, over_time
+from .quality import add_quality, describe_quality
+from .record import ERROR_TITLES, MAX_NAMED, NO_MAPE, describe_record, describe_software
 
 _TITLES = {
     **FILL_METHODS,
-    "kriging": "Kriging in time",
+    "diurnal": "Kriging around the usual day",
     "regression": "Regression on the other channels",
     "changes": "Boosting of the changes",
 }
 HOW_SCORED = (
-    "Errors were measured by hiding known values in gaps like the real ones, so a channel without gaps has none. They "
-    "may not hold for a gap longer than any hidden one, or in a season that was never observed. MASE is the MAE over "
-    "the mean change from one step to the next."
+    "Known values were hidden in copies of the real gaps, and filled. “Expected RMSE” is the error to quote: it is that "
+    "of hidden gaps like the real ones in length, season and the channels lost together. A gap is filled only if "
+    f"{MIN_TESTS} hidden ones were as long."
 )
+HOW_COMPARED = "MASE is the MAE over the mean change from one step to the next."
 
 
 def write_gaps_report(output: ReportOutput, filled: Filled) -> None:
-    repaired = filled.repair
+    series, totals = filled.logged, summary_table(filled).frame.sum(numeric_only=True)
     report = Report(
-        f"Filled gaps of {filled.logged.table.name}",
-        f"{len(filled.is_gap):,} steps · {FILL_METHODS[filled.settings.method]}",
+        f"Filled gaps of {series.table.name}",
+        f"{len(series.table):,} rows · {FILL_METHODS[filled.settings.method]}",
     )
-    report.paragraph(f"{HOW_SCORED} {NO_MAPE}")
+    counts = {
+        "Values filled": totals.filled,
+        "Left blank": totals.left_blank,
+        "Readings rejected": totals.rejected,
+    }
+    report.headlines((label, f"{count:,.0f}", "") for label, count in counts.items())
     add_gap_counts(report, filled)
-    for channel in np.flatnonzero(filled.is_gap.any(axis=0)).tolist():
-        report.heading(filled.names[channel])
-        add_filled_series(report, filled, channel)
-        if not (errors := trial_errors(filled, channel)):
-            continue
-        header, caption = (
-            ["Method", *ERROR_TITLES],
-            f"Errors on the hidden values of {filled.names[channel]}.",
+    add_quality(report, series, filled.quality)
+    channels = changed_channels(filled)
+    if any(len(channel.fill.values) for channel in channels):
+        report.heading("Each channel")
+        report.paragraph(
+            f"The tables compare the methods on all hidden values alike. {HOW_COMPARED} {NO_MAPE}"
         )
-        rows = [[_TITLES[name], *own] for name, own in errors.items()]
-        if repaired.weights is not None:
-            header += ["Weight: short (%)", "long (%)"]
-            for row, weights in zip(rows, repaired.weights[channel].T):
-                row += [fixed_text(100 * share, 0) for share in weights]
-            blend = _errors(filled, channel, repaired.trials[channel].cross_validated_blend())
-            rows.insert(0, ["The blend", *blend, "", ""])
-        report.table(header, rows, caption=caption)
-    describe_record(report.methods, filled.logged)
+    for channel in channels:
+        report.heading(channel.name)
+        add_filled_series(report, filled, channel)
+        _add_methods(report, filled, channel)
+    describe_record(report.methods, series)
+    describe_quality(report.methods, series, filled.quality, filled.checks)
     describe_filling(report.methods, filled)
-    describe_software(report.methods, filled.settings.seed, repaired.is_refined)
+    describe_software(report.methods, filled.settings.seed, filled.repair.is_refined, has_ridge=False)
+    feedback.check_cancelled()
     report.write(output)
 
 
-def trial_errors(filled: Filled, channel: int) -> dict[str, Errors]:
+def changed_channels(filled: Filled) -> list[FilledChannel]:
+    """Those that get a chart."""
+    return [
+        channel
+        for channel in filled.channels
+        if len(channel.fill.values)
+        or filled.blank_counts(channel.column)
+        or filled.quality.flags[:, channel.column].any()
+    ][:MAX_NAMED]
+
+
+def _add_methods(report: Report, filled: Filled, channel: FilledChannel) -> None:
+    if not len(channel.fill.values):
+        return
+    header = ["Method", *ERROR_TITLES]
+    rows = [[_TITLES[name], *own] for name, own in trial_errors(filled, channel).items()]
+    if channel.fill.weights is not None:
+        header.append("Mean weight (%)")
+        for row, share in zip(rows, channel.fill.weights):
+            row.append(fixed_text(100 * share, 0))
+        rows.insert(0, ["The blend", *_errors(filled, channel, channel.fill.tested), ""])
+    report.table(header, rows, caption=f"Errors on the hidden values of {channel.name}.")
+
+
+def trial_errors(filled: Filled, channel: FilledChannel) -> dict[str, Errors]:
     """By method; none if the channel had nothing hidden."""
-    if not filled.repair.trials or not len((trial := filled.repair.trials[channel]).observed):
+    if not len((trial := channel.fill.trial).observed):
         return {}
-    return {name: _errors(filled, channel, own) for name, own in zip(filled.repair.methods, trial.estimates)}
+    return {name: _errors(filled, channel, own) for name, own in zip(filled.repair.methods, trial.by_method)}
 
 
-def _errors(filled: Filled, channel: int, estimates: np.ndarray) -> Errors:
-    record, hidden = filled.observed[:, channel], filled.repair.trials[channel].observed
+def _errors(filled: Filled, channel: FilledChannel, estimates: np.ndarray) -> Errors:
+    record, hidden = filled.quality.cleaned[:, channel.column], channel.fill.trial.observed
     return score(hidden, estimates, naive_mae(np.diff(record)), is_clear_of_zero(record))
 
 
 def add_gap_counts(report: Report, filled: Filled) -> None:
-    rows = []
-    for channel, (gaps, long) in enumerate(zip(filled.is_gap.T, filled.repair.is_long.T)):
-        hidden = filled.repair.trials[channel].gap_ids if filled.repair.trials else np.zeros(0, np.int64)
-        rows.append(
-            [
-                filled.names[channel],
-                int(gaps.sum()),
-                len(gap_spans(gaps & ~long)),
-                len(gap_spans(long)),
-                int(np.diff(gap_spans(gaps)).max(initial=0)),
-                len(hidden),
-                len(np.unique(hidden)),
-                int(np.bincount(hidden).max(initial=0)),
-            ]
+    hours = filled.logged.step / HOUR
+    report.paragraph(HOW_SCORED)
+    rows = [
+        [
+            channel.name,
+            len(fill.values),
+            len(np.unique(fill.estimates.gap_starts)),
+            figure_text(fill.estimates.lengths.max() * hours),
+            len(np.unique(fill.trial.gap_ids)),
+            figure_text(fill.longest_tested * hours),
+            channel.rmse,
+            channel.unit,
+        ]
+        for channel in filled.channels
+        if len((fill := channel.fill).values)
+    ]
+    header = [
+        "Channel",
+        "Values filled",
+        "Gaps filled",
+        "Longest (h)",
+        "Gaps hidden",
+        "Tested up to (h)",
+        "Expected RMSE",
+        "Unit",
+    ]
+    if rows:
+        width = len(header) if any(row[-1] for row in rows) else -1
+        report.table(
+            header[:width],
+            [row[:width] for row in rows],
+            caption="The filled gaps of each channel, and their error.",
         )
-    header = ["Channel", "Values filled", "Short gaps", "Long gaps", "Longest (steps)"]
-    report.table(
-        [*header, "Values hidden", "Gaps hidden", "Longest hidden (steps)"],
-        rows,
-        caption="The gaps of each channel, and the known values that were hidden to test the fill.",
-    )
+    blank = [
+        [name, reason, count]
+        for column, name in enumerate(filled.logged.names)
+        for reason, count in filled.blank_counts(column).items()
+    ]
+    if blank:
+        report.table(
+            ["Channel", "Reason", "Values"], blank, caption="What was left blank, since it cannot be known."
+        )
 
 
-def add_filled_series(report: Report, filled: Filled, channel: int) -> None:
-    if channel < MAX_NAMED:
-        name, times = filled.names[channel], filled.logged.times(np.arange(len(filled.is_gap)))
-        fills = np.where(with_neighbours(filled.is_gap[:, channel]), filled.repair.values[:, channel], np.nan)
-        chart = over_time(times, {"Observed": filled.observed[:, channel], "Filled": fills}, name)
-        report.figures((chart, f"The record of {name}, with its gaps filled."))
+def add_filled_series(report: Report, filled: Filled, channel: FilledChannel) -> None:
+    caption = f"The cleaned record of {channel.name}"
+    if len(channel.fill.values):
+        caption += f", with its fills and their {LEVEL:.0%} intervals"
+    report.figures((filled_chart(filled, channel), f"{caption}."))

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import numpy as np
 from matplotlib import dates
+from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
 from ....common.units import DAY, HOUR, MINUTE
@@ -33,8 +34,12 @@ def over_time(times: np.ndarray, lines: dict[str, np.ndarray], label: str, is_na
     axes.xaxis.set(major_locator=locator, major_formatter=dates.ConciseDateFormatter(locator))
     axes.ticklabel_format(axis="y", useOffset=False)
     axes.margins(x=0.005)
-    axes.legend(loc="lower right", bbox_to_anchor=(1, 0.97), ncols=len(lines))
+    add_legend(axes)
     return figure
+
+
+def add_legend(axes: Axes) -> None:
+    axes.legend(loc="lower right", bbox_to_anchor=(1, 0.97), ncols=len(axes.get_legend_handles_labels()[1]))
 
 
 def duration(seconds: int) -> str:
@@ -92,6 +97,7 @@ def _pauses(series: Series) -> str:
     )
 
 
-def describe_software(methods: Methods, seed: int, has_network: bool) -> None:
-    # These learners stand for their libraries: scikit-learn gives DBSCAN, boosting and ridge regression.
-    add_software(methods, seed, ["gradient_boosting", "lstm"] if has_network else ["gradient_boosting"])
+def describe_software(methods: Methods, seed: int, has_network: bool, has_ridge: bool = True) -> None:
+    # These learners stand for their libraries: scikit-learn gives the ridge regression of a stem's change.
+    learners = {"gradient_boosting": has_ridge, "lstm": has_network}
+    add_software(methods, seed, [name for name, is_used in learners.items() if is_used])

@@ -17,7 +17,7 @@ from ...loggers.variants import FILL_ABLATIONS, FILL_RIVALS, GROWTH_ABLATIONS, G
 from ...runtime import feedback
 from ..document import Report, fixed_text
 from .gap_methods import describe_filling
-from .gaps import HOW_SCORED, add_filled_series, add_gap_counts, trial_errors
+from .gaps import HOW_COMPARED, add_filled_series, add_gap_counts, changed_channels, trial_errors
 from .growth import add_drivers, add_growth_errors, add_how_tested, add_tested_changes, growth_headlines
 from .growth_methods import describe_growth
 from .record import MAX_NAMED, NO_MAPE, describe_record, describe_software, over_time
@@ -32,9 +32,11 @@ def write_study_report(
 ) -> None:
     report = Report(
         f"The sensor study on {filled.logged.table.name}",
-        f"{len(filled.is_gap):,} steps · gaps filled and {growth.logged.fields[0]} predicted by L²",
+        f"{len(filled.logged.table):,} rows · gaps filled and {growth.logged.fields[0]} predicted by L²",
     )
-    scores = {channel: own for channel in range(len(filled.names)) if (own := trial_errors(filled, channel))}
+    scores = {
+        index: own for index, channel in enumerate(filled.channels) if (own := trial_errors(filled, channel))
+    }
     headlines = [("Values filled", f"{filled.count:,}", "")]
     if scores:
         ratio = _relative(scores, "rmse", "l2", "linear")
@@ -46,9 +48,8 @@ def write_study_report(
             "calling one the better."
         )
     report.heading("Gaps")
-    report.paragraph(HOW_SCORED)
     add_gap_counts(report, filled)
-    for channel in np.flatnonzero(filled.is_gap.any(axis=0)).tolist():
+    for channel in changed_channels(filled):
         add_filled_series(report, filled, channel)
     if scores:
         _add_fill_tables(report, filled, scores, ablations)
@@ -70,7 +71,9 @@ def _add_fill_tables(report: Report, filled: Filled, scores: Scores, ablations: 
         report.table(["Channel", *labels.values(), "Lowest"], rows, caption=caption)
 
     if worse := [
-        filled.names[channel] for channel, own in scores.items() if own["l2"].rmse > own["linear"].rmse
+        filled.channels[channel].name
+        for channel, own in scores.items()
+        if own["l2"].rmse > own["linear"].rmse
     ]:
         feedback.warn(
             f"Linear interpolation filled the hidden values of {listing(worse)} better than L² did. “Fill sensor "
@@ -92,7 +95,7 @@ def _add_fill_tables(report: Report, filled: Filled, scores: Scores, ablations: 
     report.heading("Filling: other methods")
     report.paragraph(
         "L² is the method of the filled table, and LRTC-TNN is its first stage alone. Lerp is linear interpolation. "
-        + _OVER_L2
+        f"{HOW_COMPARED} {_OVER_L2}"
     )
     others = {
         name: label
@@ -122,7 +125,11 @@ def _fill_rows(filled: Filled, scores: Scores, measure: str, labels: Mapping[str
         values = [getattr(by_method[name], measure) for name in labels]
         lowest = [label for label, value in zip(labels.values(), values) if value == min(values)]
         rows.append(
-            [filled.names[channel], *values, "all alike" if len(lowest) == len(labels) else ", ".join(lowest)]
+            [
+                filled.channels[channel].name,
+                *values,
+                "all alike" if len(lowest) == len(labels) else ", ".join(lowest),
+            ]
         )
     return [*rows, ["Over L²", *(_relative(scores, measure, name, "l2") for name in labels), ""]]
 
@@ -135,15 +142,15 @@ def _relative(scores: Scores, measure: str, method: str, reference: str) -> floa
 
 
 def _hidden_gap(filled: Filled, channel: int) -> tuple[Any, str]:
-    trial, name = filled.repair.trials[channel], filled.names[channel]
+    trial, name = filled.channels[channel].fill.trial, filled.channels[channel].name
     is_shown = trial.gap_ids == np.bincount(trial.gap_ids).argmax()
-    hidden, record = trial.steps[is_shown], filled.observed[:, channel]
+    hidden, record = trial.steps[is_shown], filled.quality.cleaned[:, filled.channels[channel].column]
     margin = max(len(hidden) // 5, filled.logged.period // 2)
     steps = np.arange(max(hidden[0] - margin, 0), min(hidden[-1] + margin + 1, len(record)))
     lines = {"Observed": record[steps]}
     for method, label in [("l2", "L²"), ("linear", FILL_RIVALS["linear"])]:
         lines[label] = np.full(len(steps), np.nan)
-        lines[label][hidden - steps[0]] = trial.estimates[filled.repair.methods.index(method), is_shown]
+        lines[label][hidden - steps[0]] = trial.by_method[filled.repair.methods.index(method), is_shown]
     return over_time(
         filled.logged.times(steps), lines, name, is_narrow=True
     ), f"The longest hidden gap of {name}."

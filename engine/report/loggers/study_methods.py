@@ -30,13 +30,13 @@ def _variants(ablations: dict[str, Ablation]) -> str:
 def _describe_fill_rivals(methods: Methods, filled: Filled) -> None:
     from ...loggers.rival_networks import FILL_WIDTH, LAYERS  # loads torch
 
-    lags = factorisation.lags_of(filled.logged.period, len(filled.is_gap))
+    lags = factorisation.lags_of(filled.logged.period, len(filled.logged.values))
     rivals = [
         "linear interpolation (Lerp)",
         "interpolation at a steady relative rate, or linear where a gap's ends were zero or differed in sign (ExpInterp)",
         f"{method_phrase(methods, 'knn', filled)} (KNN)",
         f"Bayesian temporal matrix factorisation (BTMF; {methods.cite('chen2022')}) of rank "
-        f"{min(len(filled.names), factorisation.MAX_RANK)}, with lags of {joined(map(str, lags))} steps and "
+        f"{min(len(filled.channels), factorisation.MAX_RANK)}, with lags of {joined(map(str, lags))} steps and "
         f"{factorisation.DRAWS} Gibbs draws after a burn-in of {factorisation.BURN_IN}",
     ]
     methods.add(f"The fill was compared with {clauses(rivals)}.")
