@@ -5,9 +5,12 @@ A copy has its gap's length and time of day, lies near it in the season, and tak
 
 from __future__ import annotations
 
+from itertools import islice
+
 import numpy as np
 
 from .gaps import MIN_LONG_STEPS, gap_spans
+from .numerics import YEAR_DAYS
 
 MIN_TESTS = 3  # hidden gaps of a length, before a real one of that length is filled
 _HIDDEN_SHARE = 0.16  # of a channel's known values in a round, shared among its classes of length
@@ -17,8 +20,8 @@ _WANTED_LONG_TESTS, _MAX_ROUNDS = 8, 6
 _MAX_COPIES = 250  # of a class, in a round
 _MAX_TESTED_SHARE = 1 / 4  # of the known values: a longer gap would leave too little to learn from
 _MAX_SHARE_OF_LONGEST = 3 / 8  # and for all of its copies in a round
-_TRIES = 24  # places for each copy
-_SEASON_DAYS, _YEAR_DAYS = 45, 365.25  # the standard deviation of a copy's shift, besides whole years
+_TRIES, _CHOICES = 32, 5  # places that are drawn for each copy, and the best of them that are compared
+_SEASON_DAYS = 45  # the standard deviation of a copy's shift, besides whole years
 _MIN_DAYS = 4  # a shorter record's gaps are shifted by any number of steps
 _MIN_KNOWN_SHARE = 0.5  # of a copy's steps
 _LOST_TOGETHER_SHARE = 0.9  # of a gap's steps, that another channel must lack
@@ -101,8 +104,8 @@ class Hider:
         days, rng, size = self._days, self._rng, (len(spans), _TRIES)
         lengths, own_days = np.diff(spans), days[spans[:, :1]]
         spread = np.minimum(_SEASON_DAYS + 2 * lengths * self._step_days, (days[-1] - days[0]) / 2)
-        years = np.round((days[rng.integers(len(days), size=size)] - own_days) / _YEAR_DAYS)
-        shifts = years * _YEAR_DAYS + spread * rng.normal(size=size)
+        years = np.round((days[rng.integers(len(days), size=size)] - own_days) / YEAR_DAYS)
+        shifts = years * YEAR_DAYS + spread * rng.normal(size=size)
         if days[-1] - days[0] > _MIN_DAYS:
             shifts = shifts.round()
         starts = np.searchsorted(days, own_days + shifts - self._step_days / 2)
@@ -120,12 +123,19 @@ class Hider:
         return [own[:count] for own, count in zip(ranked, (merit > 0).sum(axis=1))]
 
     def _copy(self, channel: int, span: list[int], places: np.ndarray) -> int:
-        """Hides a copy at the first free place, and gives its length; 0 if there is none."""
+        """Hides a copy, and gives its length; 0 if no place is free.
+
+        Of the first free places it takes that where least is hidden of the other channels, which the real gap has.
+        """
         start, end = span
-        length = end - start
-        for place in places.tolist():
-            if not self._is_hidden[place - 1 : place + length + 1, channel].any():
-                known = self._known_before[end] - self._known_before[start]
-                self._is_hidden[place : place + length] |= known <= (1 - _LOST_TOGETHER_SHARE) * length
-                return length
-        return 0
+        length, hidden = end - start, self._is_hidden
+        free = (
+            place for place in places.tolist() if not hidden[place - 1 : place + length + 1, channel].any()
+        )
+        choices = list(islice(free, _CHOICES if length >= MIN_LONG_STEPS else 1))
+        if not choices:
+            return 0
+        place = min(choices, key=lambda place: np.count_nonzero(hidden[place : place + length]))
+        known = self._known_before[end] - self._known_before[start]
+        hidden[place : place + length] |= known <= (1 - _LOST_TOGETHER_SHARE) * length
+        return length

@@ -18,7 +18,8 @@ from .numerics import TINY, time_of_day
 
 _MAX_COVARIATES = 12
 _DIURNAL_DAYS = 10
-_MEMORY_DAYS = (0.1, 0.5, 3)  # soil and stems follow the weather with a delay
+_MEMORY_DAYS = (0.03, 0.1, 0.5, 3)  # soil and stems follow the weather with a delay
+_LEAD_DAYS = 0.03  # and the sun shows in the air only afterwards
 # Ridge regression
 _MAX_INTERACTING, _MAX_Z_SCORE = 9, 4
 _DIFFERENCE_DAYS = (0.04, 0.25, 1, 3)
@@ -71,9 +72,9 @@ class Features:
         self.guess, self.period = guess, period
         self.correlations = change_correlations(guess, period)
         self.current = _standardise(np.ascontiguousarray(guess.T)).astype(np.float32)
-        self.past = np.array(
-            [_exponential_mean(self.current, days * period) for days in _MEMORY_DAYS], np.float32
-        )
+        past = [_exponential_mean(self.current, days * period) for days in _MEMORY_DAYS]
+        coming = _exponential_mean(self.current[:, ::-1], _LEAD_DAYS * period)[:, ::-1]
+        self.lagged = np.array([*past, coming], np.float32)
         self.anomalies = (self.current - _daily_level(self.current, period)).astype(np.float32)
         self.clock = time_of_day(len(guess), period).T
 
@@ -84,7 +85,7 @@ class ChannelRegression:
         self.known = np.flatnonzero(~np.isnan(self.values))
         chosen = covariates_of(channel, shared.correlations)
         self.covariates, self.anomalies = shared.current[chosen], shared.anomalies[chosen]
-        self.past, self.clock = shared.past[:, chosen], shared.clock
+        self.lagged, self.clock = shared.lagged[:, chosen], shared.clock
         self.anomaly = self.values - _daily_level(shared.guess[:, channel], self.period)
         self.diurnal = diurnal_mean(self.anomaly, self.period, _DIURNAL_DAYS)
 
@@ -98,7 +99,9 @@ class ChannelRegression:
         """Ridge regression on changes over several spans, so that a slow drift cannot set its weights."""
         clipped = self.covariates[:_MAX_INTERACTING].clip(-_MAX_Z_SCORE, _MAX_Z_SCORE)
         interactions = [own * clipped[index:] for index, own in enumerate(clipped)]
-        features = _stacked(self.covariates, self.past, _standardise(self.diurnal), self.clock, *interactions)
+        features = _stacked(
+            self.covariates, self.lagged, _standardise(self.diurnal), self.clock, *interactions
+        )
         columns, rng = features.T.copy(), np.random.default_rng(self.seed)
         gram, moments = np.zeros((len(features),) * 2), np.zeros(len(features))
         for lag in sorted({max(round(days * self.period), 1) for days in _DIFFERENCE_DAYS}):
@@ -124,7 +127,7 @@ class ChannelRegression:
         """Boosts the departures from the day's level, and kriges that level."""
         level = _daily_level(self._trend, self.period)
         features = _stacked(
-            self.covariates, self.past, self.diurnal, self.clock, self.anomalies, self._trend - level
+            self.covariates, self.lagged, self.diurnal, self.clock, self.anomalies, self._trend - level
         )
         estimate = self._boost(features, self.anomaly, _ANOMALY_TREES) + level
         return add_kriged_residuals(self.values, estimate, self.period)
@@ -132,7 +135,7 @@ class ChannelRegression:
     def boost_changes(self) -> np.ndarray:
         """Boosts the change from step to step and adds it up, which suits channels with a long memory."""
         current = _stacked(self.covariates, _standardise(self._trend), self.diurnal)
-        features = _stacked(current, self.past, self.clock, np.diff(current, prepend=current[:, :1]))
+        features = _stacked(current, self.lagged, self.clock, np.diff(current, prepend=current[:, :1]))
         estimate = np.cumsum(self._boost(features, np.diff(self.values, prepend=np.nan), _CHANGE_TREES))
         return estimate + interpolate(self.values - estimate)
 

@@ -32,12 +32,15 @@ class Estimates:
         np.ndarray
     )  # ab / (a + b) of the steps to the readings on either side, as a random walk's variance goes
     lost: np.ndarray  # the share of what the other channels tell that is missing too; 1 if the logger is down
+    breaks: np.ndarray  # the change across the gap that the trends on either side do not account for
     activity: np.ndarray  # several measures of how much the channel moves around that time
 
     @staticmethod
     def none(methods: int) -> Estimates:
         whole, real = np.zeros(0, np.int64), np.zeros(0)
-        return Estimates(whole, np.zeros((methods, 0)), whole, whole, real, real, np.zeros((_MEASURES, 0)))
+        return Estimates(
+            whole, np.zeros((methods, 0)), whole, whole, real, real, real, np.zeros((_MEASURES, 0))
+        )
 
     def take(self: Own, chosen: np.ndarray) -> Own:
         return type(self)(*(getattr(self, field.name)[..., chosen] for field in fields(self)))
@@ -63,14 +66,16 @@ def with_circumstances(
 ) -> list[Estimates]:
     """`estimates` are those of these channels' missing values."""
     is_missing, result = np.isnan(values), []
-    correlations = change_correlations(interpolate_channels(values), period)
+    lines = interpolate_channels(values)
+    correlations = change_correlations(lines, period)
     for channel, by_method in zip(channels, estimates):
         steps = np.flatnonzero(is_missing[:, channel])
         starts, ends = gap_ends(is_missing[:, channel])
         depths = (steps - starts + 1) * (ends - steps) / (ends - starts + 1)
         lost = _lost_shares(is_missing[steps], channel, correlations)
+        breaks = _breaks(lines[:, channel], starts - 1, ends)
         activity = _activity(values[:, channel], steps, starts, ends, period)
-        result.append(Estimates(steps, by_method, starts, ends - starts, depths, lost, activity))
+        result.append(Estimates(steps, by_method, starts, ends - starts, depths, lost, breaks, activity))
     return result
 
 
@@ -85,6 +90,14 @@ def _lost_shares(is_missing: np.ndarray, channel: int, correlations: np.ndarray)
     explained = (with_own * np.linalg.solve(among, with_own)).sum(axis=(1, 2))
     gains = -np.log1p(-explained.clip(0, 0.999))
     return ((gains[-1] - gains[:-1]) / max(gains[-1], _MIN_EXPLAINED))[index].clip(0, 1)
+
+
+def _breaks(line: np.ndarray, before: np.ndarray, after: np.ndarray) -> np.ndarray:
+    """`before` and `after` are the steps of the readings at each gap's ends."""
+    reach = (after - before + 1) // 2
+    earlier, first, last, later = line.take([before - reach, before, after, after + reach], mode="clip")
+    trend = (first - earlier + later - last) * (after - before) / (2 * reach)
+    return np.minimum(np.abs(last - first), np.abs(last - first - trend))
 
 
 def _activity(

@@ -1,28 +1,32 @@
 """Each filled value's error, from those of the hidden values. The constants are our own choice.
 
-A regression gives the size of error to expect in a value's circumstances. Errors over that size are then calibrated on
-hidden gaps like the real one, as in normalised conformal prediction (Lei et al. 2018).
+A regression gives the size of error to expect in a value's circumstances. It is then scaled to the errors of the hidden
+gaps that are most like the real one, as in normalised conformal prediction (Lei et al. 2018).
 """
 
 from __future__ import annotations
 
+from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
 
+from ..runtime.solvers import non_negative_least_squares
 from .blending import time_folds
-from .numerics import TINY
+from .numerics import TINY, YEAR_DAYS
 from .trials import Estimates, Trial
 
 LEVEL = 0.9
 _FLOOR = 0.05  # of a measure's mean, added before its logarithm is taken
 _PENALTY = 1.0  # in gaps
 _DEPTH_KNOTS = 4
-_LENGTH_STEP, _LENGTH_SPREAD = 1.0, 1.0  # of its logarithm, between classes of gaps and around each
-_LOSS_SPREAD = 0.4
-_SEASONS, _SEASON_SPREAD, _OTHER_SEASONS = 8, 0.15, 0.3  # in years, and their weight
-_YEAR_DAYS = 365.25
-_FEW = 1.0
+_SHARE_LIMITS = ([1, 0], [3, 1])  # the least and the greatest factors of the usual variance and of a break's
+# Gaps are put in classes by the logarithm of their length, the other channels' loss, and the time of year in years.
+_CLASS_WIDTHS = np.array([[0.7], [0.25], [1 / 8]])
+_SPREADS = np.array([[1.0], [0.25], [0.15]])  # of the Gaussian weights around a class
+_OTHER_SEASONS = 0.3  # their weight, beside up to 1 more for a gap's own
+# Nights are filled without error. Counted whole they would leave the days' intervals too narrow.
+_EXACT_WEIGHT = 0.5
 
 
 class Uncertainty(NamedTuple):
@@ -40,57 +44,66 @@ def uncertainty(trial: Trial, errors: np.ndarray, values: Estimates, days: np.nd
     order = np.argsort(sizes / tested)
     trial, sizes, tested = trial.take(order), sizes[order], tested[order]
     gaps = np.unique(trial.gap_ids, return_inverse=True)[1]
-    own, wanted = _situations(trial, days), _situations(values, days)
-    units = np.array([[_LENGTH_STEP], [0.5], [1 / _SEASONS]])
-    _, classes = np.unique(
-        np.ravel_multi_index((wanted / units).round().astype(np.int64), (64,) * 3), return_inverse=True
-    )
-    for members in (classes == index for index in range(classes.max() + 1)):
-        weights = _likeness(own, wanted[:, members].mean(axis=1))
-        by_gap = np.bincount(gaps, weights)
-        count = by_gap.sum() ** 2 / (by_gap @ by_gap)
-        level = LEVEL + (1 - LEVEL) * _FEW / (count + _FEW)
-        weights = weights * np.where(sizes == 0, 0.5, 1)
-        at = min(int(np.searchsorted(np.cumsum(weights), level * weights.sum())), len(sizes) - 1)
-        result.half_width[members] = expected[members] * sizes[at] / tested[at]
+    (hidden_classes, of_hidden), (classes, of_values) = _classes(trial, days), _classes(values, days)
+    counted = np.where(sizes == 0, _EXACT_WEIGHT, 1)
+    for index, own in enumerate(classes.T):
+        weights, members = _likeness(hidden_classes, own)[of_hidden], of_values == index
         result.rmse[members] = expected[members] * np.sqrt((weights @ sizes**2) / (weights @ tested**2))
+        # A gap's errors go together, so it is one test. The fewer the tests, the higher the quantile must be.
+        by_gap = np.bincount(gaps, weights)
+        level = LEVEL + (1 - LEVEL) * (by_gap @ by_gap) / (2 * by_gap.sum() ** 2)
+        running = np.cumsum(weights * counted)
+        at = np.searchsorted(running, level * running[-1])
+        result.half_width[members] = expected[members] * sizes[at] / tested[at]
     return result
 
 
-def _situations(values: Estimates, days: np.ndarray) -> np.ndarray:
-    return np.array([np.log(values.lengths), values.lost, days[values.steps] / _YEAR_DAYS % 1])
+def _classes(values: Estimates, days: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """Each class's mean length, loss and season, and each value's class."""
+    situations = np.array([np.log(values.lengths), values.lost, days[values.steps] / YEAR_DAYS % 1])
+    cells = (situations / _CLASS_WIDTHS).round().astype(np.int64)
+    _, index, counts = np.unique(np.ravel_multi_index(cells, cells.max(axis=1) + 1), False, True, True)
+    return np.array([np.bincount(index, own) for own in situations]) / counts, index
 
 
-def _likeness(situations: np.ndarray, wanted: np.ndarray) -> np.ndarray:
-    length, lost, season = situations - wanted[:, None]
-    distances = (length / _LENGTH_SPREAD) ** 2 + (lost / _LOSS_SPREAD) ** 2
-    in_season = np.exp(-((((season + 0.5) % 1 - 0.5) / _SEASON_SPREAD) ** 2) / 2)
-    return np.exp((distances.min() - distances) / 2) * (_OTHER_SEASONS + in_season)
+def _likeness(classes: np.ndarray, wanted: np.ndarray) -> np.ndarray:
+    differences = classes - wanted[:, None]
+    differences[-1] = (differences[-1] + 0.5) % 1 - 0.5
+    length, lost, season = (differences / _SPREADS) ** 2 / 2
+    return np.exp((length + lost).min() - length - lost) * (_OTHER_SEASONS + np.exp(-season))
 
 
-def _expected_sizes(trial: Trial, sizes: np.ndarray, values: Estimates) -> tuple[np.ndarray, np.ndarray]:
+def _expected_sizes(trial: Trial, sizes: np.ndarray, values: Estimates) -> list[np.ndarray]:
     """For the hidden values, each by a regression that did not see its stretch of time; and for the filled ones."""
-    both = Estimates.concatenate([trial, values])
-    depths = np.log(both.depths)
-    knots = np.linspace(depths.min(), depths.max() + TINY, _DEPTH_KNOTS)
-    measures = np.vstack([both.activity, both.by_method.std(axis=0)])
-    measures = np.log(measures + _FLOOR * measures.mean(axis=1, keepdims=True) + TINY)
-    features = np.vstack([[depths.clip(*ends) for ends in zip(knots, knots[1:])], both.lost, measures]).T
-    known, wanted = np.split(features, [len(sizes)])
-    wanted = wanted.clip(known.min(axis=0), known.max(axis=0))
-    logs = np.log(sizes + _FLOOR * sizes.mean())
-    weights = trial.lengths**-0.5
+    # Methods that were only tried have no say.
+    both = Estimates.concatenate([replace(trial, by_method=trial.by_method[: len(values.by_method)]), values])
+    features, is_hidden = _features(both), np.arange(len(both.steps)) < len(sizes)
+    sizes = sizes / (unit := sizes.mean())
+    logs, weights = np.log(sizes + _FLOOR), trial.lengths**-0.5
 
     def fitted(rows: np.ndarray, at: np.ndarray) -> np.ndarray:
-        own = weights[rows]
-        centre, mean = (np.average(part[rows], axis=0, weights=own) for part in (known, logs))
-        centred = known[rows] - centre
-        gram = centred.T @ (centred * own[:, None]) + _PENALTY * own.sum() / len(
-            np.unique(trial.gap_ids[rows])
-        ) * np.eye(len(centre))
-        return np.exp(mean + (at - centre) @ np.linalg.solve(gram, centred.T @ (own * (logs[rows] - mean))))
+        own = weights[rows] * len(np.unique(trial.gap_ids[rows])) / weights[rows].sum()
+        known = features[is_hidden][rows]
+        centre, mean = own @ known / own.sum(), own @ logs[rows] / own.sum()
+        weighted = (known - centre).T * own
+        gram = weighted @ (known - centre) + _PENALTY * np.eye(len(centre))
+        return np.exp(mean + (features[at] - centre) @ np.linalg.solve(gram, weighted @ (logs[rows] - mean)))
 
-    tested = np.empty(len(sizes))
+    usual = np.empty(len(features))
+    usual[~is_hidden] = fitted(np.ones(len(sizes), bool), ~is_hidden)
     for is_tested in time_folds(trial):
-        tested[is_tested] = fitted(~is_tested, known[is_tested])
-    return tested, fitted(np.ones(len(sizes), bool), wanted)
+        usual[np.flatnonzero(is_tested)] = fitted(~is_tested, np.flatnonzero(is_tested))
+    # A break in the level, as when rain wets a dry soil, may have come at any time in the gap. Such gaps are few, but
+    # hold most of the squared error, so they get a term of their own.
+    variances = np.column_stack([usual**2, (both.breaks / unit) ** 2 * both.depths / (both.lengths + 1)])
+    shares = non_negative_least_squares(variances[is_hidden], sizes**2).clip(*_SHARE_LIMITS)
+    return np.split(unit * np.sqrt(variances @ shares), [len(sizes)])
+
+
+def _features(values: Estimates) -> np.ndarray:
+    """Shaped (value, feature). The depth's effect is piecewise linear."""
+    depths = np.log(values.depths)
+    knots = np.linspace(depths.min(), depths.max(), _DEPTH_KNOTS)
+    measures = np.vstack([values.activity, values.breaks, values.by_method.std(axis=0)])
+    logs = np.log(measures / (measures.mean(axis=1, keepdims=True) + TINY) + _FLOOR)
+    return np.vstack([[depths.clip(*ends) for ends in zip(knots, knots[1:])], values.lost, logs]).T

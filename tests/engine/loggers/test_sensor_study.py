@@ -99,7 +99,12 @@ def captioned(tables, words):
 def test_the_report_scores_the_table_and_the_forecasts_that_the_user_gets(study, tmp_path, monkeypatch):
     monkeypatch.setattr(repair_network, "_STEPS", 20)
     result, tables = study(GAPPY, ablations=False, rivals=False)
-    fillgaps(logger_of(GAPPY, tmp_path), Filling("l2"), TableOutput(str(tmp_path / "alone.csv"), "CSV"))
+    fillgaps(
+        logger_of(GAPPY, tmp_path),
+        Filling("l2"),
+        QualityControl(jump=9),
+        TableOutput(str(tmp_path / "alone.csv"), "CSV"),
+    )
     filled, forecasts, alone = (
         pd.read_csv(tmp_path / f"{name}.csv", parse_dates=["time"])
         for name in ("filled", "forecasts", "alone")
@@ -148,14 +153,18 @@ def test_networks_that_had_no_long_gap_to_learn_from_are_not_scored(study):
 def test_no_fill_has_seen_its_hidden_values(tmp_path):
     def trial_of_light(frame):
         series = read_series(logger_of(frame, tmp_path))
-        return fill_series(series, Filling("l2"), True, others=list(FILL_RIVALS)).repair.trials[0]
+        return (
+            fill_series(series, Filling("l2"), QualityControl(False), list(FILL_RIVALS))
+            .channels[0]
+            .fill.trial
+        )
 
     frame = GAPPY[:360].copy()
     first = trial_of_light(frame)
     frame.loc[first.steps, "light_w_m2"] += 5000
     second = trial_of_light(frame)
     assert len(first.steps) > 20 and (second.observed > first.observed).all()
-    np.testing.assert_array_equal(first.estimates, second.estimates)
+    np.testing.assert_array_equal(first.by_method, second.by_method)
 
 
 def test_no_forecast_has_seen_its_future_or_a_filled_value(tmp_path):

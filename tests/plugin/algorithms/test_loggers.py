@@ -58,8 +58,9 @@ def test_l2s_parts_can_be_switched_off(fill):
     gappy = logger_table(20).frame
     off = {"METHOD": "l2", "LRTC": False, "CONVOLUTIONS": 0, "LSTM_LAYERS": 1, "ATTENTION": False}
     bare, variant = fill(gappy, **off), fill(gappy, **off, NETWORK="skip")
-    assert bare.notna().all(axis=None) and not bare.equals(fill(gappy))
-    assert variant.notna().all(axis=None) and not variant.equals(bare)
+    is_filled = (bare.light_w_m2_filled == 1) & (variant.light_w_m2_filled == 1)
+    linear, bare, variant = (table.light_w_m2[is_filled] for table in (fill(gappy), bare, variant))
+    assert len(bare) > 50 and not bare.equals(linear) and not variant.equals(bare)
 
 
 @pytest.mark.parametrize(
@@ -153,5 +154,7 @@ def test_a_fills_report_gives_its_own_methods_and_no_mape_near_zero(fill, tmp_pa
     page = {"REPORT": tmp_path / "report.html"}
     fill({"time": TIMES, "v": RAMP, "rare": np.where(RAMP < 3, RAMP, np.nan)}, CHANNELS="v,rare", **page)
     text = report_text(page)
-    assert "filled by linear interpolation" in text and "left unfilled: rare" in text and "LRTC" not in text
+    assert (
+        "filled by linear interpolation" in text and "too few readings (rare)" in text and "LRTC" not in text
+    )
     assert "MAPE is blank" in text and "Another look at measures of forecast accuracy" in text
