@@ -57,7 +57,7 @@ def sensorstudy(
         filled = fill_series(
             _as_for_filling(logged, logger),
             filling,
-            QualityControl(jump=growth_settings.jump),
+            quality_control,
             other_fills if report else (),
         )
     of_gaps, of_growth = (
