@@ -1,5 +1,5 @@
 from ...common import choices, inputs
-from ...processing_provider.outputs import TableOut
+from ...processing_provider.outputs import LargeTableOut, TableOut
 from ...processing_provider.parameters import Choice, Field, Group, Number, Switch
 from .. import learning, shared
 from .base import LSTM_LAYERS, LoggerAlgorithm, logger_group
@@ -65,13 +65,13 @@ class FillGaps(LoggerAlgorithm):
         ),
         QUALITY,
         shared.ENCODING,
-        TableOut(
+        LargeTableOut(
             "OUTPUT",
             "Filled table",
             "Your table, with fields such as tair_filled, tair_lower, tair_upper and tair_flag for each channel.",
             required=True,
         ),
-        TableOut(
+        LargeTableOut(
             "CLEANED",
             "Cleaned series",
             "Only the time and the channels, without faults and jumps, and filled.",

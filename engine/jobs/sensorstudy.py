@@ -14,7 +14,7 @@ from ...common.inputs import (
 )
 from ..loggers.filled import fill_series
 from ..loggers.growth import model_growth
-from ..loggers.series import Series, read_series
+from ..loggers.series import Series, named_fields, read_series
 from ..loggers.variants import FILL_ABLATIONS, FILL_RIVALS, GROWTH_ABLATIONS, GROWTH_RIVALS
 from ..report.loggers.study import write_study_report
 from ..runtime import feedback, staging
@@ -71,7 +71,7 @@ def sensorstudy(
 
 def _as_for_filling(logged: Series, logger: Logger) -> Series:
     """With the channels in the order that `fillgaps` has them, since L² convolves across them."""
-    order = [logged.table.find(name) for name in logger.channels] or logged.table.fields
+    order = named_fields(logged.table, logger.channels) or logged.table.fields
     return logged.in_order(
         [name for name in dict.fromkeys([*order, *logged.fields]) if name in logged.fields]
     )

@@ -27,6 +27,7 @@ class Blank(IntEnum):
     RESET = 5
     TOO_LONG = 6
     UNTESTED = 7
+    PREFILLED = 8  # no blank in the table: the file came with a fill there
 
 
 REASONS = {
@@ -64,4 +65,7 @@ def unfillable(series: Series, quality: Quality, max_gap_days: float | None) -> 
             | (np.searchsorted(series.pauses[:, 0], starts) < np.searchsorted(series.pauses[:, 0], ends)),
         }
         blanks[is_missing, column] = np.select(list(causes.values()), list(causes)).repeat(ends - starts)
+        rows = series.prefilled[name]
+        slots = series.slots[rows[series.station_of[rows] == column // len(series.fields)]]
+        blanks[slots[is_missing[slots]], column] = Blank.PREFILLED
     return blanks

@@ -16,9 +16,8 @@ from ..tables.table import Table
 from .kinds import Kind
 from .quality import REASONS, Flag, Quality, check_quality
 from .seasons import JANUARY, JULY, NO_GROWTH, WINTER, first_month_of, months_of, stem_seasons
-from .series import Series, as_times, read_series
+from .series import Series, as_times, named_fields, read_series
 from .stem_days import AFTER_GAP, UNPLACED, UNSETTLED, stem_days
-from .stems import without_fills
 from .zero_growth import SHORT_GAP, Stem, ZeroGrowth, step_seconds, zero_growth
 
 FROST_BELOW = 5.0  # °C; treenetproc's default, since a stem shrinks shortly before and after a frost too
@@ -108,9 +107,9 @@ def _read_stems(logger: Logger, temperature: str) -> Series:
     """With the trees' fields, and no others, of the kind STEM, and at most one of the kind AIR_TEMPERATURE."""
     named = logger.channels
     channels = [*named, temperature] if named and temperature else named
-    series = without_fills(read_series(replace(logger, channels=channels), find_station=_tree_field))
+    series = read_series(replace(logger, channels=channels), find_station=_tree_field)
     table, kinds = series.table, series.kinds
-    air = [table.find(temperature)] if temperature else []
+    air = named_fields(table, [temperature]) if temperature else []
     if air and air[0] not in series.fields:
         raise InputError(f"“{air[0]}” holds no readings. Choose another TEMPERATURE_FIELD.")
     others = [name for name in series.fields if name not in air]

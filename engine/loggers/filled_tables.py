@@ -15,7 +15,7 @@ from .filled import Filled
 from .quality import REASONS, Flag
 from .series import as_times
 
-_REPEATED = "another row has this time"
+_PREFILLED, _REPEATED = "filled at the source", "another row has this time"
 
 
 def filled_table(filled: Filled, station_field: str) -> Table:
@@ -38,14 +38,15 @@ def filled_table(filled: Filled, station_field: str) -> Table:
         fills, lower, upper = _fills(filled, index)[:, slots, stations]
         is_filled = np.isnan(readings) & ~np.isnan(fills)
         frame[name] = np.where(is_filled, fills + offsets, readings)
-        flags[f"{name}_filled"] = is_filled.astype(np.int8)
+        blank = filled.blanks[:, own][slots, stations]
+        is_prefilled = blank == blanks.Blank.PREFILLED
+        # An earlier run's flags stay set.
+        flags[f"{name}_filled"] = (is_filled | (is_prefilled & (f"{name}_filled" in frame))).astype(np.int8)
         is_believed = ~np.isnan(quality.cleaned[:, own][slots, stations])
         if _is_altered(filled, index):
-            others[f"{name}_clean"] = np.where(is_believed, readings - offsets, fills)
+            others[f"{name}_clean"] = np.where(is_believed | is_prefilled, readings - offsets, fills)
         others[f"{name}_lower"], others[f"{name}_upper"] = lower + offsets, upper + offsets
-        others[f"{name}_flag"] = _reasons(
-            flag, filled.blanks[:, own][slots, stations], is_believed & np.isnan(readings)
-        )
+        others[f"{name}_flag"] = _reasons(flag, blank, is_believed & np.isnan(readings))
     if station_field:
         name = series.table.find(station_field)
         _, first_rows = np.unique(series.station_of, return_index=True)
@@ -66,9 +67,11 @@ def cleaned_table(filled: Filled) -> Table:
     columns: dict[str, Any] = {}
     for index, name in enumerate(series.fields):
         cleaned = filled.quality.cleaned[:, index :: len(series.fields)]
-        fills = _fills(filled, index)[0]
+        fills, rows = _fills(filled, index)[0], series.prefilled[name]
+        at = series.slots[rows], series.station_of[rows]
+        fills[at] = series.readings[rows, index] - filled.quality.offsets[:, index :: len(series.fields)][at]
         columns[name] = np.where(np.isnan(cleaned), fills, cleaned)[slots, stations]
-        columns[f"{name}_filled"] = (~np.isnan(fills)).astype(np.int8)[slots, stations]
+        columns[f"{name}_filled"] = (np.isnan(cleaned) & ~np.isnan(fills)).astype(np.int8)[slots, stations]
     keys: dict[str, Any] = {"time": series.times(slots)}
     if any(series.stations):
         keys["station"] = pd.Categorical.from_codes(stations, pd.Index(series.stations, object))
@@ -120,7 +123,11 @@ def _is_altered(filled: Filled, index: int) -> bool:
 def _reasons(flags: np.ndarray, blank: np.ndarray, is_repeated: np.ndarray) -> pd.Categorical:
     """Why a reading is not believed, and why a gap is not filled."""
     first = {int(flag): text for flag, text in REASONS.items()}
-    second = {**{int(cause): text for cause, text in blanks.REASONS.items()}, len(blanks.Blank): _REPEATED}
+    second = {
+        **{int(cause): text for cause, text in blanks.REASONS.items()},
+        int(blanks.Blank.PREFILLED): _PREFILLED,
+        len(blanks.Blank): _REPEATED,
+    }
     kinds = len(second) + 1
     codes, pairs = pd.factorize(
         flags.astype(np.int16) * kinds + np.where(is_repeated, len(blanks.Blank), blank)

@@ -163,9 +163,8 @@ def read_series(
     }
     for index in np.flatnonzero([kinds[name] == Kind.DIRECTION for name in fields]):
         rows = np.setdiff1d(np.flatnonzero(~np.isnan(readings[:, index])), prefilled[fields[index]])
-        values[grid.slots[rows], station_of[rows], index] = readings[
-            rows, index
-        ]  # 359° and 1° have no plain mean
+        # 359° and 1° have no plain mean.
+        values[grid.slots[rows], station_of[rows], index] = readings[rows, index]
     _tell_changes(table, timed[0], grid, [name for name in fields if kinds[name] == Kind.RAIN])
     if count := sum(map(len, prefilled.values())):
         layout.notes.append(

@@ -35,19 +35,9 @@ class StemCases:
     increments: np.ndarray  # the change in each step; NaN where it is unknown or a jump
 
 
-def without_fills(series: Series) -> Series:
-    """Blanks what `fillgaps` flagged: a fill has seen the values after it, and is no observation to be scored on."""
-    values = series.values.copy()
-    for place, name in enumerate(series.fields):
-        if (flag := f"{name}_filled") in series.table.fields and series.table.holds_numbers(flag):
-            rows = series.table.numbers(flag) == 1
-            values[series.slots[rows], series.station_of[rows] * len(series.fields) + place] = np.nan
-    return replace(series, values=values)
-
-
 def check_stem(logged: Series, control: QualityControl) -> tuple[Series, Quality]:
-    """The series without fills, with its first field taken for a stem; and what quality control finds in it."""
-    series = replace(without_fills(logged), kinds={**logged.kinds, logged.fields[0]: Kind.STEM})
+    """The series with its first field taken for a stem; and what quality control finds in it."""
+    series = replace(logged, kinds={**logged.kinds, logged.fields[0]: Kind.STEM})
     quality = check_quality(series, control)
     if len(jumps := np.flatnonzero(quality.flags[:, 0] == Flag.JUMP)):
         dates = listing(series.times(jumps).astype("datetime64[m]"), 6)

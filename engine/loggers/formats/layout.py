@@ -59,6 +59,9 @@ class Layout(Header):
 
     def is_prefilled(self, table: Table, name: str) -> np.ndarray:
         """For each row, whether the file marks the field's value as filled and not measured."""
+        flag = f"{name}_filled"  # as `fillgaps` writes it
+        if flag in table.fields and table.holds_numbers(flag):
+            return table.numbers(flag) == 1
         return np.zeros(len(table), bool)
 
 

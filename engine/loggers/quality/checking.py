@@ -6,9 +6,8 @@ import numpy as np
 
 from ....common.inputs import QualityControl
 from ...runtime import feedback
-from ...tables.table import find_name
 from ..kinds import TEMPERATURES, Kind
-from ..series import Series
+from ..series import Series, named_fields
 from .dead import find_dead
 from .erratic import find_erratic
 from .flags import Flag, Quality
@@ -27,7 +26,7 @@ def check_quality(series: Series, settings: QualityControl) -> Quality:
     quality = Quality(np.zeros(shape, np.uint8), np.zeros(shape), series.values.copy())
     if not settings.check:
         return quality
-    exempt = {find_name(name, series.fields) or series.table.find(name) for name in settings.unchecked}
+    exempt = named_fields(series.table, settings.unchecked)
     for column, name in enumerate(series.fields * len(series.stations)):
         rows = series.faults[name]
         steps = series.slots[rows[series.station_of[rows] == column // len(series.fields)]]

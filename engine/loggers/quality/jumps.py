@@ -117,7 +117,7 @@ def _largest_movement(stem: Record, at: int, span: int, is_rise: bool) -> float:
     if is_rise:
         # The gap may hold all the season's growth, which in a day is seldom more than the daily swing.
         days = stem.at(
-            everywhere[:: len(everywhere) // 200 + 1, None] + np.linspace(0, stem.period, 9).astype(int)
+            everywhere[:: len(everywhere) // 200 + 1, None] + np.linspace(0, stem.period, 9).astype(np.int64)
         )
         swing = np.median(np.nanmax(days, axis=1) - np.nanmin(days, axis=1))
         most = max(most * span / max(lag, 1), swing * span / stem.period)

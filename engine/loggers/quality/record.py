@@ -59,4 +59,6 @@ class Record:
 def row_quantiles(rows: np.ndarray, *quantiles: float) -> list[np.ndarray]:
     """Of each row's numbers, and NaN if it has none. `np.nanquantile` takes a call for each row."""
     ordered, counts = np.sort(rows, axis=1), (~np.isnan(rows)).sum(axis=1)
-    return [ordered[np.arange(len(rows)), np.round(share * (counts - 1)).astype(int)] for share in quantiles]
+    return [
+        ordered[np.arange(len(rows)), np.round(share * (counts - 1)).astype(np.int64)] for share in quantiles
+    ]

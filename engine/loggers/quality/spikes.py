@@ -88,7 +88,7 @@ def _window(record: Record) -> np.ndarray:
     """The steps by which a reading is judged, counted from its own."""
     if record.period == 1:
         return np.arange(-_WINDOW_STEPS, _WINDOW_STEPS + 1)
-    hours = np.unique(np.round(np.linspace(-1, 1, 9) * WINDOW_SECONDS / record.step).astype(int))
+    hours = np.unique(np.round(np.linspace(-1, 1, 9) * WINDOW_SECONDS / record.step).astype(np.int64))
     reach = WINDOW_DAYS // 2 * (1 if len(hours) > 1 else 3)
     return (np.arange(-reach, reach + 1)[:, None] * record.period + hours).ravel()
 

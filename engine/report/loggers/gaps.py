@@ -14,10 +14,10 @@ from ...loggers.scores import Errors, is_clear_of_zero, naive_mae, score
 from ...loggers.uncertainty import LEVEL
 from ...runtime import feedback
 from ..document import Report, figure_text, fixed_text
-from .gap_chart import filled_chart
 from .gap_methods import describe_filling
 from .quality import add_quality, describe_quality
 from .record import ERROR_TITLES, MAX_NAMED, NO_MAPE, describe_record, describe_software
+from .time_charts import channel_chart
 
 _TITLES = {
     **FILL_METHODS,
@@ -46,13 +46,8 @@ def write_gaps_report(output: ReportOutput, filled: Filled) -> None:
     }
     report.headlines((label, f"{count:,.0f}", "") for label, count in counts.items())
     add_gap_counts(report, filled)
-    add_quality(report, series, filled.quality)
+    add_quality(report, series, filled.quality, has_charts=False)
     channels = changed_channels(filled)
-    if any(len(channel.fill.values) for channel in channels):
-        report.heading("Each channel")
-        report.paragraph(
-            f"The tables compare the methods on all hidden values alike. {HOW_COMPARED} {NO_MAPE}"
-        )
     for channel in channels:
         report.heading(channel.name)
         add_filled_series(report, filled, channel)
@@ -86,7 +81,10 @@ def _add_methods(report: Report, filled: Filled, channel: FilledChannel) -> None
         for row, share in zip(rows, channel.fill.weights):
             row.append(fixed_text(100 * share, 0))
         rows.insert(0, ["The blend", *_errors(filled, channel, channel.fill.tested), ""])
-    report.table(header, rows, caption=f"Errors on the hidden values of {channel.name}.")
+    caption = f"Errors on all hidden values of {channel.name}. {HOW_COMPARED}"
+    if not is_clear_of_zero(filled.quality.cleaned[:, channel.column]):
+        caption += f" {NO_MAPE}"
+    report.table(header, rows, folded="The methods compared", caption=caption)
 
 
 def trial_errors(filled: Filled, channel: FilledChannel) -> dict[str, Errors]:
@@ -103,7 +101,8 @@ def _errors(filled: Filled, channel: FilledChannel, estimates: np.ndarray) -> Er
 
 def add_gap_counts(report: Report, filled: Filled) -> None:
     hours = filled.logged.step / HOUR
-    report.paragraph(HOW_SCORED)
+    if filled.count:
+        report.paragraph(HOW_SCORED)
     rows = [
         [
             channel.name,
@@ -147,7 +146,7 @@ def add_gap_counts(report: Report, filled: Filled) -> None:
 
 
 def add_filled_series(report: Report, filled: Filled, channel: FilledChannel) -> None:
-    caption = f"The cleaned record of {channel.name}"
+    caption = f"The record of {channel.name}"
     if len(channel.fill.values):
         caption += f", with its fills and their {LEVEL:.0%} intervals"
-    report.figures((filled_chart(filled, channel), f"{caption}."))
+    report.figures((channel_chart(filled.logged, filled.quality, channel.column, channel), f"{caption}."))

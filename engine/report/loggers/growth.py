@@ -18,7 +18,8 @@ from .. import charts
 from ..document import Report, figure_text, fixed_text
 from .growth_methods import describe_growth, response_name
 from .quality import add_quality, describe_quality
-from .record import ERROR_TITLES, NO_MAPE, describe_record, describe_software, duration, over_time
+from .record import ERROR_TITLES, NO_MAPE, describe_record, describe_software, duration
+from .time_charts import over_time
 
 _MAX_RANKED_DRIVERS, _MAX_DEPENDENCE_CHARTS = 12, 6
 _LABELS = {"network": "LSTM network", **BASELINES}

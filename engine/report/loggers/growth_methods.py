@@ -2,12 +2,9 @@
 
 from __future__ import annotations
 
-import numpy as np
-
 from ...inventory.equation_use import counted
 from ...loggers.growth import BACKGROUND, MODEL_NAMES, Growth
 from ...loggers.growth_models import STOPPING_GROUPS
-from ...loggers.stems import without_fills
 from ..citing import Methods
 from .record import duration, time_text
 
@@ -74,10 +71,6 @@ def _describe_cases(methods: Methods, growth: Growth) -> None:
         f"The inputs were means of observed values in {counted(cases.windows.shape[1], 'interval')}; an interval "
         "with none got the training mean. No filled or rejected value was used, as an input or as a target.",
     )
-    if flagged := int(np.isfinite(logged.values).sum() - np.isfinite(without_fills(logged).values).sum()):
-        methods.add(
-            f"The table flagged {counted(flagged, 'value')} as filled, and such values were taken for gaps."
-        )
     possible = len(logged.values) - cases.ahead - cases.behind
     methods.add(
         f"Of {possible:,} possible cases, {len(cases.starts):,} were used, all with both ends observed and no reset "

@@ -5,7 +5,6 @@ from __future__ import annotations
 from typing import Any
 
 import numpy as np
-from matplotlib.figure import Figure
 
 from ....common.inputs import QualityControl
 from ...inventory.equation_use import counted
@@ -15,22 +14,14 @@ from ...loggers.series import Series
 from ..citing import Methods
 from ..document import Report, fixed_text
 from ..methods.words import in_brackets, joined, number, quoted, was
-from .record import MAX_NAMED, duration, over_time, time_text
+from .record import MAX_NAMED, duration, time_text
+from .time_charts import MARKS, channel_chart
 
 _MAX_EPISODES = 500
 _MAX_CHARTS = 12
-_MAX_MARKS = 3000  # of one reason in a chart
-_MARKS = {
-    Flag.IMPOSSIBLE: ("x", "#b91c1c"),
-    Flag.SPIKE: ("o", "#d97706"),
-    Flag.STUCK: (".", "#7c3aed"),
-    Flag.DEAD: (".", "#111827"),
-    Flag.ERRATIC: (".", "#2563eb"),
-    Flag.JUMP: ("D", "#db2777"),
-}
 
 
-def add_quality(report: Report, series: Series, quality: Quality) -> None:
+def add_quality(report: Report, series: Series, quality: Quality, has_charts: bool = True) -> None:
     """A section with each channel's flags; none if nothing was checked."""
     if not quality.checked:
         return
@@ -63,11 +54,11 @@ def add_quality(report: Report, series: Series, quality: Quality) -> None:
     )
     if found:
         _add_episodes(report, series, quality)
-    drawn = counts[:, list(_MARKS)].sum(axis=1)
+    drawn = counts[:, list(MARKS)].sum(axis=1)
     for column in sorted(np.argsort(-drawn, kind="stable")[:_MAX_CHARTS].tolist()):
-        if drawn[column]:
+        if has_charts and drawn[column]:
             report.figures(
-                (_chart(series, quality, column), f"The flagged readings of {series.names[column]}.")
+                (channel_chart(series, quality, column), f"The flagged readings of {series.names[column]}.")
             )
 
 
@@ -114,35 +105,6 @@ def _add_episodes(report: Report, series: Series, quality: Quality) -> None:
         folded="Each flagged episode",
         caption=f"The runs of flagged readings.{some}",
     )
-
-
-def _chart(series: Series, quality: Quality, column: int) -> Figure:
-    values, flags, offsets = series.values[:, column], quality.flags[:, column], quality.offsets[:, column]
-    times, cleaned = series.times(np.arange(len(values))), quality.cleaned[:, column]
-    lines = {"Kept": cleaned + offsets}
-    if offsets.any():
-        lines["Without jumps"] = cleaned
-    figure = over_time(times, lines, series.names[column])
-    axes = figure.axes[0]
-    # A wild reading is drawn at the edge, or it would flatten the rest.
-    low, high = axes.get_ylim() if np.isfinite(cleaned).any() else (-np.inf, np.inf)
-    margin = (high - low) / 4
-    for flag, (marker, colour) in _MARKS.items():
-        if len(steps := np.flatnonzero(flags == flag)):
-            steps = steps[:: len(steps) // _MAX_MARKS + 1]
-            shown = np.clip(values[steps], low - margin, high + margin)
-            label = REASONS[flag].capitalize() + (
-                " (some off the scale)" if (shown != values[steps]).any() else ""
-            )
-            style: dict[str, Any] = {
-                "color": colour,
-                "markersize": 4,
-                "clip_on": False,
-                "rasterized": len(steps) > 300,
-            }
-            axes.plot(times[steps], shown, marker, label=label, **style)
-    axes.legend(loc="lower right", bbox_to_anchor=(1, 0.97), ncols=4)
-    return figure
 
 
 def describe_quality(methods: Methods, series: Series, quality: Quality, settings: QualityControl) -> None:

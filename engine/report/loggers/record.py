@@ -1,17 +1,13 @@
-"""What the loggers' reports share: the account of the record, its chart, and the errors' columns."""
+"""What the loggers' reports share: the account of the record and the errors' columns."""
 
 from __future__ import annotations
 
 import numpy as np
-from matplotlib import dates
-from matplotlib.axes import Axes
-from matplotlib.figure import Figure
 
 from ....common.units import DAY, HOUR, MINUTE
 from ...inventory.equation_use import counted
 from ...loggers.scores import MIN_SHARE_FOR_MAPE
 from ...loggers.series import Series
-from .. import charts
 from ..citing import Methods
 from ..methods.software import add_software
 from ..methods.words import MAX_LISTED, in_brackets, joined, quoted
@@ -22,24 +18,6 @@ NO_MAPE = (
     "since a percentage of those says nothing."
 )
 MAX_NAMED = 40  # channels that are named in a sentence, or get a chart
-
-
-def over_time(times: np.ndarray, lines: dict[str, np.ndarray], label: str, is_narrow: bool = False) -> Figure:
-    figure, axes = charts.new_chart("", charts.shortened(label), 4.6 if is_narrow else 9.4, 2.5)
-    for (name, values), colour in zip(lines.items(), [charts.GREEN, charts.BROWN, charts.GREY]):
-        is_crowded = len(times) > 1000
-        style = {"linewidth": 0.6 if is_crowded else 1, "rasterized": is_crowded}
-        axes.plot(times, values, color=colour, label=name, **style)
-    locator = dates.AutoDateLocator(minticks=2, maxticks=7) if is_narrow else dates.AutoDateLocator()
-    axes.xaxis.set(major_locator=locator, major_formatter=dates.ConciseDateFormatter(locator))
-    axes.ticklabel_format(axis="y", useOffset=False)
-    axes.margins(x=0.005)
-    add_legend(axes)
-    return figure
-
-
-def add_legend(axes: Axes) -> None:
-    axes.legend(loc="lower right", bbox_to_anchor=(1, 0.97), ncols=len(axes.get_legend_handles_labels()[1]))
 
 
 def duration(seconds: int) -> str:

@@ -20,8 +20,9 @@ from .gap_methods import describe_filling
 from .gaps import HOW_COMPARED, add_filled_series, add_gap_counts, changed_channels, trial_errors
 from .growth import add_drivers, add_growth_errors, add_how_tested, add_tested_changes, growth_headlines
 from .growth_methods import describe_growth
-from .record import MAX_NAMED, NO_MAPE, describe_record, describe_software, over_time
+from .record import MAX_NAMED, NO_MAPE, describe_record, describe_software
 from .study_methods import describe_comparisons
+from .time_charts import over_time
 
 Scores = dict[int, dict[str, Errors]]  # by channel and method
 _OVER_L2 = "“Over L²” is the geometric mean of the channels' ratios: above 1, L² did better."
