@@ -32,10 +32,10 @@ CHANNELS = ["Rg", "Tair", "Tsoil", "rH", "VPD", "H", "LE"]
 def tharandt(path, years, columns=None):
     """Its year repeated with a little noise, and with a tenth channel. Seven of them lose 10% of their values."""
     year = pd.read_csv(DATA / "de-tha/DETha98.csv").iloc[:, 3:]
-    table = pd.concat([year.assign(wind=year.Ustar.shift(3) * 7)] * years, ignore_index=True)
-    if years > 1:
-        table = (table * np.random.default_rng(0).normal(1, 0.01, table.shape)).round(2)
-    table = hide_values(table, CHANNELS, 48, 0)[columns or list(table)]
+    year, random = year.assign(wind=year.Ustar.shift(3) * 7), np.random.default_rng(0)
+    parts = [year, *(year * random.normal(1, 0.01, year.shape) for _ in range(years - 1))]
+    table = pd.concat([hide_values(own, CHANNELS, 48, seed) for seed, own in enumerate(parts)]).round(2)
+    table = table[columns or list(table)]
     table.insert(0, "time", pd.date_range("1900-01-01", periods=len(table), freq="30min"))
     table.to_csv(path, index=False)
     return path

@@ -17,8 +17,8 @@ _LEAF_PENALTY = 5.0  # rows
 _TOTAL_LEARNING_RATE = 7
 _FEATURE_SHARE = 0.35
 _ROW_SHARE, _MIN_ROWS, _MAX_ROWS = (
-    0.25,
-    2500,
+    0.15,
+    2000,
     20_000,
 )  # for a tree's splits; its leaves' values come from all rows
 

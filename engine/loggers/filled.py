@@ -37,7 +37,11 @@ class FilledChannel:
     fill: ChannelFill
     lower: np.ndarray  # of each filled value
     upper: np.ndarray
-    rmse: float  # to be expected of the filled values; NaN if there are none
+    errors: np.ndarray  # the RMSE to be expected of each
+
+    @property
+    def rmse(self) -> float:
+        return float(np.sqrt(np.mean(self.errors**2))) if len(self.errors) else np.nan
 
 
 @dataclass
@@ -104,9 +108,8 @@ def fill_series(
         lower, upper = _interval(fill.values, stated.half_width, readings[~np.isnan(readings)], kinds[index])
         blanks[is_wanted[:, index], column] = Blank.UNTESTED
         blanks[fill.estimates.steps, column] = Blank.NO
-        rmse = float(np.sqrt(np.mean(stated.rmse**2))) if len(fill.values) else np.nan
         return FilledChannel(
-            column, logged.names[column], logged.units[fields[index]], fill, lower, upper, rmse
+            column, logged.names[column], logged.units[fields[index]], fill, lower, upper, stated.rmse
         )
 
     with feedback.step(0.97, 1):

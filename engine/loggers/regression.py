@@ -24,12 +24,15 @@ _LEAD_DAYS = 0.03  # and the sun shows in the air only afterwards
 _MAX_INTERACTING, _MAX_Z_SCORE = 9, 4
 _DIFFERENCE_DAYS = (0.04, 0.25, 1, 3)
 _MIN_PENALTY, _PENALTY_ROWS, _SHARED_PENALTY = 1e-3, 20, 0.1
-_ROWS_PER_SPAN = 6000
+_ROWS_PER_SPAN = 3500
 # Boosting
 _MIN_ROWS = 40
-_ANOMALY_TREES, _CHANGE_TREES = 60, 50
+_ANOMALY_TREES, _CHANGE_TREES = 50, 40
 # Nearest neighbours
 NEIGHBOURS, _KNN_COVARIATES = 8, 4
+_SEARCH_SLACK = (
+    0.7  # a neighbour may be this share farther than the true one, which makes the search far quicker
+)
 _SEASON_DAYS = 30  # count as much as one standard deviation of a covariate
 
 
@@ -144,7 +147,7 @@ class ChannelRegression:
         columns = np.vstack([self.covariates[:_KNN_COVARIATES], self.clock, season]).T
         wanted = with_neighbours(np.isnan(self.values))
         tree = cKDTree(columns[self.known], balanced_tree=False)
-        _, nearest = tree.query(columns[wanted], min(NEIGHBOURS, len(self.known)))
+        _, nearest = tree.query(columns[wanted], min(NEIGHBOURS, len(self.known)), _SEARCH_SLACK)
         estimate = self.values.copy()
         estimate[wanted] = self.values[self.known[nearest]].mean(axis=1)
         return estimate + interpolate(self.values - estimate)

@@ -34,10 +34,11 @@ def hide_values(table, channels, period, seed):
 
 
 def squared_errors(table, gappy, filled, channels):
-    """Sums over the hidden values, of the fill's and of linear interpolation's."""
+    """Sums over the hidden values that were filled, of the fill's and of linear interpolation's."""
+    is_scored = gappy[channels].isna() & filled[channels].notna()
     return np.array(
         [
-            ((estimate[channels] - table[channels]) ** 2).where(gappy[channels].isna()).sum()
+            ((estimate[channels] - table[channels]) ** 2).where(is_scored).sum()
             for estimate in (filled, gappy[channels].interpolate(limit_direction="both"))
         ]
     )
