@@ -17,7 +17,7 @@ def main(folder):
             run(
                 "fillgaps", INPUT=table_of(folder / "in.csv", **gappy), OUTPUT=folder / "out.csv", REPORT=None
             )
-            sums += squared_errors(table, gappy, pd.read_csv(folder / "out.csv"), channels)
+            sums += squared_errors(table, gappy, pd.read_csv(folder / "out.csv", low_memory=False), channels)
         shares = np.sqrt(sums[0] / sums[1])
         each = ", ".join(f"{name} {share:.2f}" for name, share in zip(channels, shares))
         row(station, each, f"{np.exp(np.log(shares).mean()):.3f}")

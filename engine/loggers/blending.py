@@ -50,8 +50,8 @@ def blend(values: Estimates, weights: np.ndarray) -> np.ndarray:
 
 def time_folds(trial: Trial) -> list[np.ndarray]:
     """Stretches of time go to the folds in turn, so that a value hidden in two rounds seldom lies in two folds."""
-    starts = np.unique(trial.gap_starts, return_inverse=True)[1]
-    folds = starts * _STRETCHES // (starts.max(initial=0) + 1) % _FOLDS
+    starts, ranks = np.unique(trial.gap_starts, return_inverse=True)
+    folds = ranks * min(_STRETCHES, len(starts)) // max(len(starts), 1) % _FOLDS
     return [folds == fold for fold in np.unique(folds)]
 
 

@@ -1,7 +1,7 @@
 """Stochastic gradient boosting (Friedman 2002) on histograms, for the hundred small fits that one record takes.
 
-scikit-learn spends ten times as long on each, much of it in Python, where other threads must wait. All constants are our
-own choice.
+scikit-learn spends over ten times as long on each, much of it in Python, where other threads must wait.
+All constants are our own choice.
 """
 
 from __future__ import annotations
@@ -16,11 +16,8 @@ _MIN_LEAF = 8  # of the rows that a tree's splits are chosen on
 _LEAF_PENALTY = 5.0  # rows
 _TOTAL_LEARNING_RATE = 7
 _FEATURE_SHARE = 0.35
-_ROW_SHARE, _MIN_ROWS, _MAX_ROWS = (
-    0.15,
-    2000,
-    20_000,
-)  # for a tree's splits; its leaves' values come from all rows
+# Of the rows, for a tree's splits. Its leaves' values come from all of them.
+_ROW_SHARE, _MIN_ROWS, _MAX_ROWS = 0.15, 2000, 20_000
 
 
 def boost(features: np.ndarray, target: np.ndarray, trees: int, seed: int) -> np.ndarray:

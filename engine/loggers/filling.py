@@ -6,6 +6,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
+import pandas as pd
 
 from ...common.inputs import Filling
 from ..runtime import feedback
@@ -91,7 +92,8 @@ def repair(
 
 
 def _longest_tested(trial: Trial) -> int:
-    lengths = np.sort(trial.lengths[np.unique(trial.gap_ids, return_index=True)[1]])
+    """A place that was hidden in two rounds is one test."""
+    lengths = np.sort(pd.Series(trial.lengths).groupby(trial.gap_starts).max())
     return int(lengths[-MIN_TESTS]) if len(lengths) >= MIN_TESTS else 0
 
 

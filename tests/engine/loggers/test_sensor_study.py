@@ -134,7 +134,9 @@ def test_the_report_scores_the_table_and_the_forecasts_that_the_user_gets(study,
 
 
 def test_the_report_has_the_studys_six_tables(study):
-    result, tables = study(GAPPY[:360])
+    frame = TRUTH[:360].copy()
+    frame.loc[[*range(108, 130), *range(250, 262)], "light_w_m2"] = np.nan
+    result, tables = study(frame)
     rmses = [captioned(tables, f"(the study's Table {number})") for number in (1, 4, 3, 6)]
     rmses = [table.loc["light_w_m2"][:-1] for table in rmses[:2]] + [table.RMSE for table in rmses[2:]]
     assert [own.nunique() for own in rmses] == [8, 8, 5, 8], "each variant is a model of its own"
