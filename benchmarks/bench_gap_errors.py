@@ -21,15 +21,19 @@ def trial(path, table, gappy, channels):
     """For each channel, the hidden values that were filled; and how many were hidden."""
     gappy.to_csv(path, index=False)
     series = read_series(Logger(TableInput(str(path), "trial")))
-    for own in fill_series(series, Filling(), QualityControl()).channels:
+    filled = fill_series(series, Filling(), QualityControl())
+    for own in filled.channels:
         if own.name in channels:
             steps, truth = own.fill.estimates.steps, table[own.name].to_numpy()
+            truth = truth - filled.quality.offsets[:, own.column]  # fills are on the cleaned series' level
             is_hidden = gappy[own.name].isna().to_numpy() & ~np.isnan(truth)
             values = {
                 "error": own.fill.values - truth[steps],
                 "stated": own.errors,
                 "is_covered": (own.lower <= truth[steps]) & (truth[steps] <= own.upper),
-                "course": (mean_diurnal_course(series.values[:, own.column], series.period) - truth)[steps],
+                "course": (mean_diurnal_course(filled.quality.cleaned[:, own.column], series.period) - truth)[
+                    steps
+                ],
             }
             yield own.name, pd.DataFrame(values)[is_hidden[steps]], is_hidden.sum()
 

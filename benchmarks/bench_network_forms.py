@@ -59,8 +59,8 @@ def fill_ratios(table, period, seed):
     for method, form in [("lrtc_tnn", "published"), *(("l2", form) for form in L2_NETWORKS)]:
         filled, settings = gappy.to_numpy(copy=True), Filling(seed=seed, network=form)
         record = fill_methods.Record(gappy.to_numpy(), period)
-        estimates = fill_methods.estimate_missing(record, list(range(len(channels))), [method], settings)
-        filled.T[np.isnan(filled.T)] = np.hstack(estimates)[0]
+        estimates = fill_methods.estimate_missing(record, np.isnan(filled), [method], settings)
+        filled.T[np.isnan(filled.T)] = np.hstack(list(estimates.values()))[0]
         ours, linear = squared_errors(table, gappy, pd.DataFrame(filled, table.index, channels), channels)
         ratios.append(np.exp(np.log(ours / linear).mean() / 2))
     return ratios

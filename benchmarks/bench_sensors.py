@@ -41,7 +41,9 @@ def main(folder):
     header("Method, on 17,520 half-hours × 10 channels", "Time (s)", "RMSE over linear's")
     for method in list(FILL_METHODS)[::-1]:
         took = seconds(partial(run, "fillgaps", INPUT=path, METHOD=method, OUTPUT=folder / "out.csv"))
-        ours, linear = squared_errors(table, gappy, pd.read_csv(folder / "out.csv", low_memory=False), STATIONS["de-tha"][2])
+        ours, linear = squared_errors(
+            table, gappy, pd.read_csv(folder / "out.csv", low_memory=False), STATIONS["de-tha"][2]
+        )
         row(method, took, f"{np.exp(np.log(ours / linear).mean() / 2):.2f}")
     found = run("growth", INPUT=DATA / "loetschental/hourly.csv", TARGET="stem_diameter_mm")
     errors = ", ".join(f"{name} {value:.4f}" for name, value in found.items() if name.endswith("RMSE"))

@@ -15,9 +15,8 @@ _DEPTH_DAYS = (0.25, 3)  # at which weights are fitted, after a single step's ga
 _SINGLE_DEPTH = 0.5
 _MIN_VALUES = 10
 _RIDGE = 0.15  # spreads the weight over methods that are about as good
-_BORROWED = (
-    0.02  # the weight of hidden values in other circumstances, which count where there are few of its own
-)
+_BORROWED = 0.2  # the weight of hidden values with the other channels' opposite state
+_MAX_GAP_SHARE = 0.02  # of the squared errors: beyond it a gap counts less, lest one event set the weights
 # A blend counts from when it beats interpolation by so many standard errors, and fully at one more.
 _MIN_Z_SCORE = 1.0
 _FOLDS, _STRETCHES = 3, 12
@@ -68,6 +67,8 @@ def _weights(errors: np.ndarray, gap_ids: np.ndarray, count: int) -> np.ndarray:
     """They fall back on interpolation where they barely beat it."""
     weights, trust = np.zeros(len(errors)), 0.0
     if count >= _MIN_VALUES and errors[0].any():
+        by_gap = np.bincount(gap_ids, (errors**2).mean(axis=0))
+        errors = errors / np.sqrt(1 + by_gap / (_MAX_GAP_SHARE * by_gap.sum()))[gap_ids]
         # The best method's squared errors now add up to 1.
         errors = errors / np.linalg.norm(errors, axis=1).clip(1e-6 * np.abs(errors).max()).min()
         # The same least squares in a few rows. The last asks for weights that add up to 1.

@@ -9,9 +9,8 @@ from scipy import ndimage
 
 from .interpolation import by_day
 
-MDC_DAYS = (
-    7  # on either side: the gliding window of Falge et al. (2001), which grows by as much where it is empty
-)
+# On either side: the gliding window of Falge et al. (2001), which grows by as much where it is empty.
+MDC_DAYS = 7
 MIN_SIMILAR = 2  # values for a mean, as in REddyProc
 # Both are our own choice.
 _DARK_SHARE = 0.005  # of the channel's range above its least

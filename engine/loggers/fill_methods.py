@@ -45,52 +45,56 @@ class Record:
 
 
 def estimate_missing(
-    record: Record, wanted: list[int], methods: list[str], settings: Filling
-) -> list[np.ndarray]:
-    """For each wanted channel, shaped (method, missing value). Every channel needs a known value."""
+    record: Record, is_wanted: np.ndarray, methods: list[str], settings: Filling
+) -> dict[int, np.ndarray]:
+    """For each channel that has wanted values, shaped (method, wanted value). Every channel needs a few known ones."""
     values, period = record.values, record.period
-    channels = range(values.shape[1])
-    bounds = list(in_threads(partial(_bounds, record), channels, report=False))
+    bounds = list(in_threads(partial(_bounds, record), range(values.shape[1]), report=False))
     joint = _fill_jointly(record, [name for name in methods if name in _JOINT], settings)
-    has_regressions = any(name in REGRESSIONS for name in methods)
-
-    def guess(fill: Callable[[int], np.ndarray]) -> np.ndarray:
-        def bounded(channel: int) -> np.ndarray:
-            own = values[:, channel].copy()
-            if (is_missing := np.isnan(own)).any():
-                own[is_missing] = fill(channel)[is_missing].clip(*bounds[channel])
-            return own
-
-        return np.column_stack(list(in_threads(bounded, channels)))
-
-    if has_regressions:
-        with feedback.step(0, 0.1):
-            kriged = guess(lambda channel: krige_around_diurnal_mean(values[:, channel].copy(), period))
-        # Where gaps overlap, the channels that a channel is regressed on are themselves better filled from the rest.
-        with feedback.step(0.1, 0.3):
-            features = Features(kriged, period)
-            regressed = guess(
-                lambda channel: ChannelRegression(values, features, channel, settings.seed).ridge()
-            )
-            features = Features(regressed, period)
+    regressions = [name for name in methods if name in REGRESSIONS]
+    if regressions:
+        with feedback.step(0, 0.3):
+            joint["diurnal"], features = _guesses(record, bounds, settings.seed)
 
     def estimate(channel: int) -> np.ndarray:
-        own = values[:, channel].copy()
-        is_missing = np.isnan(own)
+        own, wanted = values[:, channel].copy(), is_wanted[:, channel].copy()
         fills = {name: fill[:, channel] for name, fill in joint.items()}
         fills.update({name: fill(own, period) for name, fill in _ON_ITS_OWN.items() if name in methods})
         if "mds" in methods:
             fills["mds"] = sample_marginals(values, channel, record.drivers[channel], period)
-        if has_regressions:
-            model = ChannelRegression(values, features, channel, settings.seed)
-            fills.update({name: fill(model) for name, fill in REGRESSIONS.items() if name in methods})
-            fills["diurnal"] = kriged[:, channel]
-        estimates = np.array([fills[name][is_missing] for name in methods])
+        if regressions:
+            model = ChannelRegression(values, features, channel, wanted, settings.seed)
+            fills.update({name: REGRESSIONS[name](model) for name in regressions})
+        estimates = np.array([fills[name][wanted] for name in methods])
         # A diurnal course has no value for a time of day that was never observed.
-        return np.where(np.isnan(estimates), interpolate(own)[is_missing], estimates).clip(*bounds[channel])
+        estimates = np.where(np.isnan(estimates), interpolate(own)[wanted], estimates)
+        return estimates.clip(*bounds[channel][:, wanted[np.isnan(own)]])
 
+    channels = np.flatnonzero(is_wanted.any(axis=0)).tolist()
     with feedback.step(0.3, 1):
-        return list(in_threads(estimate, wanted))
+        return dict(zip(channels, list(in_threads(estimate, channels))))
+
+
+def _guesses(record: Record, bounds: list[np.ndarray], seed: int) -> tuple[np.ndarray, Features]:
+    """Each channel filled from itself alone; and the features for regressing one on the others."""
+    values, period = record.values, record.period
+
+    def guess(fill: Callable[[int, np.ndarray], np.ndarray]) -> np.ndarray:
+        def bounded(channel: int) -> np.ndarray:
+            own = values[:, channel].copy()
+            if (is_missing := np.isnan(own)).any():
+                own[is_missing] = fill(channel, is_missing)[is_missing].clip(*bounds[channel])
+            return own
+
+        return np.column_stack(list(in_threads(bounded, range(values.shape[1]))))
+
+    with feedback.step(0, 0.3):
+        kriged = guess(lambda channel, _: krige_around_diurnal_mean(values[:, channel].copy(), period))
+    # Where gaps overlap, the channels that a channel is regressed on are themselves better filled from the rest.
+    with feedback.step(0.3, 1):
+        rough = Features(kriged, period)
+        regressed = guess(lambda channel, gaps: ChannelRegression(values, rough, channel, gaps, seed).ridge())
+        return kriged, Features(regressed, period)
 
 
 def _fill_jointly(record: Record, methods: list[str], settings: Filling) -> dict[str, np.ndarray]:

@@ -22,9 +22,8 @@ from .quality import Quality, check_quality
 from .series import Series
 from .uncertainty import uncertainty
 
-_RESTING_SHARE = (
-    0.005  # of the readings: so many at one extreme make it a bound of the channel; our own choice
-)
+# Of the readings: so many at one extreme make it a bound of the channel; our own choice.
+_RESTING_SHARE = 0.005
 
 
 @dataclass

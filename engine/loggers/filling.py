@@ -17,9 +17,10 @@ from .gaps import gap_spans
 from .hiding import MIN_TESTS, Hider
 from .trials import Estimates, Trial, with_circumstances
 
-BLENDED = ["linear", "diurnal", "mdc", "regression", "boosting", "changes", "knn"]
-# Both are our own choice.
+BLENDED = ["linear", "diurnal", "mdc", "regression", "rest", "boosting", "changes", "knn"]
+# All are our own choice.
 BLOCK_STEPS = 200_000  # a longer record is estimated in parts, which bounds the memory
+_MIN_KNOWN = 3
 _MARGIN_STEPS = 10_000  # of its neighbours, that a part also learns from
 
 
@@ -112,14 +113,13 @@ def _estimate(
             continue
         first, last = max(start - _MARGIN_STEPS, 0), max(end, ends.max()) + _MARGIN_STEPS
         values = record.values[first:last]
-        values = np.where(
-            np.isnan(values).all(axis=0), 0, values
-        )  # a channel that is absent here tells nothing
-        channels = np.flatnonzero(is_wanted[first:last].any(axis=0)).tolist()
+        # A channel that is all but absent here tells nothing, and cannot be filled.
+        values = np.where(np.isfinite(values).sum(axis=0) < _MIN_KNOWN, 0, values)
+        wanted = is_wanted[first:last] & np.isnan(values)
         with feedback.step(block / blocks, (block + 1) / blocks):
-            by_method = estimate_missing(replace(record, values=values), channels, methods, settings)
-        for channel, own in zip(channels, with_circumstances(values, channels, by_method, record.period)):
+            by_method = estimate_missing(replace(record, values=values), wanted, methods, settings)
+        for channel, own in with_circumstances(values, wanted, by_method, record.period).items():
             own = replace(own, steps=own.steps + first, gap_starts=own.gap_starts + first)
-            is_own = is_wanted[own.steps, channel] & (own.gap_starts >= start) & (own.gap_starts < end)
+            is_own = (own.gap_starts >= start) & (own.gap_starts < end)
             parts[channel].append(own.take(is_own))
     return [Estimates.concatenate(own) for own in parts]

@@ -66,22 +66,29 @@ def diurnal_mean(values: np.ndarray, period: int, days: float) -> np.ndarray:
     return (sums / counts).ravel()[: len(values)]
 
 
-def krige_gaps(values: np.ndarray, period: int) -> np.ndarray:
+def krige_gaps(values: np.ndarray, period: int, is_wanted: np.ndarray | None = None) -> np.ndarray:
+    """Gaps without a wanted step may stay NaN."""
     if not np.isnan(values).any() or not np.nanstd(values):
         return interpolate(values)
+    gaps = gap_spans(np.isnan(values))
+    if is_wanted is not None:
+        before = np.append(0, np.cumsum(is_wanted))
+        gaps = gaps[before[gaps[:, 1]] > before[gaps[:, 0]]]
     far = np.geomspace(1, _MAX_NEIGHBOUR_DAYS * period, _LOG_SPACED).astype(np.int64)
     hourly = np.arange(1, 2 * period, max(period // 24, 1))  # for two days
-    return _krige(
-        values, gap_spans(np.isnan(values)), _variogram(values, period), np.union1d(far, hourly) - 1
-    )
+    return _krige(values, gaps, _variogram(values, period), np.union1d(far, hourly) - 1)
 
 
-def add_kriged_residuals(values: np.ndarray, estimate: np.ndarray, period: int) -> np.ndarray:
+def add_kriged_residuals(
+    values: np.ndarray, estimate: np.ndarray, period: int, is_wanted: np.ndarray | None = None
+) -> np.ndarray:
     """The residuals are scaled first, so that a calm night is not given the day's."""
     residuals = values - estimate
     sizes = np.abs(residuals)
     scale = diurnal_mean(sizes, period, _SCALE_DAYS) + _MIN_SCALE * np.nanmean(sizes) + TINY
-    return np.where(np.isnan(values), estimate + krige_gaps(residuals / scale, period) * scale, values)
+    return np.where(
+        np.isnan(values), estimate + krige_gaps(residuals / scale, period, is_wanted) * scale, values
+    )
 
 
 def krige_around_diurnal_mean(values: np.ndarray, period: int) -> np.ndarray:

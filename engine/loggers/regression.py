@@ -25,14 +25,14 @@ _MAX_INTERACTING, _MAX_Z_SCORE = 9, 4
 _DIFFERENCE_DAYS = (0.04, 0.25, 1, 3)
 _MIN_PENALTY, _PENALTY_ROWS, _SHARED_PENALTY = 1e-3, 20, 0.1
 _ROWS_PER_SPAN = 3500
+_MIN_VARIANCE = 1e-6  # of a feature
 # Boosting
 _MIN_ROWS = 40
 _ANOMALY_TREES, _CHANGE_TREES = 50, 40
 # Nearest neighbours
 NEIGHBOURS, _KNN_COVARIATES = 8, 4
-_SEARCH_SLACK = (
-    0.7  # a neighbour may be this share farther than the true one, which makes the search far quicker
-)
+# A neighbour may be this share farther than the true one, which makes the search far quicker.
+_SEARCH_SLACK = 0.7
 _SEASON_DAYS = 30  # count as much as one standard deviation of a covariate
 
 
@@ -83,12 +83,18 @@ class Features:
 
 
 class ChannelRegression:
-    def __init__(self, values: np.ndarray, shared: Features, channel: int, seed: int) -> None:
+    """Each method's estimates hold at the wanted steps."""
+
+    def __init__(
+        self, values: np.ndarray, shared: Features, channel: int, is_wanted: np.ndarray, seed: int
+    ) -> None:
+        self.is_wanted = is_wanted
         self.values, self.period, self.seed = values[:, channel].copy(), shared.period, seed
         self.known = np.flatnonzero(~np.isnan(self.values))
         chosen = covariates_of(channel, shared.correlations)
         self.covariates, self.anomalies = shared.current[chosen], shared.anomalies[chosen]
         self.lagged, self.clock = shared.lagged[:, chosen], shared.clock
+        self.lacks_closest = np.isnan(values[:, chosen[:1]]).any(axis=1)
         self.anomaly = self.values - _daily_level(shared.guess[:, channel], self.period)
         self.diurnal = diurnal_mean(self.anomaly, self.period, _DIURNAL_DAYS)
 
@@ -98,15 +104,30 @@ class ChannelRegression:
         return boost(features, target, trees, self.seed)
 
     @cached_property
-    def _trend(self) -> np.ndarray:
-        """Ridge regression on changes over several spans, so that a slow drift cannot set its weights."""
+    def _trends(self) -> np.ndarray:
+        """Ridge regression on changes over several spans, so that a slow drift cannot set its weights.
+
+        The second does without the closest covariate.
+        """
+        count = len(self.covariates)
         clipped = self.covariates[:_MAX_INTERACTING].clip(-_MAX_Z_SCORE, _MAX_Z_SCORE)
         interactions = [own * clipped[index:] for index, own in enumerate(clipped)]
         features = _stacked(
-            self.covariates, self.lagged, _standardise(self.diurnal), self.clock, *interactions
+            self.covariates, self.lagged, *interactions, _standardise(self.diurnal), self.clock
         )
-        columns, rng = features.T.copy(), np.random.default_rng(self.seed)
-        gram, moments = np.zeros((len(features),) * 2), np.zeros(len(features))
+        first_interaction, has_closest = count * (1 + len(self.lagged)), np.zeros(len(features), bool)
+        has_closest[: first_interaction : max(count, 1)] = True
+        has_closest[first_interaction : first_interaction + len(clipped)] = True
+        gram, moments = self._normal_equations(features.T.copy())
+        weights = np.zeros((2, len(features)), np.float32)
+        for own, used in zip(weights, [np.arange(len(features)), np.flatnonzero(~has_closest)]):
+            own[used] = np.linalg.solve(gram[np.ix_(used, used)], moments[used])
+        trends = (weights @ features).astype(float)
+        return trends + np.nanmean(self.values - trends, axis=1, keepdims=True)
+
+    def _normal_equations(self, columns: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        rng = np.random.default_rng(self.seed)
+        gram, moments = np.zeros((columns.shape[1],) * 2), np.zeros(columns.shape[1])
         for lag in sorted({max(round(days * self.period), 1) for days in _DIFFERENCE_DAYS}):
             change = self.values[lag:] - self.values[:-lag]
             rows = np.flatnonzero(~np.isnan(change))
@@ -115,16 +136,29 @@ class ChannelRegression:
             if size:
                 gram += (differences.T @ differences).astype(float) / size**2
                 moments += (differences.T @ (change[rows] / size).astype(np.float32)).astype(float) / size
-        variances = columns[:: len(columns) // _ROWS_PER_SPAN + 1].var(axis=0, dtype=float) + 1e-6
+        variances = columns[:: len(columns) // _ROWS_PER_SPAN + 1].var(axis=0, dtype=float) + _MIN_VARIANCE
         scales = gram.diagonal() + _SHARED_PENALTY * variances * (gram.diagonal() / variances).mean() + TINY
-        penalties = scales * (_MIN_PENALTY + _PENALTY_ROWS / len(self.known))
-        trend = (columns @ np.linalg.solve(gram + np.diag(penalties), moments).astype(np.float32)).astype(
-            float
-        )
-        return trend + np.nanmean(self.values - trend)
+        return gram + np.diag(scales * (_MIN_PENALTY + _PENALTY_ROWS / len(self.known))), moments
+
+    @property
+    def _trend(self) -> np.ndarray:
+        return self._trends[0]
+
+    @cached_property
+    def _ridge(self) -> np.ndarray:
+        return self._trend + krige_gaps(self.values - self._trend, self.period, self.is_wanted)
 
     def ridge(self) -> np.ndarray:
-        return self._trend + krige_gaps(self.values - self._trend, self.period)
+        return self._ridge
+
+    def ridge_of_the_rest(self) -> np.ndarray:
+        """Where the closest covariate is missing too, its rough fill can drown what the rest tell."""
+        if not (is_shared := self.lacks_closest & self.is_wanted).any():
+            return self._ridge
+        trend = self._trends[1]
+        return np.where(
+            is_shared, trend + krige_gaps(self.values - trend, self.period, is_shared), self._ridge
+        )
 
     def boost_anomalies(self) -> np.ndarray:
         """Boosts the departures from the day's level, and kriges that level."""
@@ -133,7 +167,7 @@ class ChannelRegression:
             self.covariates, self.lagged, self.diurnal, self.clock, self.anomalies, self._trend - level
         )
         estimate = self._boost(features, self.anomaly, _ANOMALY_TREES) + level
-        return add_kriged_residuals(self.values, estimate, self.period)
+        return add_kriged_residuals(self.values, estimate, self.period, self.is_wanted)
 
     def boost_changes(self) -> np.ndarray:
         """Boosts the change from step to step and adds it up, which suits channels with a long memory."""
@@ -145,7 +179,7 @@ class ChannelRegression:
     def nearest_neighbours(self) -> np.ndarray:
         season = np.arange(len(self.values)) / (_SEASON_DAYS * self.period)
         columns = np.vstack([self.covariates[:_KNN_COVARIATES], self.clock, season]).T
-        wanted = with_neighbours(np.isnan(self.values))
+        wanted = with_neighbours(self.is_wanted)
         tree = cKDTree(columns[self.known], balanced_tree=False)
         _, nearest = tree.query(columns[wanted], min(NEIGHBOURS, len(self.known)), _SEARCH_SLACK)
         estimate = self.values.copy()
@@ -155,6 +189,7 @@ class ChannelRegression:
 
 REGRESSIONS = {
     "regression": ChannelRegression.ridge,
+    "rest": ChannelRegression.ridge_of_the_rest,
     "boosting": ChannelRegression.boost_anomalies,
     "changes": ChannelRegression.boost_changes,
     "knn": ChannelRegression.nearest_neighbours,

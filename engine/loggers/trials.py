@@ -62,20 +62,22 @@ class Trial(Estimates):
 
 
 def with_circumstances(
-    values: np.ndarray, channels: list[int], estimates: list[np.ndarray], period: int
-) -> list[Estimates]:
-    """`estimates` are those of these channels' missing values."""
-    is_missing, result = np.isnan(values), []
+    values: np.ndarray, is_wanted: np.ndarray, estimates: dict[int, np.ndarray], period: int
+) -> dict[int, Estimates]:
+    """`estimates` are those of the wanted values, by channel."""
+    is_missing, result = np.isnan(values), {}
     lines = interpolate_channels(values)
     correlations = change_correlations(lines, period)
-    for channel, by_method in zip(channels, estimates):
-        steps = np.flatnonzero(is_missing[:, channel])
-        starts, ends = gap_ends(is_missing[:, channel])
+    for channel, by_method in estimates.items():
+        steps = np.flatnonzero(is_wanted[:, channel])
+        starts, ends = (
+            own[is_wanted[is_missing[:, channel], channel]] for own in gap_ends(is_missing[:, channel])
+        )
         depths = (steps - starts + 1) * (ends - steps) / (ends - starts + 1)
         lost = _lost_shares(is_missing[steps], channel, correlations)
         breaks = _breaks(lines[:, channel], starts - 1, ends)
         activity = _activity(values[:, channel], steps, starts, ends, period)
-        result.append(Estimates(steps, by_method, starts, ends - starts, depths, lost, breaks, activity))
+        result[channel] = Estimates(steps, by_method, starts, ends - starts, depths, lost, breaks, activity)
     return result
 
 

@@ -92,6 +92,7 @@ def method_phrase(methods: Methods, name: str, filled: Filled) -> str:
         "knn": f"the mean of the {NEIGHBOURS} nearest neighbours in the other channels, hour and season, joined to "
         "each gap's ends",
         "regression": "ridge regression on the other channels, with its residuals kriged in time",
+        "rest": "the same without the closest channel where that was missing too",
         "changes": "gradient boosting of the changes from step to step",
     }[name]
 

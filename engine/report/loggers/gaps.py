@@ -23,6 +23,7 @@ _TITLES = {
     **FILL_METHODS,
     "diurnal": "Kriging around the usual day",
     "regression": "Regression on the other channels",
+    "rest": "The same, without a missing closest one",
     "changes": "Boosting of the changes",
 }
 HOW_SCORED = (
