@@ -56,7 +56,7 @@ def repair(
     share = 0.95 * len(tried) / (rounds * len(tried) + len(methods))  # of the progress bar, for each round
     for number in range(rounds):
         with feedback.step(number * share, (number + 1) * share, "Trying the methods on hidden values"):
-            is_hidden = hider.hide(number)
+            is_hidden = hider.hide(number, _steps_tried(len(days), number, rounds))
             gappy = replace(record, values=np.where(is_hidden, np.nan, record.values))
             by_round.append(
                 [
@@ -98,13 +98,23 @@ def _longest_tested(trial: Trial) -> int:
     return int(lengths[-MIN_TESTS]) if len(lengths) >= MIN_TESTS else 0
 
 
+def _block_edges(steps: int) -> list[int]:
+    return np.linspace(0, steps, -(-steps // BLOCK_STEPS) + 1).astype(np.int64).tolist()
+
+
+def _steps_tried(steps: int, number: int, rounds: int) -> np.ndarray:
+    """Where a round hides values. A record of many blocks has enough if they take turns, which saves half of the time."""
+    lengths = np.diff(_block_edges(steps))
+    turns = min(rounds, MIN_TESTS) if len(lengths) >= MIN_TESTS else 1
+    return (np.arange(len(lengths)) % turns == number % turns).repeat(lengths)
+
+
 def _estimate(
     record: Record, is_wanted: np.ndarray, methods: list[str], settings: Filling
 ) -> list[Estimates]:
     """Each channel's wanted values. A gap belongs to the block in which it starts."""
     steps, count = record.values.shape
-    blocks = -(-steps // BLOCK_STEPS)
-    edges = np.linspace(0, steps, blocks + 1).astype(np.int64).tolist()
+    blocks = len(edges := _block_edges(steps)) - 1
     spans = np.concatenate([gap_spans(column) for column in is_wanted.T])
     parts: list[list[Estimates]] = [[Estimates.none(len(methods))] for _ in range(count)]
     for block, (start, end) in enumerate(zip(edges, edges[1:])):

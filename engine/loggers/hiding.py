@@ -64,8 +64,9 @@ class Hider:
         ranks = np.searchsorted(limits, spans[:, 1] - spans[:, 0], "right")
         return [spans[ranks == rank] for rank in range(len(_CLASS_WEIGHTS))]
 
-    def hide(self, number: int = 0) -> np.ndarray:
-        """The values of the round with this number."""
+    def hide(self, number: int = 0, may_start: np.ndarray | None = None) -> np.ndarray:
+        """The values of the round with this number. `may_start` are the steps at which a copy is allowed to."""
+        self._may_start = np.ones(len(self._days), bool) if may_start is None else may_start
         self._is_hidden = np.zeros(self._is_known.shape, bool)
         self._fresh_before = _running_counts(self._is_known & ~self._was_hidden)
         weights = _CLASS_WEIGHTS * np.array([[len(spans) > 0 for spans in own] for own in self._classes])
@@ -118,7 +119,7 @@ class Hider:
         )
         # Between two known values, so that it is no longer than its gap.
         is_fit = is_inside & self._is_known[starts - 1, channel] & self._is_known[ends, channel]
-        merit = np.where(is_fit & (known >= _MIN_KNOWN_SHARE), known + fresh, 0)
+        merit = np.where(is_fit & self._may_start[starts] & (known >= _MIN_KNOWN_SHARE), known + fresh, 0)
         ranked = np.take_along_axis(starts, np.argsort(-merit.round(1), axis=1, kind="stable"), axis=1)
         return [own[:count] for own, count in zip(ranked, (merit > 0).sum(axis=1))]
 
