@@ -26,7 +26,7 @@ def dendrometer(
     with feedback.step(0, 0.5):
         found = analyse_dendrometers(logger, dendrometer_settings, quality_control)
     with feedback.step(0.5, 0.85, "Writing"):
-        write_table(Table("stems", step_table(found)), output)
+        write_table(Table("stems", step_table(found)), output, feedback.progress)
         if daily:
             write_table(Table("days", found.days), daily)
         if seasons:

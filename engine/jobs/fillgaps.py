@@ -42,5 +42,5 @@ def fillgaps(
 
 
 def write_filled(filled: Filled, output: TableOutput, station_field: str = "") -> dict[str, Any]:
-    write_table(filled_table(filled, station_field), output)
+    write_table(filled_table(filled, station_field), output, feedback.progress)
     return {"filled": filled.count, "styles": {"output": LayerStyle(f"{filled.logged.table.name}, filled")}}

@@ -18,7 +18,7 @@ from .fill_methods import Record
 from .filling import ChannelFill, Repair, repair
 from .kinds import TEMPERATURES, Kind
 from .mds import Driver, find_drivers
-from .quality import Quality, check_quality
+from .quality import Flag, Quality, check_quality
 from .series import Series
 from .uncertainty import uncertainty
 
@@ -157,8 +157,19 @@ def _interval(
     return lower, np.minimum(fills + half_width, bound(readings.max(), 1))
 
 
+def is_altered(flags: np.ndarray) -> bool:
+    """Whether a cleaned series differs from its readings. A fault code never was one."""
+    return bool(((flags != Flag.GOOD) & (flags != Flag.FAULT_CODE)).any())
+
+
 def _tell(filled: Filled) -> None:
     feedback.info(f"Filled {filled.count:,} values.")
+    series, flags = filled.logged, filled.quality.flags
+    if altered := [name for name, own in zip(series.names, flags.T) if is_altered(own)]:
+        feedback.warn(
+            f"Quality control flagged readings of {listing(altered)}. They stay in their fields: work with the fields "
+            "that end in _clean."
+        )
     left = {
         reason: [
             name for column, name in enumerate(filled.logged.names) if reason in filled.blank_counts(column)

@@ -11,8 +11,8 @@ import pandas as pd
 from ...common.units import HOUR
 from ..tables.table import Table
 from . import blanks
-from .filled import Filled
-from .quality import REASONS, Flag
+from .filled import Filled, is_altered
+from .quality import REASONS
 from .series import as_times
 
 _PREFILLED, _REPEATED = "filled at the source", "another row has this time"
@@ -43,7 +43,7 @@ def filled_table(filled: Filled, station_field: str) -> Table:
         # An earlier run's flags stay set.
         flags[f"{name}_filled"] = (is_filled | (is_prefilled & (f"{name}_filled" in frame))).astype(np.int8)
         is_believed = ~np.isnan(quality.cleaned[:, own][slots, stations])
-        if _is_altered(filled, index):
+        if is_altered(quality.flags[:, own]):
             others[f"{name}_clean"] = np.where(is_believed | is_prefilled, readings - offsets, fills)
         others[f"{name}_lower"], others[f"{name}_upper"] = lower + offsets, upper + offsets
         others[f"{name}_flag"] = _reasons(flag, blank, is_believed & np.isnan(readings))
@@ -113,11 +113,6 @@ def _fills(filled: Filled, index: int) -> np.ndarray:
                 channel.upper,
             )
     return result
-
-
-def _is_altered(filled: Filled, index: int) -> bool:
-    flags = filled.quality.flags[:, index :: len(filled.logged.fields)]
-    return bool(((flags != Flag.GOOD) & (flags != Flag.FAULT_CODE)).any())
 
 
 def _reasons(flags: np.ndarray, blank: np.ndarray, is_repeated: np.ndarray) -> pd.Categorical:

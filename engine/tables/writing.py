@@ -22,6 +22,7 @@ from .shared_package import add_layer
 from .table import Table, geometries_of
 
 _SHAPEFILE = "ESRI Shapefile"
+_CSV_ROWS = 50_000  # written at once
 _ODS_FORMULA = "of:="  # GDAL writes a text that starts so as a formula
 SHAPEFILE_NAMES = {"fs_observed": "fs_observe"}  # of our own fields that are only bookkeeping
 _MAX_SHAPEFILE_NAME = 10  # bytes, a limit of the dBASE format
@@ -54,29 +55,42 @@ def check_writable(output: TableOutput, fields: Sequence[str]) -> None:
 
 
 @staging.transaction()
-def write_table(table: Table, output: TableOutput) -> None:
+def write_table(
+    table: Table, output: TableOutput, progress: Callable[[float], None] = lambda _: None
+) -> None:
     frame = table.typed().frame
     check_writable(output, list(frame))
     try:
         if output.driver == "CSV":
-            _write_csv(frame, staging.stage(output.path))
+            _write_csv(frame, staging.stage(output.path), progress)
         else:
             _write_layer(table, frame, output)
     except (RuntimeError, OSError) as error:
         raise staging.not_written(output.path, error) from error
 
 
-def _write_csv(frame: pd.DataFrame, path: Path) -> None:
+def _write_csv(frame: pd.DataFrame, path: Path, progress: Callable[[float], None]) -> None:
+    header, frame = list(map(escape_formula, frame)), _with_text_mapped(frame, escape_formula)
+    frame = _with_times_as_text(frame)  # pandas would write a part that has only midnights without its clock
     # The byte-order mark tells Excel that the file is UTF-8.
-    _with_text_mapped(frame, escape_formula).to_csv(
-        path, header=list(map(escape_formula, frame)), index=False, encoding="utf-8-sig"
-    )
+    with path.open("w", encoding="utf-8-sig", newline="") as file:
+        for start in range(0, max(len(frame), 1), _CSV_ROWS):
+            progress(start / max(len(frame), 1))
+            frame.iloc[start : start + _CSV_ROWS].to_csv(file, header=False if start else header, index=False)
 
 
 def _with_text_mapped(frame: pd.DataFrame, change: Callable[[Any], Any]) -> pd.DataFrame:
     """The other columns are not copied."""
     columns = {
         name: column if column.dtype.kind in "iubfM" else column.map(change) for name, column in frame.items()
+    }
+    return pd.DataFrame(columns, copy=False)
+
+
+def _with_times_as_text(frame: pd.DataFrame) -> pd.DataFrame:
+    columns = {
+        name: column.astype("string") if has_times_of_day(column) else column
+        for name, column in frame.items()
     }
     return pd.DataFrame(columns, copy=False)
 
@@ -109,8 +123,7 @@ def _for_format(frame: pd.DataFrame, driver: str) -> pd.DataFrame:
     if driver == "ODS":
         return _with_text_mapped(frame, as_text)
     if driver == _SHAPEFILE:  # dBASE has dates, but no times of day
-        frame = frame.rename(columns=SHAPEFILE_NAMES)
-        return frame.apply(lambda column: column.astype("string") if has_times_of_day(column) else column)
+        return _with_times_as_text(frame.rename(columns=SHAPEFILE_NAMES))
     return frame
 
 

@@ -60,7 +60,9 @@ def _describe_blanks(methods: Methods, filled: Filled) -> None:
     for column in range(len(filled.logged.names)):
         totals.update(filled.blank_counts(column))
     longest = duration(max_gap_steps(filled.logged.step, filled.settings.max_gap) * filled.logged.step)
-    methods.add(f"No gap was filled that was longer than {longest}, or than {MIN_TESTS} of the hidden ones.")
+    methods.add(
+        f"A gap was filled only if it lasted at most {longest}, and {MIN_TESTS} hidden gaps were as long."
+    )
     if totals:
         causes = joined(f"{count:,} for “{reason}”" for reason, count in totals.items())
         methods.add(f"Of the missing values, some were left blank: {causes}.")

@@ -62,7 +62,7 @@ def channel_chart(
         drawn[:, steps] = filled.fill.values, filled.lower, filled.upper
         lines["Filled"], *band = drawn + offsets
     if offsets.any():
-        lines["Without jumps"] = cleaned
+        lines["Without jumps"] = np.where(offsets != 0, cleaned, np.nan)
     unit = "" if series.units[name] in name else series.units[name]
     figure = over_time(times, lines, charts.with_unit(series.names[column], unit))
     (axes,), size = figure.axes, _column_steps(times)

@@ -62,3 +62,9 @@ def test_names_that_a_format_cannot_hold_are_known_beforehand(driver, fields, me
     with pytest.raises(InputError, match=message):
         check_writable(TableOutput("plots", driver), fields)
     check_writable(TableOutput("plots.csv", "CSV"), fields)
+
+
+def test_a_long_csv_has_one_header_and_a_clock_in_every_row(tmp_path):
+    times = pd.date_range("2000-01-01", periods=100_001, freq="3h")  # its last part is one midnight
+    write_table(Table("t", pd.DataFrame({"time": times})), TableOutput(str(tmp_path / "t.csv"), "CSV"))
+    assert (tmp_path / "t.csv").read_text("utf-8-sig").splitlines() == ["time", *times.astype(str)]
