@@ -45,15 +45,19 @@ def _sum_around(values: np.ndarray, spread: int) -> np.ndarray:
     return ndimage.convolve1d(values, np.ones(2 * spread + 1), mode="constant")
 
 
+def dark_limit(sunlight: np.ndarray) -> float:
+    low, high = np.nanmin(sunlight), np.nanmax(sunlight)
+    return max(low, 0) + _DARK_SHARE * (high - low)
+
+
 def night_readings(sunlight: np.ndarray, period: int) -> np.ndarray:
     """What the sensor read in the dark on the nearest days; NaN by day. It needs no latitude, and no true clock."""
-    low, high = np.nanmin(sunlight), np.nanmax(sunlight)
-    table = by_day(sunlight, period)
+    table, limit = by_day(sunlight, period), dark_limit(sunlight)
     nights, days = np.full(table.shape, np.nan), np.arange(len(table))
     for time in np.flatnonzero(np.isnan(table).any(axis=0) & ~np.isnan(table).all(axis=0)):
         known = np.flatnonzero(~np.isnan(table[:, time]))
         readings = table[known, time]
-        is_lit = readings > max(low, 0) + _DARK_SHARE * (high - low)
+        is_lit = readings > limit
         is_near_light = ndimage.maximum_filter1d(is_lit.astype(float), 2 * _DARK_DAYS - 1)
         is_dark = np.interp(days, known, is_near_light) == 0
         nights[is_dark, time] = np.interp(days[is_dark], known, readings)

@@ -16,14 +16,12 @@ from ..runtime.threads import in_threads
 from .blanks import MIN_VALUES, REASONS, Blank, unfillable
 from .fill_methods import Record
 from .filling import ChannelFill, Repair, repair
-from .kinds import TEMPERATURES, Kind
+from .intervals import interval_ends
+from .kinds import Kind
 from .mds import Driver, find_drivers
 from .quality import Flag, Quality, check_quality
 from .series import Series
 from .uncertainty import uncertainty
-
-# Of the readings: so many at one extreme make it a bound of the channel; our own choice.
-_RESTING_SHARE = 0.005
 
 
 @dataclass
@@ -104,7 +102,7 @@ def fill_series(
         if index in directions:
             fill = _as_direction(fill, repaired.channels[len(columns) + directions.index(index)], readings)
         stated = uncertainty(fill.trial, fill.tested - fill.trial.observed, fill.estimates, days)
-        lower, upper = _interval(fill.values, stated.half_width, readings[~np.isnan(readings)], kinds[index])
+        lower, upper = interval_ends(fill, stated.half_width, readings, kinds[index], logged)
         blanks[is_wanted[:, index], column] = Blank.UNTESTED
         blanks[fill.estimates.steps, column] = Blank.NO
         return FilledChannel(
@@ -136,25 +134,6 @@ def _as_direction(sine: ChannelFill, cosine: ChannelFill, readings: np.ndarray) 
         estimates=replace(sine.estimates, by_method=estimates),
         values=filled,
     )
-
-
-def _interval(
-    fills: np.ndarray, half_width: np.ndarray, readings: np.ndarray, kind: Kind
-) -> tuple[np.ndarray, np.ndarray]:
-    """It stops where the channel does: at an extreme that it rests on, or at a zero that it never crosses."""
-    if kind == Kind.DIRECTION:  # clockwise from the lower end to the upper
-        start, is_any = -180 if readings.min() < 0 else 0, half_width >= 180
-        lower, upper = ((fills + side * half_width - start) % 360 + start for side in (-1, 1))
-        return np.where(is_any, start, lower), np.where(is_any, start + 360, upper)
-
-    def bound(extreme: float, side: int) -> float:
-        resting = np.count_nonzero(readings == extreme)
-        if kind != Kind.STEM and resting >= max(_RESTING_SHARE * len(readings), MIN_VALUES):
-            return extreme
-        return 0 if kind not in (*TEMPERATURES, Kind.STEM) and side * extreme <= 0 else side * np.inf
-
-    lower = np.maximum(fills - half_width, bound(readings.min(), -1))
-    return lower, np.minimum(fills + half_width, bound(readings.max(), 1))
 
 
 def is_altered(flags: np.ndarray) -> bool:

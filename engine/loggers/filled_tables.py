@@ -82,14 +82,14 @@ def cleaned_table(filled: Filled) -> Table:
 def summary_table(filled: Filled) -> Table:
     """A row for each channel."""
     series, by_column = filled.logged, {channel.column: channel for channel in filled.channels}
-    rows, is_rejected = [], filled.quality.is_rejected & ~np.isnan(filled.logged.values)
+    rows, is_rejected = [], filled.quality.is_rejected
     for column, name in enumerate(series.names):
         channel = by_column.get(column)
         rows.append(
             {
                 "channel": name,
                 "unit": series.units[series.fields[column % len(series.fields)]],
-                "readings": int(np.isfinite(series.values[:, column]).sum()),
+                "readings": int((~np.isnan(series.values[:, column]) | is_rejected[:, column]).sum()),
                 "rejected": int(is_rejected[:, column].sum()),
                 "filled": len(channel.fill.values) if channel else 0,
                 "left_blank": sum(filled.blank_counts(column).values()),

@@ -42,7 +42,7 @@ def check_stem(logged: Series, control: QualityControl) -> tuple[Series, Quality
     if len(jumps := np.flatnonzero(quality.flags[:, 0] == Flag.JUMP)):
         dates = listing(series.times(jumps).astype("datetime64[m]"), 6)
         feedback.warn(
-            f"{len(jumps):,} jumps of “{series.fields[0]}” are taken for resets, and not for growth: {dates}."
+            f"Jumps of “{series.fields[0]}” ({len(jumps):,}) are taken for resets, and not for growth: {dates}."
         )
     return series, quality
 

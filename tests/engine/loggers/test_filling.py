@@ -122,6 +122,7 @@ def test_the_sun_does_not_shine_in_a_filled_night(data, fill, method):
     is_down = np.isin(truth.index // 24, [*range(8, 11), *range(20, 25), *range(35, 42)])
     filled = fill(truth[~is_down], method)[is_down & truth.time.dt.hour.isin([22, 23, 0, 1, 2, 3])]
     assert len(filled) == 90 and (filled[["Rg", "Rg_lower"]] == 0).all(axis=None)
+    assert filled.Rg_upper.max() < 5
 
 
 @pytest.mark.parametrize("name", ["rain_mm", "gauge"])

@@ -78,7 +78,11 @@ def test_the_network_finds_the_known_drivers_and_ignores_a_reset(job, monkeypatc
     result, ranking, text = job(frame, GrowthSettings(lookback=24, model="network"))
     check_known_drivers(ranking)
     assert result["network_rmse"] == result["rmse"] < 0.2 * result["persistence_rmse"] < 0.03
-    assert "1 jumps" in text and "SHAP values of the LSTM network" in text and "may be chance" not in text
+    assert (
+        "(1) are taken for resets" in text
+        and "SHAP values of the LSTM network" in text
+        and "may be chance" not in text
+    )
 
 
 def test_without_pytorch_the_linear_model_wins_and_ranks_the_drivers(job, without_torch):

@@ -13,7 +13,7 @@ def test_jump_says_which_steps_are_resets(tmp_path):
     frame.loc[500:, "stem_mm"] -= 5
     given = {"INPUT": table_of(tmp_path / "s.csv", **frame), "TARGET": "stem_mm", "MODEL": "linear"}
     log, quiet = Log(), {"REPORT": None, "IMPORTANCE": None}
-    assert run("growth", log, **given, **quiet)["RMSE"] < 0.05 and "1 jumps" in log.text
+    assert run("growth", log, **given, **quiet)["RMSE"] < 0.05 and "(1) are taken for resets" in log.text
     assert run("growth", **given, **quiet, JUMP=9)["RMSE"] > 1
 
 
