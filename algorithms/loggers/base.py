@@ -49,7 +49,8 @@ def logger_group(*others: Parameter) -> Group:
             LoggerTable(
                 "INPUT",
                 "Logger table",
-                "A Campbell, TOMST, HOBO, METER or FLUXNET file as it is, or any table with a row for each time.",
+                "A Campbell, TOMST, HOBO, METER or FLUXNET file as it is, or any table with a row for each time. "
+                "QGIS says that it cannot load a .dat, but the file is read all the same.",
                 required=True,
             ),
             Field(

@@ -22,8 +22,8 @@ _PENALTY = 1.0  # in gaps
 _DEPTH_KNOTS = 4
 _SHARE_LIMITS = ([1, 0], [3, 1])  # the least and the greatest factors of the usual variance and of a break's
 # Gaps are put in classes by the logarithm of their length, the other channels' loss, and the time of year in years.
-_CLASS_WIDTHS = np.array([[0.7], [0.25], [1 / 8]])
-_SPREADS = np.array([[1.0], [0.25], [0.15]])  # of the Gaussian weights around a class
+_CLASS_WIDTHS = np.array([[0.7], [0.1], [1 / 8]])
+_SPREADS = np.array([[1.0], [0.08], [0.15]])  # of the Gaussian weights around a class
 _OTHER_SEASONS = 0.3  # their weight, beside up to 1 more for a gap's own
 # Nights are filled without error. Counted whole they would leave the days' intervals too narrow.
 _EXACT_WEIGHT = 0.5
