@@ -26,7 +26,7 @@ test-windows-%:
 # The engine's tests inside the oldest Python, and the plugin's in Debian's QGIS with that Python as its worker.
 test-oldest: screen
 	set -e; python=$$(scripts/worker-python oldest); \
-	FORESTSTOCK_ENV=oldest $(RUN) $(PYTEST) tests/engine; \
+	FORESTSTOCK_ENV=oldest $(RUN) $(PYTEST) tests/engine -m "$(ONLY:%=not once)"; \
 	FORESTSTOCK_ENV=system FORESTSTOCK_PYTHON=$$python $(RUN) $(PYTEST) tests/plugin -m "$(ONLY:%=% and) not own_worker"
 
 # Debian's own QGIS, with nothing of the development environment.

@@ -16,10 +16,8 @@ from .diurnal import MIN_SIMILAR, diurnal_means
 from .kinds import Kind
 from .series import Series
 
-SUNLIGHT_TOLERANCE, _MIN_SUNLIGHT_TOLERANCE = (
-    50,
-    20,
-)  # W/m²; in dim light it is the light itself, down to the least
+# In W/m². In dim light the tolerance is the light itself, down to the least.
+SUNLIGHT_TOLERANCE, _MIN_SUNLIGHT_TOLERANCE = 50, 20
 AIR_TOLERANCE, VPD_TOLERANCE = 2.5, 5  # K and hPa
 _HOURS = 24
 # Which drivers must be alike, and the windows in days on either side. With none, it is the time of day within an hour.

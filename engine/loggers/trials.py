@@ -28,9 +28,8 @@ class Estimates:
     by_method: np.ndarray  # linear interpolation is the first
     gap_starts: np.ndarray
     lengths: np.ndarray  # of the value's gap, in steps
-    depths: (
-        np.ndarray
-    )  # ab / (a + b) of the steps to the readings on either side, as a random walk's variance goes
+    # ab / (a + b) of the steps to the readings on either side, as a random walk's variance goes
+    depths: np.ndarray
     lost: np.ndarray  # the share of what the other channels tell that is missing too; 1 if the logger is down
     breaks: np.ndarray  # the change across the gap that the trends on either side do not account for
     activity: np.ndarray  # several measures of how much the channel moves around that time

@@ -29,10 +29,8 @@ from .layers import gdal_options, open_dataset, refusing_damage
 from .table import Table, find_name
 
 _MOMENTS = (datetime.date, datetime.time, datetime.timedelta)
-_BLOCK_ROWS, _USUAL_ROWS = (
-    1000,
-    20_000,
-)  # for the progress bar, since a sheet's length is known only at its end
+# For the progress bar, since a sheet's length is known only at its end.
+_BLOCK_ROWS, _USUAL_ROWS = 1000, 20_000
 _DIGITS = 15  # that a spreadsheet keeps of a number
 # What openpyxl makes of 24:00, which is day 1 of either date system.
 _ENDS_OF_DAY = (datetime.datetime(1900, 1, 1), datetime.datetime(1904, 1, 2))

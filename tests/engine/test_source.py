@@ -1,5 +1,6 @@
 """Rules for the engine's source, against faults that show only on other systems."""
 
+import pytest
 import ast
 import subprocess
 import sys
@@ -36,6 +37,7 @@ def test_what_fails_on_users_systems_is_not_called():
     ] == []
 
 
+@pytest.mark.once
 def test_the_engines_tests_load_without_qgis():
     script = "import sys, pytest; sys.modules['qgis'] = None; sys.exit(pytest.main(['--collect-only', 'tests/engine']))"
     done = subprocess.run([sys.executable, "-c", script], cwd=ROOT, capture_output=True, text=True)

@@ -130,8 +130,7 @@ def _usual_movement(stem: Record, at: int, span: int) -> float:
     shifts = (-(-span // stem.period) + np.arange(3)) * stem.period
     starts = np.stack([start - shifts, end - span + shifts])
     sides = row_quantiles(stem.at(starts + span) - stem.at(starts), 0.5)[0]
-    if (
-        span * stem.step > _LONGEST_TREND
-    ):  # another season may lie on either side, so no more growth than on both
+    if span * stem.step > _LONGEST_TREND:
+        # Another season may lie on either side, so no more growth than on both.
         return float(max(np.nan_to_num(sides).min(), 0))
     return float(np.nanmean(sides)) if not np.isnan(sides).all() else 0.0

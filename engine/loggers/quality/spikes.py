@@ -57,9 +57,8 @@ def _search(record: Record, kind: Kind, threshold: float, is_open: np.ndarray) -
             some = slice(start, start + _CHUNK)
             spikes = firsts[some][_scores(record, kind, firsts[some], width, signs[some]) > least]
             steps = record.steps[spikes[:, None] + np.arange(width)]
-            found[steps[~found[steps].any(axis=1)]] = (
-                True  # a wider run that holds a spike waits for the next pass
-            )
+            # A wider run that holds a spike waits for the next pass.
+            found[steps[~found[steps].any(axis=1)]] = True
     return found
 
 

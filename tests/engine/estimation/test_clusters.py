@@ -36,6 +36,7 @@ def test_random_systematic_and_stratified_samples_have_no_clusters(count):
 
 
 @pytest.mark.parametrize("tracts", [16, 36, 100])
+@pytest.mark.once
 def test_intervals_from_unnamed_clusters_hold_the_truth(tracts):
     """The residuals are waves that average to 0 over the square, and noise."""
     random, covered = np.random.default_rng(tracts), []

@@ -46,6 +46,7 @@ def run(folder, plots, shapes, values=STOCK, design="unknown", quantity=VOLUME, 
     return totals(made, stands, design=Design(plots, design), group_field=next(iter(columns), ""))
 
 
+@pytest.mark.once
 def test_intervals_hold_the_truth_from_plots_to_stands(tmp_path):
     tables = []
     for seed in range(3):

@@ -134,6 +134,7 @@ def test_rain_stays_blank_when_the_logger_is_down(fill, name):
     assert filled[name].sum() == pytest.approx(table[name].drop(index=range(400, 472)).sum())
 
 
+@pytest.mark.once
 def test_a_blackout_is_filled_better_than_by_the_mean_diurnal_course(data, fill):
     truth = tharandt(data, 60, 240)[["time", "Rg", "Tair", "VPD"]]
     gappy = with_blackouts(truth, [], 24, 0)
@@ -154,6 +155,7 @@ def twins(seed, steps=6000):
 @pytest.mark.parametrize(
     ("length", "lost", "first"), [(1, "a", 100), (12, "a", 3100), (12, "ab", 100), (12, "ab", 3100)]
 )
+@pytest.mark.once
 def test_the_stated_error_is_that_of_gaps_alike_in_length_season_and_loss(tmp_path, length, lost, first):
     """Their true errors run from 0.4 to 5."""
     truth = twins(length)

@@ -70,6 +70,7 @@ def check_known_drivers(ranking):
     assert list(drivers.index[:2]) == ["soil_moisture", "air_c"] and drivers.iloc[2] < drivers.iloc[1] / 2
 
 
+@pytest.mark.once
 def test_the_network_finds_the_known_drivers_and_ignores_a_reset(job, monkeypatch):
     pytest.importorskip("torch")
     monkeypatch.setattr(growth_models, "STOPPING_GROUPS", (1,))  # one network for three, but trained in full

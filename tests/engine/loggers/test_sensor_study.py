@@ -96,6 +96,7 @@ def captioned(tables, words):
     return next(table for caption, table in tables.items() if words in caption)
 
 
+@pytest.mark.once
 def test_the_report_scores_the_table_and_the_forecasts_that_the_user_gets(study, tmp_path, monkeypatch):
     monkeypatch.setattr(repair_network, "_STEPS", 20)
     result, tables = study(GAPPY, ablations=False, rivals=False)

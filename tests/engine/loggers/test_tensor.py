@@ -24,6 +24,7 @@ def test_shrinking_equals_a_full_svd(seed, rows, cols, threshold):
 @pytest.mark.parametrize(
     ("pattern", "rate", "mape", "rmse"), list({row[0]: row for row in PUBLISHED}.values())
 )
+@pytest.mark.once
 def test_lrtc_tnn_reaches_its_published_figures(data, pattern, rate, mape, rmse):
     truth, gappy = hangzhou(data, pattern, rate)
     assert (np.array(mape_and_rmse(truth, gappy, tensor.complete(gappy))) < [1.02 * mape, 1.02 * rmse]).all()
