@@ -1,9 +1,10 @@
 """Rules for the engine's source, against faults that show only on other systems."""
 
-import pytest
 import ast
 import subprocess
 import sys
+
+import pytest
 
 from foreststock.common import ROOT
 
