@@ -55,6 +55,7 @@ def factor(source: str, target: str) -> float:
 
 HECTARE = factor("ha", "m2")
 MINUTE, HOUR, DAY = factor("minute", "s"), factor("hour", "s"), factor("day", "s")
+YEAR_DAYS = 365.25
 
 
 def label_of(unit: str) -> str:

@@ -13,7 +13,7 @@ import pandas as pd
 
 from ...common.errors import InputError, listing
 from ...common.field_inputs import PlotLayout, TreeList
-from ...common.units import DAY
+from ...common.units import DAY, YEAR_DAYS
 from ..runtime import feedback
 from ..tables import timestamps
 from ..tables.table import Table
@@ -44,7 +44,7 @@ _YEAR_OR_DATE = re.compile(
 )
 _NUMBER = re.compile(r"[0-9]+(?:\.[0-9]+)?")
 _MIN_DAY_NUMBER = 3000  # a number above it, in a field of dates, counts days
-_MIN_YEAR, _MAX_YEAR, _DAYS_A_YEAR = 1900, 2100, 365.25
+_MIN_YEAR, _MAX_YEAR = 1900, 2100
 _MAX_DAYS_APART = 90  # a visit takes some days, and a longer pause starts the next
 _MIN_SHARE = 0.2  # of a plot's rows that are not of its largest visit; fewer are slips, or trees added later
 _PARTIAL_SHARE = 0.5  # of the trees of a plot's largest visit
@@ -194,7 +194,7 @@ def _days(labels: list[str], name: str) -> list[np.ndarray]:
     figures = pd.to_numeric(pd.Series(labels, dtype=object), errors="coerce").to_numpy(float)
     if not np.isnan(figures[is_filled]).any():
         if (np.abs(figures - figures.round(1)) > 0)[(figures >= _MIN_YEAR) & (figures <= _MAX_YEAR)].any():
-            return [figures * _DAYS_A_YEAR]  # years with decimals, where 2011.2 would be a second visit
+            return [figures * YEAR_DAYS]  # years with decimals, where 2011.2 would be a second visit
         compact = timestamps.dates_from_parts(figures // 10_000, figures // 100 % 100, figures % 100) / DAY
         counts_days = mentions(words_of(name), _DATE_WORDS) and (figures[is_filled] > _MIN_DAY_NUMBER).all()
         readings = [compact, figures] if counts_days else [compact]

@@ -65,7 +65,6 @@ def unfillable(series: Series, quality: Quality, max_gap_days: float | None) -> 
             | (np.searchsorted(series.pauses[:, 0], starts) < np.searchsorted(series.pauses[:, 0], ends)),
         }
         blanks[is_missing, column] = np.select(list(causes.values()), list(causes)).repeat(ends - starts)
-        rows = series.prefilled[name]
-        slots = series.slots[rows[series.station_of[rows] == column // len(series.fields)]]
+        slots = series.steps_of(series.prefilled[name], column)
         blanks[slots[is_missing[slots]], column] = Blank.PREFILLED
     return blanks

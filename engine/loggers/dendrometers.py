@@ -18,7 +18,7 @@ from .quality import REASONS, Flag, Quality, check_quality
 from .seasons import JANUARY, JULY, NO_GROWTH, WINTER, first_month_of, months_of, stem_seasons
 from .series import Series, as_times, named_fields, read_series
 from .stem_days import AFTER_GAP, UNPLACED, UNSETTLED, stem_days
-from .zero_growth import SHORT_GAP, Stem, ZeroGrowth, step_seconds, zero_growth
+from .zero_growth import SHORT_GAP, Stem, ZeroGrowth, zero_growth
 
 FROST_BELOW = 5.0  # °C; treenetproc's default, since a stem shrinks shortly before and after a frost too
 _LONG_ROWS_PER_TIME = 1.2  # on average; our own choice
@@ -65,7 +65,7 @@ def analyse_dendrometers(
         series = _read_stems(logger, settings.temperature_field)
     with feedback.step(0.3, 0.7, "Checking the readings"):
         quality = check_quality(series, control)
-    seconds = step_seconds(series)
+    seconds = series.step_seconds()
     trees = _trees(series, quality, settings, seconds)
     first_month = {"january": JANUARY, "july": JULY}.get(settings.year_start)
     if first_month is None:
@@ -210,7 +210,7 @@ def _warn_of_doubts(trees: list[Tree], seasons: pd.DataFrame) -> None:
 
 def step_table(found: Dendrometers) -> pd.DataFrame:
     """A row for each tree and step. Its texts are categories, since there may be millions of rows."""
-    seconds = step_seconds(found.series)
+    seconds = found.series.step_seconds()
     months = months_of(seconds, found.first_month)
     each = [_step_columns(found, tree, months) for tree in found.trees]
     columns = {name: np.concatenate([own.pop(name) for own in each]) for name in list(each[0])}

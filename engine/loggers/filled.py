@@ -81,7 +81,7 @@ def fill_series(
             f"No field of “{logged.table.name}” has {MIN_VALUES} sound values to fill from. Check CHANNELS"
             + (", or switch CHECK off if the readings are right." if quality.flags.any() else ".")
         )
-    fields = [logged.fields[column % len(logged.fields)] for column in columns]
+    fields = [logged.field_of(column) for column in columns.tolist()]
     kinds = [logged.kinds[name] for name in fields]
     # Between 359° and 1° lies 0°. So a direction is filled as its sine and, after all channels, its cosine.
     directions = [index for index, kind in enumerate(kinds) if kind == Kind.DIRECTION]
@@ -91,7 +91,7 @@ def fill_series(
     values[:, len(columns) :] = np.cos(np.radians(values[:, len(columns) :]))
     sunlight = [index for index, kind in enumerate(kinds) if kind == Kind.SUNLIGHT and logged.is_subdaily]
     drivers = find_drivers(logged, values, columns[sources]) if settings.method == "mds" else []
-    days = logged.times(np.arange(len(values))).astype("datetime64[s]").astype(float) / DAY
+    days = logged.step_seconds() / DAY
     is_wanted = np.isnan(values) & (blanks[:, columns[sources]] == Blank.NO)
     with feedback.step(0.04, 0.97):
         repaired = repair(Record(values, logged.period, sunlight, drivers), is_wanted, days, settings, others)
@@ -149,10 +149,9 @@ def _tell(filled: Filled) -> None:
             f"Quality control flagged readings of {listing(altered)}. They stay in their fields: work with the fields "
             "that end in _clean."
         )
+    counts = [filled.blank_counts(column) for column in range(len(series.names))]
     left = {
-        reason: [
-            name for column, name in enumerate(filled.logged.names) if reason in filled.blank_counts(column)
-        ]
+        reason: [name for name, own in zip(series.names, counts) if reason in own]
         for reason in REASONS.values()
     }
     if causes := [f"{reason} ({listing(names)})" for reason, names in left.items() if names]:

@@ -28,7 +28,8 @@ def filled_table(filled: Filled, station_field: str) -> Table:
     times = np.append(as_times(series.seconds), series.times(absent_slots))
     order = np.lexsort((times, stations))
     slots, stations, times = slots[order], stations[order], times[order]
-    frame = series.table.typed().frame.reset_index(drop=True).reindex(order).reset_index(drop=True)
+    typed = series.table.typed().frame
+    frame = typed.reset_index(drop=True).reindex(order).reset_index(drop=True)
     flags: dict[str, Any] = {}
     others: dict[str, Any] = {}
     for index, name in enumerate(series.fields):
@@ -50,7 +51,7 @@ def filled_table(filled: Filled, station_field: str) -> Table:
     if station_field:
         name = series.table.find(station_field)
         _, first_rows = np.unique(series.station_of, return_index=True)
-        frame[name] = series.table.typed().frame[name].take(first_rows[stations]).array
+        frame[name] = typed[name].take(first_rows[stations]).array
     if len(series.time_fields) == 1:
         frame[series.time_fields[0]] = times
     else:
@@ -88,7 +89,7 @@ def summary_table(filled: Filled) -> Table:
         rows.append(
             {
                 "channel": name,
-                "unit": series.units[series.fields[column % len(series.fields)]],
+                "unit": series.units[series.field_of(column)],
                 "readings": int((~np.isnan(series.values[:, column]) | is_rejected[:, column]).sum()),
                 "rejected": int(is_rejected[:, column].sum()),
                 "filled": len(channel.fill.values) if channel else 0,

@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 
 from ...common.errors import InputError
-from ...common.units import DAY, MINUTE
+from ...common.units import DAY, MINUTE, YEAR_DAYS
 from ..tables.table import Table
 
 # All are our own choice.
@@ -23,7 +23,7 @@ _CLOCK_TOLERANCE = 3  # seconds
 # From these, clocks start again.
 _RESET_TIMES = np.array(["1970", "1980", "1990", "2000"], "datetime64[s]").astype(np.int64)
 _MIN_RESET_YEARS_AWAY = 3
-_YEAR = 365.25 * DAY
+_YEAR = YEAR_DAYS * DAY
 
 
 class Change(NamedTuple):

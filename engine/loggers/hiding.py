@@ -9,8 +9,8 @@ from itertools import islice
 
 import numpy as np
 
+from ...common.units import YEAR_DAYS
 from .gaps import MIN_LONG_STEPS, gap_spans
-from .numerics import YEAR_DAYS
 
 MIN_TESTS = 3  # hidden gaps of a length, before a real one of that length is filled
 _HIDDEN_SHARE = 0.16  # of a channel's known values in a round, shared among its classes of length

@@ -5,7 +5,6 @@ from __future__ import annotations
 import numpy as np
 
 TINY = 1e-30  # added to a divisor that is 0 for a channel that never changes
-YEAR_DAYS = 365.25
 
 
 def time_of_day(steps: int, period: int) -> np.ndarray:

@@ -66,6 +66,13 @@ class Series:
             f"{station}: {name}" if station else name for station in self.stations for name in self.fields
         ]
 
+    def field_of(self, column: int) -> str:
+        return self.fields[column % len(self.fields)]
+
+    def steps_of(self, rows: np.ndarray, column: int) -> np.ndarray:
+        """Of those of the table's rows that belong to this column's station."""
+        return self.slots[rows[self.station_of[rows] == column // len(self.fields)]]
+
     @property
     def _directions(self) -> list[int]:
         return [index for index, name in enumerate(self.fields) if self.kinds[name] == Kind.DIRECTION]
@@ -87,13 +94,6 @@ class Series:
             kinds={name: self.kinds.get(name, Kind.OTHER) for name in fields},
         )
 
-    def directions_restored(self, components: np.ndarray) -> np.ndarray:
-        """The reverse for values, which come back shaped (step, station, field)."""
-        by_station = components.reshape(len(components), len(self.stations), -1).copy()
-        values, cosines = np.dsplit(by_station, [len(self.fields)])
-        values[..., self._directions] = np.degrees(np.arctan2(values[..., self._directions], cosines)) % 360
-        return values
-
     def in_order(self, fields: list[str]) -> Series:
         order = [self.fields.index(name) for name in fields]
         values = self.values.reshape(len(self.values), len(self.stations), -1)[..., order]
@@ -106,6 +106,10 @@ class Series:
         ends = self.pauses[: len(self.cut_steps), 1]
         cut = np.append(0, self.cut_steps.cumsum())[np.searchsorted(ends, slots, "right")]
         return as_times(self.start + (slots + cut) * float(self.step))
+
+    def step_seconds(self) -> np.ndarray:
+        """The true time of each step, since 1970."""
+        return self.times(np.arange(len(self.values))).astype("datetime64[s]").astype(float)
 
     @property
     def is_running(self) -> np.ndarray:

@@ -13,7 +13,7 @@ from ..runtime import feedback
 from .kinds import Kind
 from .quality import Flag, Quality, check_quality
 from .series import Series
-from .zero_growth import SHORT_GAP, Stem, step_seconds, zero_growth
+from .zero_growth import SHORT_GAP, Stem, zero_growth
 
 # All are our own choice.
 _PAST_BINS, _CONCURRENT_BINS = 18, 6
@@ -93,7 +93,7 @@ def _growth_and_deficit(
     series: Series, quality: Quality, settling_days: int
 ) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
     """At each step, from no later reading; and the steps whose growth a gap hides or has put there."""
-    stem = Stem.of(series, quality, 0, step_seconds(series))
+    stem = Stem.of(series, quality, 0, series.step_seconds())
     parts = zero_growth(stem, series.step, settling_days, in_hindsight=False)
     growth, deficit = np.full((2, len(series.values)), np.nan)
     growth[stem.steps] = np.where(parts.is_settled, np.cumsum(parts.rises), np.nan)

@@ -11,9 +11,10 @@ from typing import NamedTuple
 
 import numpy as np
 
+from ...common.units import YEAR_DAYS
 from ..runtime.solvers import non_negative_least_squares
 from .blending import time_folds
-from .numerics import TINY, YEAR_DAYS
+from .numerics import TINY
 from .trials import Estimates, Trial
 
 LEVEL = 0.9

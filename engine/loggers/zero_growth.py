@@ -20,10 +20,6 @@ REST = 14 * DAY  # without growth
 _MAX_REFILLING = 30 * DAY  # by then a stem is taken to have regained any maximum that a gap hid
 
 
-def step_seconds(series: Series) -> np.ndarray:
-    return series.times(np.arange(len(series.values))).astype("datetime64[s]").astype(float)
-
-
 @dataclass
 class Stem:
     """One dendrometer's accepted readings. Each array has a value for each of them."""

@@ -28,8 +28,7 @@ def check_quality(series: Series, settings: QualityControl) -> Quality:
         return quality
     exempt = named_fields(series.table, settings.unchecked)
     for column, name in enumerate(series.fields * len(series.stations)):
-        rows = series.faults[name]
-        steps = series.slots[rows[series.station_of[rows] == column // len(series.fields)]]
+        steps = series.steps_of(series.faults[name], column)
         quality.flags[steps[np.isnan(series.values[steps, column])], column] = Flag.FAULT_CODE
         if name not in exempt:
             _check_column(series, settings, quality, column)
@@ -37,7 +36,7 @@ def check_quality(series: Series, settings: QualityControl) -> Quality:
 
 
 def _check_column(series: Series, settings: QualityControl, quality: Quality, column: int) -> None:
-    name = series.fields[column % len(series.fields)]
+    name = series.field_of(column)
     kind, values = series.kinds[name], series.values[:, column].copy()
 
     def reject(is_faulty: np.ndarray, flag: Flag) -> None:

@@ -13,6 +13,7 @@ from ...loggers.dendrometers import Dendrometers, Tree
 from ...loggers.quality import Flag
 from ...loggers.seasons import months_of
 from .. import charts
+from .time_charts import add_legend
 
 _WIDTH = 9.4
 _BLUE = "#2b6cb0"
@@ -31,10 +32,6 @@ def _panels(labels: list[str], heights: list[float]) -> tuple[Figure, Any]:
     panels[-1].xaxis.set(major_locator=locator, major_formatter=dates.ConciseDateFormatter(locator))
     figure.align_ylabels()
     return figure, panels
-
-
-def _legend_above(axes: Any) -> None:
-    axes.legend(loc="lower right", bbox_to_anchor=(1, 0.97), ncols=6)
 
 
 def tree_chart(found: Dendrometers, tree: Tree) -> Figure:
@@ -56,7 +53,7 @@ def tree_chart(found: Dendrometers, tree: Tree) -> Figure:
         size.plot(jumps, np.full(len(jumps), 0.98), "v", label="Jump", **marks)
     draw(size, parts.stem.sizes, charts.GREEN, label="Corrected")
     draw(size, parts.maximum, charts.BROWN, 1, "Maximum")
-    _legend_above(size)
+    add_legend(size)
     years = months_of(parts.stem.seconds, found.first_month) // 12
     grown = pd.Series(parts.rises).groupby(years).cumsum().where(parts.is_settled)
     draw(growth, grown.mask(np.diff(years, append=years[-1]) > 0).to_numpy(), charts.BROWN, 1.2)
@@ -81,7 +78,7 @@ def stand_chart(days: pd.DataFrame, unit: str) -> Figure:
             times, low[name].to_numpy(), high[name].to_numpy(), color=colour, alpha=0.25, lw=0, label=band
         )
         axes.plot(times, median[name].to_numpy(), color=colour, linewidth=0.9, label="Median")
-    _legend_above(panels[0])
+    add_legend(panels[0])
     return figure
 
 

@@ -36,7 +36,7 @@ def add_quality(report: Report, series: Series, quality: Quality, has_charts: bo
         )
         rejected = counts[column, 1:].sum() - counts[column, Flag.JUMP]
         limits = " to ".join(number(float(end)) for end in quality.limits.get(column, ()))
-        kind = series.kinds[series.fields[column % len(series.fields)]].value
+        kind = series.kinds[series.field_of(column)].value
         taken_for = kind if column in quality.checked else "not checked"
         share = fixed_text(100 * rejected / readings, 2) if readings else ""
         rows.append([name, taken_for, limits, readings, *counts[column, found].tolist(), share])

@@ -43,7 +43,7 @@ def over_time(times: np.ndarray, lines: dict[str, np.ndarray], label: str, is_na
     axes.xaxis.set(major_locator=locator, major_formatter=dates.ConciseDateFormatter(locator))
     axes.ticklabel_format(axis="y", useOffset=False)
     axes.margins(x=0.005)
-    _add_legend(axes)
+    add_legend(axes)
     return figure
 
 
@@ -52,7 +52,7 @@ def channel_chart(
 ) -> Figure:
     """The readings that were kept, those that were flagged, and the fills, all on the readings' level."""
     times, offsets = series.times(np.arange(len(series.values))), quality.offsets[:, column]
-    name, cleaned = series.fields[column % len(series.fields)], quality.cleaned[:, column]
+    name, cleaned = series.field_of(column), quality.cleaned[:, column]
     lines, band = {"Readings": cleaned + offsets}, None
     if filled and len(steps := filled.fill.estimates.steps):
         is_filled = np.zeros(len(times), bool)
@@ -70,7 +70,7 @@ def channel_chart(
         low, high = _extremes(band[0], size)[:, 0], _extremes(band[1], size)[:, 1]
         axes.fill_between(times[::size], low, high, color=_BAND, linewidth=0.7, label=f"{LEVEL:.0%} interval")
     _mark_flags(axes, times, series.values[:, column], quality.flags[:, column], np.isfinite(cleaned).any())
-    _add_legend(axes)
+    add_legend(axes)
     return figure
 
 
@@ -91,7 +91,7 @@ def _mark_flags(
             axes.plot(times[steps], shown, marker, label=label, **style)
 
 
-def _add_legend(axes: Axes) -> None:
+def add_legend(axes: Axes) -> None:
     entries = len(axes.get_legend_handles_labels()[1])
     spacing: dict[str, Any] = {"columnspacing": 1.2, "handlelength": 1.4, "handletextpad": 0.5}
     axes.legend(loc="lower right", bbox_to_anchor=(1, 0.97), ncols=entries, **spacing)
