@@ -21,6 +21,7 @@ from .models.explain import Explain
 from .models.extract import Extract
 from .models.screen import Screen
 from .models.train import Train
+from .predictors.fetchimagery import FetchImagery
 from .predictors.prepareimagery import PrepareImagery
 from .predictors.principalcomponents import PrincipalComponents
 from .predictors.spectralindices import SpectralIndices
@@ -46,6 +47,7 @@ ALGORITHMS = [
     Train,
     Compare,
     Explain,
+    FetchImagery,
     PrepareImagery,
     SpectralIndices,
     TasseledCap,

@@ -8,6 +8,7 @@ from __future__ import annotations
 from typing import Any
 
 from ..common import choices, inputs
+from ..processing_provider.outputs import RasterOut
 from ..processing_provider.parameters import Choice, Group, Names, Number, Pairs, Switch, Text
 from ..processing_provider.rasters import Raster
 
@@ -21,7 +22,21 @@ HEIGHT_UNIT = Choice(
     options=choices.HEIGHT_UNITS,
     advanced=True,
 )
+SEASON = [
+    Text(
+        "SEASON_START",
+        "Season's first day",
+        "As month-day, such as 06-01. Scenes outside the season are left out.",
+    ),
+    Text("SEASON_END", "Season's last day", "As month-day, such as 09-15."),
+]
 _ANY_VALUE: dict[str, Any] = {"low": -1e12, "high": 1e12}
+
+
+def looks(on_request: bool = False) -> RasterOut:
+    return RasterOut(
+        "LOOKS", "Clear looks", "How many passes saw each pixel free of cloud.", on_request=on_request
+    )
 
 
 def image_settings(advanced: bool = True) -> Group:

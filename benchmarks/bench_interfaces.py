@@ -4,6 +4,7 @@ import os
 from functools import partial
 
 import numpy as np
+from bench_fetching import cloudy_scenes
 from measure import DATA, header, row, seconds
 from osgeo import gdal
 from profiles import link_checkout
@@ -16,6 +17,7 @@ from qgis.core import (
 from support.files import make_raster, read_bands
 from support.interfaces import in_desktop, in_qgis_process
 from support.processing import run
+from support.stac_server import StacServer
 
 from foreststock.common.inputs import TableInput, TableOutput
 from foreststock.engine.raster.grid import Window
@@ -58,6 +60,11 @@ def jobs_in(folder, side, plots, scanned, days):
         "krige": {"INPUT": files["plots"], "FIELD": "volume_m3_ha", "TEMPLATE": files["truth"]},
         "standtotals": {"INPUT": files["truth"], "STANDS": files["stands"]},
         "stockchange": change,
+        "fetchimagery": {
+            "PLOTS": files["plots"],
+            "START": "2024",
+            "CATALOGUE": StacServer(cloudy_scenes(folder / "cogs", files, 5)).__enter__().address,
+        },
         "prepareimagery": {"INPUT": str(next((DATA / "landsat8-c2l2").glob("*MTL.txt")))},
         **dict.fromkeys(["spectralindices", "principalcomponents"], image),
         "tasseledcap": {**image, "SENSOR": "sentinel2", "LEVEL": "surface"},

@@ -31,6 +31,7 @@ CONDA_PACKAGES = (
     "laspy",
     "lazrs-python",
     "openpyxl",
+    "pystac-client",
 )
 HOW_TO_INSTALL = "Use Plugins → Forest Stock → Packages or, without a screen, run foreststock:installpackages"
 

@@ -19,6 +19,7 @@ class LayerStyle:
     is_outlined: bool = False  # polygons, so that they do not hide the map below
     is_signed: bool = False  # a change: the ramp diverges from 0, as far to either side
     label_field: str = ""  # points, drawn to stand out on imagery and labelled with this field
+    is_on_top: bool = False  # of the job's other outputs, which would hide it
 
 
 CHANGE_COLOURS = ["#7f2704", "#e08a3c", "#f7f7f2", "#5aa9a0", "#01443a"]  # from loss to gain

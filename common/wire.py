@@ -6,12 +6,12 @@ import json
 from dataclasses import is_dataclass
 from typing import Any, TypedDict
 
-from . import cloud_inputs, date_inputs, field_inputs, inputs, plan_inputs, style
+from . import cloud_inputs, date_inputs, fetch_inputs, field_inputs, inputs, plan_inputs, style
 
 _TYPE_KEY = "$type"
 _TYPES: dict[str, Any] = {
     name: kind
-    for module in (inputs, cloud_inputs, date_inputs, field_inputs, plan_inputs, style)
+    for module in (inputs, cloud_inputs, date_inputs, fetch_inputs, field_inputs, plan_inputs, style)
     for name, kind in vars(module).items()
     if is_dataclass(kind)
 }

@@ -14,6 +14,7 @@ from qgis.core import (
     QgsProcessingException,
     QgsProcessingFeedback,
     QgsProcessingOutputFile,
+    QgsProcessingOutputMultipleLayers,
     QgsProcessingOutputNumber,
     QgsProcessingOutputString,
     QgsProcessingParameterDefinition,
@@ -86,6 +87,7 @@ class Algorithm(Declared, QgsProcessingAlgorithm):
     first: ClassVar[tuple[str, ...]] = ()  # parameters that head the dialog
     figures: ClassVar[dict[str, str]] = {}  # the labels of outputs that are numbers, by name
     texts: ClassVar[dict[str, str]] = {}  # and of those that are text
+    layer_lists: ClassVar[dict[str, str]] = {}  # and of those that are several layers
 
     def name(self) -> str:
         return type(self).__name__.lower()
@@ -122,6 +124,8 @@ class Algorithm(Declared, QgsProcessingAlgorithm):
             self.addOutput(QgsProcessingOutputNumber(name, tr(label)))
         for name, label in self.texts.items():
             self.addOutput(QgsProcessingOutputString(name, tr(label)))
+        for name, label in self.layer_lists.items():
+            self.addOutput(QgsProcessingOutputMultipleLayers(name, tr(label)))
 
     def prepareAlgorithm(
         self, parameters: dict[str, Any], context: QgsProcessingContext, feedback: QgsProcessingFeedback
@@ -155,6 +159,8 @@ class Algorithm(Declared, QgsProcessingAlgorithm):
                 export(feedback)
             result = self.execute(self._arguments, feedback)
             self._styles = result.pop("styles", {})
+            for name in result.pop("unwritten", []):
+                call.withdraw(name.upper())
             outputs = {name.upper(): value for name, value in result.items()}
             outputs.update({name: deliver() for name, deliver in call.deliveries.items()})
         except InputError as error:

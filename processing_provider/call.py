@@ -66,6 +66,12 @@ class Call:
         self._scratch = self._scratch or tempfile.mkdtemp(prefix="foreststock-")
         return str(Path(tempfile.mkdtemp(dir=self._scratch)) / name)
 
+    def withdraw(self, name: str) -> None:
+        """For an output that the job had nothing to write to."""
+        path, loading = self.deliveries.pop(name)(), self.context.layersToLoadOnCompletion()
+        loading.pop(path, None)
+        self.context.setLayersToLoadOnCompletion(loading)
+
     def close(self) -> None:
         self.exports.clear()
         self.deliveries.clear()

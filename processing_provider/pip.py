@@ -8,13 +8,12 @@ import threading
 from collections.abc import Iterable, Sequence
 from pathlib import Path
 from typing import Any
-from urllib.parse import quote
 
-from qgis.core import QgsNetworkAccessManager, QgsProcessingFeedback
-from qgis.PyQt.QtNetwork import QNetworkProxy
+from qgis.core import QgsProcessingFeedback
 
 from ..common.errors import Cancelled, InputError, listing
 from .interpreter import Python
+from .proxy import qgis_proxy
 from .survey import remedy
 
 _POLL_SECONDS = 0.1
@@ -36,12 +35,8 @@ _LOST_CONNECTION = re.compile(
 
 def proxy_settings() -> dict[str, str]:
     """In the environment, where other users cannot read the password. The system's proxy pip finds by itself."""
-    proxy = QgsNetworkAccessManager.instance().fallbackProxy()
-    if not proxy.hostName():
-        return {}
-    scheme = "socks5" if proxy.type() == QNetworkProxy.ProxyType.Socks5Proxy else "http"
-    login = f"{quote(proxy.user(), safe='')}:{quote(proxy.password(), safe='')}@" if proxy.user() else ""
-    return {"PIP_PROXY": f"{scheme}://{login}{proxy.hostName()}:{proxy.port()}"}
+    address = qgis_proxy().address
+    return {"PIP_PROXY": address} if address else {}
 
 
 def pip_install(

@@ -56,6 +56,8 @@ def style_on_load(destination: str, style: LayerStyle, context: QgsProcessingCon
         return
     details = context.layerToLoadOnCompletionDetails(destination)
     details.name = style.title  # QGIS still prefers a file name that the user chose
+    if style.is_on_top:
+        details.layerSortKey = 1  # heeded from QGIS 3.32
     if style.ramp or style.colours or style.is_grey or style.is_outlined or style.label_field:
         _waiting.append(_Styler(style))
         details.setPostProcessor(_waiting[-1])

@@ -21,5 +21,11 @@ def data():
 
 
 @pytest.fixture(scope="session")
+def recorded_catalogues(data):
+    """Real responses of the two catalogues lie beside that folder."""
+    return data.parent / "stac"
+
+
+@pytest.fixture(scope="session")
 def forest(tmp_path_factory):
     return write_forest(tmp_path_factory.mktemp("forest"), Forest(size=300, seed=1), plots=150)

@@ -1,7 +1,7 @@
 from ...common import inputs
 from ...processing_provider.base import Algorithm
 from ...processing_provider.outputs import RasterOut
-from ...processing_provider.parameters import Box, File, Files, Group, Number, Switch, Text
+from ...processing_provider.parameters import Box, File, Files, Group, Number, Switch
 from ...processing_provider.rasters import Raster
 from .. import imagery
 
@@ -10,7 +10,7 @@ class PrepareImagery(Algorithm):
     """Turns Landsat or Sentinel-2 products, as downloaded, into cloud-masked reflectance with named bands.
 
     Level 2 products give surface reflectance. Level 1 products give top-of-atmosphere reflectance; there is
-    no full atmospheric correction. Several scenes give their median.
+    no full atmospheric correction. Several scenes give their median, in which each pass of a satellite counts once.
     """
 
     title = "Prepare imagery"
@@ -27,12 +27,7 @@ class PrepareImagery(Algorithm):
                     required=True,
                 ),
                 Files("SCENES", "More products", "For a median composite."),
-                Text(
-                    "SEASON_START",
-                    "Season's first day",
-                    "As month-day, such as 06-01. Scenes outside the season are left out.",
-                ),
-                Text("SEASON_END", "Season's last day", "As month-day, such as 09-15."),
+                *imagery.SEASON,
                 Raster("DEM", "Elevation model", "Levels the shading of slopes, by the C correction."),
                 Switch("DARK_OBJECT", "Subtract haze", "Dark-object subtraction, for Level 1 products only."),
                 Switch(
@@ -52,4 +47,5 @@ class PrepareImagery(Algorithm):
             ],
         ),
         RasterOut("OUTPUT", "Reflectance", "Bands blue, green, red, nir, swir1 and so on.", required=True),
+        imagery.looks(on_request=True),
     ]

@@ -16,9 +16,9 @@ import numpy as np
 
 from ...common.errors import InputError
 from . import quality
-from .product import Files, Product, ProductBand, read_bytes, read_xml
+from .product import Acquisition, Files, Product, ProductBand, read_bytes, read_xml, utc_time
 from .roles import NUMBERED, UNFIT_ROLES
-from .scene import flags
+from .scene import Flags
 
 # The sun's irradiance in W/m²/µm (Chander, Markham and Helder 2009), for products that give only radiance.
 _IRRADIANCE = {
@@ -85,15 +85,22 @@ def read_landsat(path: str, files: Files, mask_snow: bool) -> Product:
     clouds = files.named(items.get("FILE_NAME_QUALITY_L1_PIXEL") or items.get("FILE_NAME_BAND_QUALITY", ""))
     saturation = files.named(items.get("FILE_NAME_QUALITY_L1_RADIOMETRIC_SATURATION", ""))
     rule = _RULES[int(items.get("COLLECTION_NUMBER", 0))]
+    flags = Flags(clouds) if clouds else None
+    acquisition = Acquisition(
+        items["SPACECRAFT_ID"],
+        utc_time(f"{date}T{items.get('SCENE_CENTER_TIME', '00:00')}"),
+        (items.get("DATE_PRODUCT_GENERATED") or items.get("FILE_DATE", ""),),
+    )
     return Product(
         name=posixpath.basename(path).rpartition("_MTL")[0] or posixpath.basename(path),
         sensor=sensor,
         level="surface" if is_surface else "toa",
-        date=date,
+        acquisition=acquisition,
         bands=bands,
         sun=(90 - elevation, float(items["SUN_AZIMUTH"])),
-        obscured=flags(clouds, partial(rule, mask_snow=mask_snow)) if clouds else None,
-        saturated=flags(saturation, quality.landsat_saturation) if saturation else None,
+        obscured=flags.where(partial(rule, mask_snow=mask_snow)) if flags else None,
+        saturated=Flags(saturation).where(quality.landsat_saturation) if saturation else None,
+        unseen=flags.where(quality.landsat_fill) if flags else None,
     )
 
 

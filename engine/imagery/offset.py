@@ -36,6 +36,12 @@ def has_offset(
     return greenness > _MIN_LUSH * unit and red > SENTINEL_OFFSET * unit
 
 
+def red_lacks_offset(red: np.ndarray) -> bool:
+    """Whether Sentinel-2's counts of the clear ground are too dark to still hold the offset."""
+    darkest, typical = np.percentile(red / SENTINEL_COUNTS, [1, 50])
+    return bool(darkest < _MIN_FLOOR_WITH_WATER or typical < MIN_FLOOR)
+
+
 def _greenest(by_role: Mapping[str, np.ndarray]) -> tuple[float, float]:
     """The greenest pixels' red, and how much brighter they are in the near infrared."""
     red, nir = by_role.get("red"), by_role.get("nir", by_role.get("nir2"))

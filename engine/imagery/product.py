@@ -37,16 +37,33 @@ class ProductBand:
     saturated: float = 65_535  # the stored value where the sensor's range ended
 
 
+@dataclass(frozen=True)
+class Acquisition:
+    satellite: str
+    time: datetime.datetime  # in UTC
+    processing: tuple[str, ...]  # of two products of one acquisition, the later one's sorts higher
+
+
 @dataclass
 class Product:
     name: str
     sensor: str
     level: str
-    date: datetime.date
+    acquisition: Acquisition
     bands: dict[str, ProductBand]  # by role
     sun: tuple[float, float] | None  # zenith and azimuth in degrees
     obscured: Obscured | None
     saturated: Obscured | None = None  # it applies even where clouds are kept
+    unseen: Obscured | None = None  # the fill alone
+
+    @property
+    def date(self) -> datetime.date:
+        return self.acquisition.time.date()
+
+
+def utc_time(text: str) -> datetime.datetime:
+    """From ISO 8601, to the second. Before Python 3.11, `fromisoformat` takes neither a Z nor every fraction."""
+    return datetime.datetime.fromisoformat(text[: len("YYYY-MM-DDThh:mm:ss")])
 
 
 class Files:

@@ -2,9 +2,7 @@
 
 from __future__ import annotations
 
-import calendar
 import posixpath
-import re
 from collections.abc import Sequence
 from xml.etree.ElementTree import ParseError  # nosec B405 - it parses nothing
 
@@ -12,9 +10,9 @@ from ...common.errors import InputError, listing
 from ..runtime import feedback
 from .landsat import read_landsat
 from .product import Product, find_metadata
+from .season import Season
 from .sentinel2 import read_sentinel2
 
-_LEAP_YEAR = 2000  # any that has 29 February
 # What reading damaged metadata may raise.
 _METADATA_ERRORS = (
     ValueError,
@@ -48,24 +46,10 @@ def read_products(paths: Sequence[str], mask_snow: bool) -> list[Product]:
     return list(products.values())
 
 
-def _month_and_day(text: str, parameter: str) -> tuple[int, int]:
-    if match := re.fullmatch(r"(\d\d?)-(\d\d?)", text):
-        month, day = map(int, match.groups())
-        if 1 <= month <= 12 and 1 <= day <= calendar.monthrange(_LEAP_YEAR, month)[1]:
-            return month, day
-    raise InputError(f"{parameter} is month-day, such as 06-15 for 15 June; “{text}” is not.")
-
-
 def in_season(products: list[Product], start: str, end: str) -> list[Product]:
-    """A season may span the new year."""
-    first = _month_and_day(start or "01-01", "SEASON_START")
-    last = _month_and_day(end or "12-31", "SEASON_END")
-    spans_new_year = last < first
-    kept = []
+    season, kept = Season.of(start, end), []
     for product in products:
-        day = (product.date.month, product.date.day)
-        is_in_season = (day >= first or day <= last) if spans_new_year else first <= day <= last
-        if is_in_season:
+        if season.holds(product.date):
             kept.append(product)
         else:
             feedback.info(f"“{product.name}” of {product.date} is outside the season, and is left out.")

@@ -47,6 +47,11 @@ def landsat_collection_2(bits: np.ndarray, mask_snow: bool = True) -> np.ndarray
     return _any_set(bits, *obscuring, snow) if mask_snow else _any_set(bits, *obscuring)
 
 
+def landsat_fill(bits: np.ndarray) -> np.ndarray:
+    """In every collection."""
+    return _any_set(bits, 0)
+
+
 def landsat_saturation(bits: np.ndarray) -> np.ndarray:
     """QA_RADSAT has a bit for each of bands 1 to 7, and two for pixels that the sensor did not see."""
     dropped, behind_terrain = 9, 11
@@ -55,6 +60,10 @@ def landsat_saturation(bits: np.ndarray) -> np.ndarray:
 
 def scene_classes(codes: np.ndarray, mask_snow: bool = True) -> np.ndarray:
     return np.isin(codes, [*_OBSCURING_CLASSES, _SNOW_CLASS] if mask_snow else _OBSCURING_CLASSES)
+
+
+def no_scene_class(codes: np.ndarray) -> np.ndarray:
+    return codes == 0
 
 
 def _qa60(bits: np.ndarray) -> np.ndarray:

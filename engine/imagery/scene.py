@@ -29,31 +29,41 @@ _DARK_ONE_IN, _DARK_REFLECTANCE = 10_000, 0.01  # DOS1: the darkest 0.01% of eac
 _MIN_CELLS, _MIN_LIGHT_DEVIATION = 10, 1e-4  # for a regression on the light
 
 
-def flags(path: str, rule: Callable[[np.ndarray], np.ndarray]) -> Obscured:
-    """A mask from a quality raster, and a rule on its integer bands."""
-    raster = Raster(RasterInput(path, nodata_ignored=[1, 2, 3]))
+class Flags:
+    """A product's quality raster."""
 
-    def read(window: Window) -> np.ndarray:
-        values = raster.read(window, raster.bands)
-        is_obscured = rule(np.nan_to_num(values).astype(np.int32)) | np.isnan(values)
-        return is_obscured.any(axis=0, keepdims=True).astype(np.float32)
+    def __init__(self, path: str) -> None:
+        self._raster = Raster(RasterInput(path, nodata_ignored=[1, 2, 3]), guesses_fill=False)
 
-    return lambda grid, window: warp(read, raster.grid, np.array([True]), grid, window)[0] != 0
+    def where(self, rule: Callable[[np.ndarray], np.ndarray]) -> Obscured:
+        """A mask from a rule on its integer bands. It also holds all that lies beyond the raster."""
+        raster = self._raster
+
+        def read(window: Window) -> np.ndarray:
+            values = raster.read(window, raster.bands)
+            is_obscured = rule(np.nan_to_num(values).astype(np.int32)) | np.isnan(values)
+            return is_obscured.any(axis=0, keepdims=True).astype(np.float32)
+
+        return lambda grid, window: warp(read, raster.grid, np.array([True]), grid, window)[0] != 0
 
 
 class Scene:
     def __init__(self, product: Product, roles: Sequence[str], is_masked: bool) -> None:
-        self._product, self._roles = product, roles
+        self.product, self._roles = product, roles
         self._bands = []
         for role in roles:
             own = product.bands[role]
-            raster = Raster(RasterInput(own.path))
+            raster = Raster(RasterInput(own.path), guesses_fill=False)
             fill_and_saturated = np.array([[0, 0], [own.saturated, own.saturated]], np.float32)
             blanks = np.vstack([raster.bands[0].blanks, fill_and_saturated])
             band = replace(raster.bands[0], scale=own.scale, offset=own.offset, blanks=blanks)
             self._bands.append((raster, band))
-        self.grid = min((raster.grid for raster, _ in self._bands), key=lambda grid: grid.cell_size)
+        self._on_grid: dict[Grid, list[int]] = {}  # bands of one resolution are resampled together
+        for index, (raster, _) in enumerate(self._bands):
+            self._on_grid.setdefault(raster.grid, []).append(index)
+        self.grid = min(self._on_grid, key=lambda grid: grid.cell_size)
         self.name, self.crs, self.bounds = product.name, self.grid.crs, self.grid.bounds
+        self.acquisition = product.acquisition
         self._masks = list(filter(None, [product.saturated, product.obscured if is_masked else None]))
         if is_masked and not product.obscured:
             feedback.warn(f"“{product.name}” has no quality band, so its clouds and shadows are not masked.")
@@ -70,12 +80,10 @@ class Scene:
             obscured |= mask(self.grid, window)
         if obscured.all():
             return np.full((len(self._bands), *window.shape), np.nan, np.float32)
-        values = np.concatenate(
-            [
-                warp(partial(raster.read, bands=[band]), raster.grid, np.array([False]), self.grid, window)
-                for raster, band in self._bands
-            ]
-        )
+        values = np.empty((len(self._bands), *window.shape), np.float32)
+        for grid, indices in self._on_grid.items():
+            read = partial(self._read_bands, indices)
+            values[indices] = warp(read, grid, np.zeros(len(indices), bool), self.grid, window)
         values -= self._haze
         if self._dem:
             light, level = self._light(self._dem, window), math.cos(math.radians(self._sun()[0]))
@@ -85,8 +93,12 @@ class Scene:
         np.copyto(values, np.nan, where=obscured | np.isnan(values).any(axis=0))
         return values
 
+    def _read_bands(self, indices: list[int], window: Window) -> np.ndarray:
+        bands = (self._bands[index] for index in indices)
+        return np.concatenate([raster.read(window, [band]) for raster, band in bands])
+
     def subtract_dark_objects(self) -> None:
-        if self._product.level != "toa":
+        if self.product.level != "toa":
             raise InputError(f"“{self.name}” is surface reflectance already. Switch DARK_OBJECT off.")
         keep = self.grid.window.size // _DARK_ONE_IN + 1
 
@@ -132,11 +144,11 @@ class Scene:
         return ", ".join(f"{self._roles[index]} {value:.3f}" for index, value in values.items())
 
     def _sun(self) -> tuple[float, float]:
-        if not self._product.sun:
+        if not self.product.sun:
             raise InputError(
                 f"“{self.name}” lacks MTD_TL.xml, which has the sun's position. Use the whole product."
             )
-        return self._product.sun
+        return self.product.sun
 
     def _light(self, dem: Dem, window: Window) -> np.ndarray:
         """The cosine of the angle between the sun and the slope's normal."""

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import datetime
 import posixpath
 import re
 from typing import Any
@@ -14,9 +13,9 @@ from ..geo import shapes
 from ..raster.polygons import Polygons
 from ..tables.table import Table
 from . import quality
-from .product import Files, Obscured, Product, ProductBand, read_xml
+from .product import Acquisition, Files, Obscured, Product, ProductBand, read_xml, utc_time
 from .roles import NUMBERED, UNFIT_ROLES
-from .scene import flags
+from .scene import Flags
 
 _CLOUD_MASKS = 2  # MSK_CLASSI has a band each for opaque cloud and cirrus, and then one for snow
 
@@ -61,24 +60,31 @@ def read_sentinel2(path: str, files: Files, mask_snow: bool) -> Product:
             float(_text(angles, "Mean_Sun_Angle/ZENITH_ANGLE")),
             float(_text(angles, "Mean_Sun_Angle/AZIMUTH_ANGLE")),
         )
+    classes = Flags(file) if (file := finest("SCL")) else None
+    acquisition = Acquisition(
+        root.findtext(".//SPACECRAFT_NAME", ""),
+        utc_time(_text(root, "PRODUCT_START_TIME")),
+        (root.findtext(".//PROCESSING_BASELINE", ""), root.findtext(".//GENERATION_TIME", "")),
+    )
     return Product(
         name=_text(root, "PRODUCT_URI", "PRODUCT_URI_2A").replace(".SAFE", ""),
         sensor="sentinel2",
         level="surface" if is_surface else "toa",
-        date=datetime.date.fromisoformat(_text(root, "PRODUCT_START_TIME")[: len("YYYY-MM-DD")]),
+        acquisition=acquisition,
         bands=bands,
         sun=sun,
-        obscured=_obscured(files, finest("SCL"), mask_snow),
+        obscured=_obscured(files, classes, mask_snow),
+        unseen=classes.where(quality.no_scene_class) if classes else None,
     )
 
 
-def _obscured(files: Files, scene_classes: str | None, mask_snow: bool) -> Obscured | None:
+def _obscured(files: Files, classes: Flags | None, mask_snow: bool) -> Obscured | None:
     """From the best mask that the product has."""
-    if scene_classes:
-        return flags(scene_classes, lambda codes: quality.scene_classes(codes, mask_snow))
+    if classes:
+        return classes.where(lambda codes: quality.scene_classes(codes, mask_snow))
     if masks := files.named("MSK_CLASSI_B00.jp2"):
         count = _CLOUD_MASKS + 1 if mask_snow else _CLOUD_MASKS
-        return flags(masks, lambda bands: bands[:count] > 0)
+        return Flags(masks).where(lambda bands: bands[:count] > 0)
     if outlines := files.named("MSK_CLOUDS_B00.gml"):
         return _cloud_outlines(outlines)
     return None

@@ -11,11 +11,12 @@ from typing import Any, get_args, get_origin, get_type_hints
 
 from ...common.inputs import MapArea, RasterInput, TableInput
 from .. import geo
+from ..raster.geotiff import CREDIT_TAG, ORIGIN_TAG
+from ..raster.opening import open_dataset
 from ..raster.reader import Raster
 from .conditions import date_span
 
 IMAGE, SERIES, DEM, RASTER, POLYGONS, CLOUD = "image", "series", "dem", "raster", "polygons", "cloud"
-ORIGIN_TAG = "PREPARED"  # in the metadata of an image from Prepare imagery
 POINT, CIRCLE, POLYGON = "point", "circle", "polygon"
 
 
@@ -29,6 +30,7 @@ class SourceRecord:
     settings: str = ""  # those that no recipe holds, in words
     date: str = ""  # as in the conditions, which have only one that the file records
     is_before: bool = False  # one of the earlier sources
+    credit: str = ""  # as its licence asks
 
     def __post_init__(self) -> None:
         """It may come from a damaged file."""
@@ -37,7 +39,8 @@ class SourceRecord:
 
     @classmethod
     def of_raster(cls, role: str, raster: Raster, date: str = "") -> SourceRecord:
-        return cls(role, raster.name, [file_name(raster.path)], raster.metadata.get(ORIGIN_TAG, ""), date)
+        origin, credit = (raster.metadata.get(tag, "") for tag in (ORIGIN_TAG, CREDIT_TAG))
+        return cls(role, raster.name, [file_name(raster.path)], origin, date, credit=credit)
 
 
 @dataclass(frozen=True)
@@ -99,6 +102,8 @@ def limits_in_words(settings: MapArea) -> list[str]:
         classes if settings.mask_classes else "the forest mask": settings.mask_raster,
     }
     limits = [f"{words} “{layer_name(layer)}”" for words, layer in layers.items() if layer]
+    if settings.mask_raster and (credit := open_dataset(settings.mask_raster).GetMetadataItem(CREDIT_TAG)):
+        limits[-1] += f" ({credit})"
     if extent := settings.extent:
         west, south, east, north = (f"{value:.8g}" for value in extent.bounds)
         crs = f" ({geo.crs_name(extent.crs)})" if extent.crs else ""

@@ -17,6 +17,8 @@ from .statistics import Statistics
 
 COMPRESSION = ["COMPRESS=DEFLATE", "ZLEVEL=1", "PREDICTOR=3"]
 PRIVATE_DOMAIN = "FORESTSTOCK"  # QGIS's layer properties do not list a band's other domains
+ORIGIN_TAG = "PREPARED"  # in a raster's metadata: how we made it, in words, for the methods of reports
+CREDIT_TAG = "CREDIT"  # the words that the data's licence asks for
 
 
 @dataclass(frozen=True)

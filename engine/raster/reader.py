@@ -39,7 +39,8 @@ _MIN_SAMPLED = 100  # pixels that differ from the commonest value
 class Raster:
     """Threads share one handle, and so one block cache: a compressed strip is decoded only once."""
 
-    def __init__(self, source: RasterInput) -> None:
+    def __init__(self, source: RasterInput, guesses_fill: bool = True) -> None:
+        """Without `guesses_fill`, a code such as 9999 is a value: the caller knows what the product fills with."""
         self.path = source.path
         self.name = source.name or Path(source.path).stem
         self.dataset = open_dataset(source)
@@ -54,7 +55,7 @@ class Raster:
             describe(band, source, self.sample) for band in bands if band.GetBand() not in self.alpha
         ]
         self._sources = {band.GetBand(): source_boxes(band) for band in bands}
-        self._fills = {band.number: Fill(band, self.sample, self.name) for band in self.bands}
+        self._fills = {band.number: Fill(band, self.sample, self.name) for band in self.bands if guesses_fill}
         if not self.bands:
             raise InputError(f"“{self.name}” has no bands of its own. Load one of its sub-layers in QGIS.")
         crs = source.crs or wkt_of(self.dataset.GetSpatialRef())
@@ -177,7 +178,8 @@ class Raster:
             for is_blank in (is_hidden, is_gap, is_screened[band.screen] if band.screen else None):
                 if is_blank is not None:
                     _blank_where(plane.reshape(-1), is_blank.reshape(-1))
-            self._fills[band.number].blank(plane.reshape(-1))
+            if fill := self._fills.get(band.number):
+                fill.blank(plane.reshape(-1))
             _scale(plane.reshape(-1), band.scale, band.offset)
         return values
 

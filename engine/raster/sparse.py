@@ -59,6 +59,16 @@ def tiles_by_place(
     return dict(sorted(tiles.items()))
 
 
+def blank_outside(values: np.ndarray, window: Window, occupied: Iterable[Window]) -> np.ndarray:
+    """In place, for a window's bands: a tile may reach beyond the occupied cells."""
+    is_outside = np.ones((1, *window.shape), bool)
+    for part in occupied:
+        if (shared := part.overlap(window)).size:
+            is_outside[shared.within(window)] = False
+    np.copyto(values, np.nan, where=is_outside)
+    return values
+
+
 def in_all(whole: Window, *sets: Sequence[Window]) -> list[Window]:
     """Windows that hold the cells which every set occupies. The whole, unless any set is sparse."""
     sparse = [tiles_by_place(whole, one, _TILE, _TILE) for one in sets if is_sparse(whole, one)]

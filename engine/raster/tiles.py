@@ -15,6 +15,7 @@ from .geotiff import Band, GeoTiff
 from .grid import Grid, Window
 from .implied import GeoTiffWithImplied, Implied
 from .layout import Layout, check_disk_space, check_grid_size
+from .pair import GeoTiffPair
 from .statistics import Statistics
 from .work import Compute, Supply, Tile, Work
 
@@ -34,11 +35,12 @@ def write_raster(
     cluster: Cluster | None = None,
     fingerprint: Callable[[], str] | None = None,
     implied: Implied | None = None,
+    last_band_path: str | None = None,
 ) -> list[Statistics]:
     """Computes the bands tile by tile, here or on a `cluster`, and writes them as a GeoTIFF.
 
     `layers` is how many values per cell the work reads. With a `fingerprint` of its inputs, a stopped run resumes.
-    The last band is left out if it is everywhere what is `implied`.
+    The last band is left out if it is everywhere what is `implied`, or goes to a file of its own at `last_band_path`.
     """
     check_grid_size(grid)
     if not isinstance(work, Work):
@@ -58,6 +60,8 @@ def write_raster(
     if layout.is_sparse:
         feedback.info(f"“{Path(path).name}” is mostly empty ground, so it is written as a sparse GeoTIFF.")
     file = GeoTiffWithImplied(path, implied) if implied else GeoTiff(path)
+    if last_band_path:
+        file = GeoTiffPair(path, last_band_path)
     with contextlib.closing(file), feedback.step(start, 1):
         file.create(grid, bands, metadata or {}, layout)
         with contextlib.closing(supply(layout.tiles)) as tiles:

@@ -14,6 +14,8 @@ from pathlib import Path
 from ...common.errors import InputError
 from ...common.inputs import FileSet
 
+_CHUNK_BYTES = 1 << 20
+
 
 def list_path(files: FileSet) -> Path:
     return Path(files.folder).resolve() / f".{files.name}.foreststock.json"
@@ -55,4 +57,8 @@ def check_free(path: Path, earlier: list[Path]) -> None:
 
 
 def _checksum(file: Path) -> str:
-    return hashlib.sha256(file.read_bytes()).hexdigest()
+    checksum = hashlib.sha256()
+    with file.open("rb") as stream:  # it may be a large raster
+        while chunk := stream.read(_CHUNK_BYTES):
+            checksum.update(chunk)
+    return checksum.hexdigest()

@@ -28,12 +28,12 @@ def hidden_folder(parent: Path) -> Iterator[Path]:
     with contextlib.ExitStack() as stack:
         stack.callback(shutil.rmtree, folder, ignore_errors=True)
         with contextlib.suppress(sqlite3.Error):  # where nothing can be locked, nothing is removed either
-            stack.enter_context(_locked(folder))
+            stack.enter_context(locked(folder))
         yield folder
 
 
 @contextlib.contextmanager
-def _locked(folder: Path) -> Iterator[None]:
+def locked(folder: Path) -> Iterator[None]:
     """SQLite's is the standard library's one lock that works on every system, and it ends with its process."""
     with contextlib.closing(sqlite3.connect(folder / _LOCK, timeout=0, check_same_thread=False)) as database:
         database.execute("PRAGMA journal_mode = OFF")
@@ -45,6 +45,6 @@ def _remove_abandoned(parent: Path) -> None:
     for folder in parent.glob(f"{_PREFIX}*"):
         with contextlib.suppress(sqlite3.Error, OSError):
             if any(file.name != _LOCK for file in folder.iterdir()):  # else its owner may be about to lock it
-                with _locked(folder):
+                with locked(folder):
                     pass
                 shutil.rmtree(folder)

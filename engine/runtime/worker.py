@@ -8,6 +8,7 @@ import importlib
 import os
 import queue
 import shutil
+import sys
 import threading
 import traceback
 from pathlib import Path
@@ -20,6 +21,7 @@ from . import feedback
 from .survey import examine
 
 _ORPHAN_GRACE_SECONDS = 1.0
+_OPEN_FILES = 10_240  # macOS's OPEN_MAX
 
 
 class _Channel(feedback.Listener):
@@ -51,6 +53,7 @@ class _Channel(feedback.Listener):
 
 def serve() -> None:
     faulthandler.enable()
+    _allow_open_files()
     channel = _Channel()
     waiting: queue.SimpleQueue[dict[str, Any]] = queue.SimpleQueue()
     threading.Thread(target=_listen, args=(channel, waiting), daemon=True).start()
@@ -66,6 +69,17 @@ def serve() -> None:
             channel.send("cancelled", None)
         except Exception as error:
             channel.send("error", _explain(error))
+
+
+def _allow_open_files() -> None:
+    """A composite holds a dozen files open for each scene. macOS allows 256 at first, and Linux 1,024."""
+    if sys.platform != "win32":
+        import resource
+
+        allowed, most = resource.getrlimit(resource.RLIMIT_NOFILE)
+        wanted = _OPEN_FILES if most == resource.RLIM_INFINITY else min(_OPEN_FILES, most)
+        if 0 <= allowed < wanted:
+            resource.setrlimit(resource.RLIMIT_NOFILE, (wanted, most))
 
 
 def _listen(channel: _Channel, waiting: queue.SimpleQueue[dict[str, Any]]) -> None:

@@ -57,6 +57,8 @@ def add_predictors(methods: Methods, recipes: Recipes) -> None:
     if others := [item for predictors in by_source.values() for item in predictors]:
         methods.add(f"The table itself gave {_names(others)}, whose sources were not recorded.")
     _add_earlier(methods, [item for item in recipes.predictors if item.when], recipes.provenance)
+    if credits := dict.fromkeys(record.credit for record in recipes.provenance.sources if record.credit):
+        methods.add(f"The data's licences ask for this credit: {'. '.join(credits)}.")
 
 
 def _add_earlier(methods: Methods, predictors: list[Predictor], provenance: Provenance) -> None:

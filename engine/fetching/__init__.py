@@ -1,0 +1,1 @@
+"""Imagery, heights and land cover from public STAC catalogues."""

@@ -1,0 +1,143 @@
+"""A GeoTIFF on a web server, read by GDAL. A read gives the file's true values, or stops the run."""
+
+from __future__ import annotations
+
+import contextlib
+from collections.abc import Callable
+from typing import Any, TypeVar
+
+import numpy as np
+
+from ...common.errors import InputError
+from ..geo import gdal, wkt_of
+from ..raster.grid import Grid, Window
+from .items import Asset
+from .tokens import Tokens
+from .web import BUSY, TIMEOUT_SECONDS, Setback, Web, answer_of, host_of
+
+Result = TypeVar("Result")
+
+_OPTIONS = {
+    "GDAL_DISABLE_READDIR_ON_OPEN": "EMPTY_DIR",  # no sidecar is looked for, or read
+    "GDAL_INGESTED_BYTES_AT_OPEN": "32768",
+    "GDAL_HTTP_MERGE_CONSECUTIVE_RANGES": "YES",
+    # A file takes several requests, so under a strict rate limit each needs patience of its own.
+    "GDAL_HTTP_MAX_RETRY": "2",
+    "GDAL_HTTP_RETRY_DELAY": "0.3",
+    "GDAL_HTTP_CONNECTTIMEOUT": str(TIMEOUT_SECONDS),
+    "GDAL_HTTP_LOW_SPEED_TIME": str(TIMEOUT_SECONDS),
+    "GDAL_HTTP_LOW_SPEED_LIMIT": "1",
+    "GDAL_NUM_THREADS": "1",  # other threads would lack these options
+    # Both would print the token.
+    "CPL_DEBUG": "OFF",
+    "CPL_CURL_VERBOSE": "NO",
+}
+_TIFF_STARTS = (b"II*\0", b"MM\0*", b"II+\0", b"MM\0+")
+_REFUSED = (401, 403)
+_HIDDEN = (404, 409)  # Azure's answers where there is no token at all
+_PARTIAL = 206
+_MAX_BLOCK, _MAX_SIDE = 1 << 24, 200_000  # pixels; far above any real tile's
+
+
+class RemoteFile:
+    """For one thread at a time, which must be a thread of our own: GDAL's options stay with it."""
+
+    def __init__(self, asset: Asset, web: Web, tokens: Tokens, on_busy: Callable[[], None]) -> None:
+        self.asset, self._web, self._tokens, self._on_busy = asset, web, tokens, on_busy
+        self._dataset: Any = None
+        self._url = ""
+        self._using(self._describe)
+        if self.block[0] * self.block[1] > _MAX_BLOCK or max(self.grid.window.shape) > _MAX_SIDE:
+            raise self._unusable("it is not a cloud-optimised GeoTIFF of a usual size")
+
+    def _describe(self, dataset: Any) -> None:
+        if dataset.RasterCount != 1:
+            raise self._unusable("it has more bands than one")
+        crs, affine = wkt_of(dataset.GetSpatialRef()), dataset.GetGeoTransform(can_return_null=True)
+        if not (crs and affine):
+            raise RuntimeError  # its header may have come only in part
+        band = dataset.GetRasterBand(1)
+        self.grid = Grid(crs, affine, dataset.RasterXSize, dataset.RasterYSize)
+        self.block: tuple[int, int] = tuple(band.GetBlockSize())  # width and height
+        self.data_type, self.nodata = band.DataType, band.GetNoDataValue()
+
+    def size_of(self, window: Window) -> int:
+        """The bytes that the window's blocks take on the server."""
+        width, height = self.block
+        cols = range(window.col // width, (window.col + window.width - 1) // width + 1)
+        rows = range(window.row // height, (window.row + window.height - 1) // height + 1)
+
+        def total(dataset: Any) -> int:
+            band = dataset.GetRasterBand(1)
+            return sum(
+                int(band.GetMetadataItem(f"BLOCK_SIZE_{col}_{row}", "TIFF") or 0)
+                for col in cols
+                for row in rows
+            )
+
+        return self._using(total)
+
+    def read(self, window: Window) -> np.ndarray:
+        def values(dataset: Any) -> np.ndarray:
+            gdal.ErrorReset()
+            read = dataset.ReadAsArray(*window)
+            if read is None or gdal.GetLastErrorType() >= gdal.CE_Failure:  # some versions raise nothing
+                raise RuntimeError
+            dataset.FlushCache()  # no block is read twice
+            return read
+
+        return self._using(values)
+
+    def close(self) -> None:
+        """GDAL would remember a failure, or half an answer."""
+        self._dataset = None
+        gdal.VSICurlPartialClearCache(f"/vsicurl/{self._url}")
+
+    def _using(self, use: Callable[[Any], Result]) -> Result:
+        def attempt() -> Result:
+            url = self._tokens.signed(self.asset.href, self.asset.collection)
+            proxy = self._web.proxy_for(url)
+            for name, value in {**_OPTIONS, "GDAL_HTTP_PROXY": proxy, "GDAL_HTTPS_PROXY": proxy}.items():
+                gdal.SetThreadLocalConfigOption(name, value)
+            gdal.PushErrorHandler(
+                "CPLQuietErrorHandler"
+            )  # GDAL's messages have the token, so none is passed on
+            try:
+                if self._dataset is None or url != self._url:
+                    self._url = url
+                    self._dataset = gdal.OpenEx(
+                        f"/vsicurl/{url}", gdal.OF_RASTER | gdal.OF_VERBOSE_ERROR, ["GTiff"]
+                    )
+                return use(self._dataset)
+            except RuntimeError:
+                self.close()
+            finally:
+                gdal.PopErrorHandler()
+            raise self._cause(url)
+
+        return self._web.patiently(f"Reading {self.asset.name}", attempt, self.asset.remedy)
+
+    def _cause(self, url: str) -> Exception:
+        """GDAL blames the format for most failures, so the server is asked."""
+        try:
+            with self._web.once("GET", url, headers={"Range": "bytes=0-3"}, stream=True) as response:
+                status, start = response.status_code, b""
+                with contextlib.suppress(OSError):  # requests' errors are such
+                    start = next(response.iter_content(len(_TIFF_STARTS[0])), b"")
+        except Setback as setback:
+            if setback.status in BUSY:
+                self._on_busy()
+            return setback
+        wants_token = status in _REFUSED or (status in _HIDDEN and url == self.asset.href)
+        if wants_token and self._tokens.renew(self.asset.href, self.asset.collection, url):
+            return Setback(answer_of(response), status)
+        if not response.ok:
+            return self._unusable(answer_of(response))
+        if len(start) == len(_TIFF_STARTS[0]) and start not in _TIFF_STARTS:
+            return self._unusable("it is not a GeoTIFF, and nothing else is read")
+        if status != _PARTIAL:
+            return self._unusable(f"{host_of(url)} does not serve parts of files")
+        return Setback(f"the transfer from {host_of(url)} broke off, or the file is damaged")
+
+    def _unusable(self, cause: str) -> InputError:
+        return InputError(f"Could not read {self.asset.name}: {cause}. {self.asset.remedy}".strip())
