@@ -107,7 +107,7 @@ def rustac(holdings, files, port):
 
 def odc(*arguments):
     words = [PEERS / "bin/python", Path(__file__).with_name("odc_composite.py"), json.dumps(arguments)]
-    done = subprocess.run(words, env={"PATH": "/usr/bin:/bin"}, check=True, stdout=subprocess.PIPE)
+    done = subprocess.run(words, env={"PATH": "/usr/bin:/bin"}, check=True, capture_output=True)
     return float(done.stdout.split()[-1])
 
 
@@ -159,10 +159,11 @@ def main(folder):
             small = ours(catalogue, 600)
             header(
                 "Area",
-                "odc-stac, threads (s)",
-                "odc-stac, Dask (s)",
+                "odc-stac, 8 threads (s)",
+                "32",
+                "128",
                 "Forest Stock (s)",
-                "Ratio",
+                "Ratio to its best",
                 "Target",
                 "Its requests",
                 "Ours",
@@ -172,9 +173,9 @@ def main(folder):
             for side in (3000, 6000, 15_000):
                 bounds = [west + 180, north - 180 - side, west + 180 + side, north - 180]
                 peer = []
-                for way in ("threads", "dask"):
+                for threads in (8, 32, 128):
                     traffic(log)
-                    peer.append(odc(catalogue, bounds, crs, bands, way, saved))
+                    peer.append(odc(catalogue, bounds, crs, bands, threads, saved))
                 its, own, our = traffic(log), seconds(partial(ours, catalogue, side)), traffic(log)
                 made = np.array(list(read_bands(folder / "ours.tif").values()))
                 difference = np.abs(np.nan_to_num(made) - np.nan_to_num(np.load(saved))).max()
@@ -198,5 +199,6 @@ def main(folder):
                 np.array_equal(again, small[[3, 7]], equal_nan=True),
             )
             print(
-                f"\nAt 10 requests a second, two bands took {time.perf_counter() - start:.0f} s, through {refused} answers of 429. The same image: {is_same}."
+                f"\nAt 10 requests a second, two bands took {time.perf_counter() - start:.0f} s, "
+                f"through {refused} answers of 429. The same image: {is_same}."
             )

@@ -10,8 +10,7 @@ import odc.stac
 import pystac_client
 from odc.geo.geobox import GeoBox
 
-catalogue, bounds, crs, bands, way, output = json.loads(sys.argv[1])
-THREADS = 48  # as many requests at once as ours
+catalogue, bounds, crs, bands, threads, output = json.loads(sys.argv[1])
 start = time.perf_counter()
 odc.stac.configure_rio(cloud_defaults=True)
 grid = GeoBox.from_bbox(bounds, crs, resolution=10)
@@ -26,11 +25,11 @@ scenes = odc.stac.load(
     groupby="solar_day",
     resampling={"SCL": "nearest", "*": "bilinear"},
     stac_cfg={"*": types},
-    **({"chunks": {"x": 2048, "y": 2048}} if way == "dask" else {"pool": THREADS}),
+    chunks={"x": 2048, "y": 2048},  # the fastest way that we found
 )
 is_clear = ~scenes.SCL.isin([0, 1, 3, 8, 9, 10, 11])
 counts = scenes[bands].astype("float32")
-with dask.config.set(scheduler="threads", num_workers=THREADS):
+with dask.config.set(scheduler="threads", num_workers=threads):
     median = (counts.where(is_clear & (counts > 0)).median("time") / 10_000 - 0.1).compute()
 np.save(output, median.to_array().values)
 print(time.perf_counter() - start)

@@ -48,7 +48,7 @@ def download_folder(home: Path, key: str) -> Iterator[Path]:
             is_done = True
         finally:
             lock.close()  # Windows cannot remove an open file
-            if is_done or not any(folder.glob("*.tif")):
+            if is_done or not any(folder.glob("*/*.tif")):
                 shutil.rmtree(folder, ignore_errors=True)
 
 
@@ -67,7 +67,8 @@ class LocalCopy:
 
     def __init__(self, folder: Path, remote: RemoteFile) -> None:
         self._remote = remote
-        self.path = folder / f"{_digest(f'{remote.asset.href} {remote.grid} {remote.data_type}')}.tif"
+        # In a folder of its own, since GDAL lists a file's neighbours.
+        self.path = folder / _digest(f"{remote.asset.href} {remote.grid} {remote.data_type}") / "copy.tif"
         self._list = self.path.with_suffix(".txt")
 
     def missing(self, sizes: dict[Window, int]) -> dict[Window, int]:
@@ -98,6 +99,7 @@ class LocalCopy:
     def _create(self) -> None:
         remote, grid = self._remote, self._remote.grid
         with self._writing():
+            self.path.parent.mkdir(exist_ok=True)
             self.path.unlink(missing_ok=True)
             dataset: Any = gdal.GetDriverByName("GTiff").Create(
                 str(self.path), grid.width, grid.height, 1, remote.data_type, _OPTIONS
@@ -117,4 +119,4 @@ class LocalCopy:
 
 
 def _line(window: Window, size: int, values: np.ndarray) -> str:
-    return " ".join(map(str, [*window, size, zlib.crc32(values.tobytes())]))
+    return " ".join(map(str, [*window, size, zlib.crc32(values.data)]))

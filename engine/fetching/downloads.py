@@ -14,6 +14,7 @@ from ..runtime import feedback
 from ..runtime.job import close_with_job
 from .copies import LocalCopy
 from .items import Asset
+from .lanes import MAX_LANES, Lanes
 from .remote import RemoteFile
 from .tokens import Tokens
 from .web import Web
@@ -24,7 +25,6 @@ Result = TypeVar("Result")
 GB = 1e9
 SMALLER = "Choose less ground, fewer dates or BANDS, or Landsat; or raise MAX_DOWNLOAD."
 # Our own choices.
-_LANES, _MIN_LANES = 48, 2
 _MAX_STRETCH = 1 << 20  # pixels of neighbouring blocks that one request fetches
 _POLL_SECONDS = 0.1
 
@@ -40,14 +40,18 @@ def check_size(size: float, limit: float, what: str) -> None:
 
 
 def stretches(blocks: Iterable[Window]) -> list[Window]:
-    """Blocks in the file's order, with neighbours joined."""
+    """Neighbouring blocks are joined into rows, and those into rectangles."""
+    return _joined(_joined(sorted(blocks, key=lambda block: (block.row, block.col))))
+
+
+def _joined(windows: list[Window]) -> list[Window]:
     joined: list[Window] = []
-    for block in blocks:
-        both = joined[-1].joined(block) if joined else block
-        if joined and both.size == joined[-1].size + block.size and both.size <= _MAX_STRETCH:
+    for window in windows:
+        both = joined[-1].joined(window) if joined else window
+        if joined and both.size == joined[-1].size + window.size and both.size <= _MAX_STRETCH:
             joined[-1] = both
         else:
-            joined.append(block)
+            joined.append(window)
     return joined
 
 
@@ -57,8 +61,7 @@ class Downloads:
         self.size = 0  # bytes, of all that this run has fetched or set out to
         self._files: dict[str, RemoteFile] = {}
         self._copies: dict[RemoteFile, LocalCopy] = {}
-        self._pool = ThreadPoolExecutor(_LANES)
-        self._lanes, self._busy_answers, self._closed_lanes = threading.Semaphore(_LANES), 0, 0
+        self._pool, self._lanes = ThreadPoolExecutor(MAX_LANES), Lanes()
         self._lock = threading.Lock()
         close_with_job(self._close)
 
@@ -70,15 +73,7 @@ class Downloads:
     ) -> list[Result]:
         """The results in order. The first failure ends all."""
 
-        def in_a_lane(task: Task) -> Result:
-            self._lanes.acquire()
-            try:
-                self._web.check_wanted()
-                return work(task)
-            finally:
-                self._leave_lane()
-
-        futures = [self._pool.submit(feedback.for_threads(in_a_lane), task) for task in tasks]
+        futures = [self._pool.submit(feedback.for_threads(work), task) for task in tasks]
         while True:
             done, waiting = wait(futures, _POLL_SECONDS, FIRST_EXCEPTION)
             for future in done:
@@ -90,8 +85,9 @@ class Downloads:
     def open(self, assets: Iterable[Asset]) -> None:
         """Reads their headers."""
         new = list({asset.href: asset for asset in assets if asset.href not in self._files}.values())
-        opened = self.each(lambda asset: RemoteFile(asset, self._web, self._tokens, self._slow_down), new)
-        self._files.update({file.asset.href: file for file in opened})
+        for file in self.each(lambda asset: RemoteFile(asset, self._web, self._tokens, self._lanes), new):
+            file.find_grid()
+            self._files[file.asset.href] = file
 
     def file(self, asset: Asset) -> RemoteFile:
         return self._files[asset.href]
@@ -108,8 +104,7 @@ class Downloads:
         self._copies.update({file: LocalCopy(self._folder, file) for file in parts})
 
         def measure(file: RemoteFile) -> dict[Window, int]:
-            in_order = sorted(parts[file], key=lambda window: (window.row, window.col))
-            return {window: file.size_of(window) for window in stretches(in_order)}
+            return {window: file.size_of(window) for window in stretches(parts[file])}
 
         sizes = dict(zip(parts, self.each(measure, list(parts))))
         needed = sum(sum(own.values()) for own in sizes.values())
@@ -127,19 +122,8 @@ class Downloads:
                     copied[0] += size
             file.close()
 
-        self.each(copy, list(missing), lambda: copied[0] / max(total, 1))
-
-    def _slow_down(self) -> None:
-        """Each time that a server says it is busy, one request fewer is made at once."""
-        with self._lock:
-            self._busy_answers += 1
-
-    def _leave_lane(self) -> None:
-        with self._lock:
-            if self._closed_lanes < min(self._busy_answers, _LANES - _MIN_LANES):
-                self._closed_lanes += 1
-            else:
-                self._lanes.release()
+        largest_first = sorted(missing, key=lambda file: -sum(missing[file].values()))
+        self.each(copy, largest_first, lambda: copied[0] / max(total, 1))
 
     def _close(self) -> None:
         self._web.stop()

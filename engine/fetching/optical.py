@@ -163,7 +163,7 @@ class Optical:
             years="–".join(map(str, dict.fromkeys([years[0], years[-1]])))
         )
         steps = ["clouds masked", f"fetched from {host_of(self._catalogue.address)}"]
-        composite = Composite([self._scene_of(one) for one in chosen], self._roles, grid)
+        composite = Composite(list(in_threads(self._scene_of, chosen, report=False)), self._roles, grid)
         return composite.write(path, looks, self.wanted.cells(grid), steps, {CREDIT_TAG: credit})
 
     def table(self, in_image: list[Candidate]) -> Table:

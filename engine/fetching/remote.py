@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import contextlib
+import threading
 from collections.abc import Callable
 from typing import Any, TypeVar
 
@@ -12,6 +13,7 @@ from ...common.errors import InputError
 from ..geo import gdal, wkt_of
 from ..raster.grid import Grid, Window
 from .items import Asset
+from .lanes import Lanes
 from .tokens import Tokens
 from .web import BUSY, TIMEOUT_SECONDS, Setback, Web, answer_of, host_of
 
@@ -39,27 +41,42 @@ _PARTIAL = 206
 _MAX_BLOCK, _MAX_SIDE = 1 << 24, 200_000  # pixels; far above any real tile's
 
 
+_thread = threading.local()
+
+
+def _configure_thread(proxy: str) -> None:
+    if getattr(_thread, "proxy", None) != proxy:
+        _thread.proxy = proxy
+        for name, value in {**_OPTIONS, "GDAL_HTTP_PROXY": proxy, "GDAL_HTTPS_PROXY": proxy}.items():
+            gdal.SetThreadLocalConfigOption(name, value)
+
+
 class RemoteFile:
     """For one thread at a time, which must be a thread of our own: GDAL's options stay with it."""
 
-    def __init__(self, asset: Asset, web: Web, tokens: Tokens, on_busy: Callable[[], None]) -> None:
-        self.asset, self._web, self._tokens, self._on_busy = asset, web, tokens, on_busy
+    def __init__(self, asset: Asset, web: Web, tokens: Tokens, lanes: Lanes) -> None:
+        self.asset, self._web, self._tokens, self._lanes = asset, web, tokens, lanes
         self._dataset: Any = None
-        self._url = ""
+        self._url, self._proxy = "", web.proxy_for(asset.href)
         self._using(self._describe)
-        if self.block[0] * self.block[1] > _MAX_BLOCK or max(self.grid.window.shape) > _MAX_SIDE:
-            raise self._unusable("it is not a cloud-optimised GeoTIFF of a usual size")
 
     def _describe(self, dataset: Any) -> None:
         if dataset.RasterCount != 1:
             raise self._unusable("it has more bands than one")
-        crs, affine = wkt_of(dataset.GetSpatialRef()), dataset.GetGeoTransform(can_return_null=True)
-        if not (crs and affine):
+        self._affine = dataset.GetGeoTransform(can_return_null=True)
+        if not self._affine:
             raise RuntimeError  # its header may have come only in part
         band = dataset.GetRasterBand(1)
-        self.grid = Grid(crs, affine, dataset.RasterXSize, dataset.RasterYSize)
         self.block: tuple[int, int] = tuple(band.GetBlockSize())  # width and height
         self.data_type, self.nodata = band.DataType, band.GetNoDataValue()
+        if self.block[0] * self.block[1] > _MAX_BLOCK or max(band.XSize, band.YSize) > _MAX_SIDE:
+            raise self._unusable("it is not a cloud-optimised GeoTIFF of a usual size")
+
+    def find_grid(self) -> None:
+        """From the header that is read already, in the job's thread: any other would open PROJ's database anew."""
+        if not (crs := wkt_of(self._dataset.GetSpatialRef())):
+            raise self._unusable("it has no CRS")
+        self.grid = Grid(crs, self._affine, self._dataset.RasterXSize, self._dataset.RasterYSize)
 
     def size_of(self, window: Window) -> int:
         """The bytes that the window's blocks take on the server."""
@@ -89,16 +106,14 @@ class RemoteFile:
         return self._using(values)
 
     def close(self) -> None:
-        """GDAL would remember a failure, or half an answer."""
         self._dataset = None
-        gdal.VSICurlPartialClearCache(f"/vsicurl/{self._url}")
 
     def _using(self, use: Callable[[Any], Result]) -> Result:
+        @self._lanes.one()
         def attempt() -> Result:
+            self._web.check_wanted()
             url = self._tokens.signed(self.asset.href, self.asset.collection)
-            proxy = self._web.proxy_for(url)
-            for name, value in {**_OPTIONS, "GDAL_HTTP_PROXY": proxy, "GDAL_HTTPS_PROXY": proxy}.items():
-                gdal.SetThreadLocalConfigOption(name, value)
+            _configure_thread(self._proxy)
             gdal.PushErrorHandler(
                 "CPLQuietErrorHandler"
             )  # GDAL's messages have the token, so none is passed on
@@ -111,6 +126,9 @@ class RemoteFile:
                 return use(self._dataset)
             except RuntimeError:
                 self.close()
+                gdal.VSICurlPartialClearCache(
+                    f"/vsicurl/{url}"
+                )  # it would remember a failure, or half an answer
             finally:
                 gdal.PopErrorHandler()
             raise self._cause(url)
@@ -126,7 +144,7 @@ class RemoteFile:
                     start = next(response.iter_content(len(_TIFF_STARTS[0])), b"")
         except Setback as setback:
             if setback.status in BUSY:
-                self._on_busy()
+                self._lanes.close_one()
             return setback
         wants_token = status in _REFUSED or (status in _HIDDEN and url == self.asset.href)
         if wants_token and self._tokens.renew(self.asset.href, self.asset.collection, url):

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import math
+import threading
 from collections.abc import Sequence
 from typing import NamedTuple
 
@@ -37,6 +39,7 @@ class Written(NamedTuple):
 class Composite:
     def __init__(self, scenes: Sequence[Scene], roles: list[str], grid: Grid) -> None:
         self._roles, self._grid = roles, grid
+        self._thread = threading.local()
         self._passes = by_pass(scenes, grid.crs)
         self._products = [scene.product for own in self._passes for scene in own]
         boxes = [geo.transform_bounds(scene.bounds, scene.crs, grid.crs) for scene in scenes]
@@ -79,13 +82,22 @@ class Composite:
             return values
         rows = max(_MAX_VALUES // (len(passes) * len(self._roles) * window.width), 1)
         for strip in window.tiles(window.width, rows):
-            seen = np.stack([self._of_pass(own, strip) for own in passes])
+            seen = self._scratch((len(passes), len(self._roles), *strip.shape))
+            for look, own in zip(seen, passes):
+                look[:] = self._of_pass(own, strip)
             part = values[strip.within(window)]
             part[:-1] = (
                 seen[0] if len(seen) == 1 else _median(seen.reshape(len(seen), -1)).reshape(seen[0].shape)
             )
             part[-1] = (~np.isnan(seen[:, 0])).sum(axis=0)
         return values
+
+    def _scratch(self, shape: tuple[int, ...]) -> np.ndarray:
+        """Each thread keeps its own: fresh memory of this size costs as much time as the median."""
+        size = math.prod(shape)
+        if len(getattr(self._thread, "values", ())) < size:
+            self._thread.values = np.empty(size, np.float32)
+        return self._thread.values[:size].reshape(shape)
 
     def _reaches(self, scene: Scene, window: Window) -> bool:
         return any(part.overlap(window).size for part in self._reach[scene])

@@ -13,7 +13,7 @@ import numpy as np
 
 from ...common.errors import InputError
 from .. import geo
-from ..runtime.kernels import kernel
+from ..runtime.kernels import inlined_kernel, kernel
 from .grid import Grid, Window
 from .lattice import interpolated
 
@@ -31,6 +31,15 @@ def warp(
     if offset := target.offset_in(source):
         return read(window.moved(*offset))
     values = np.full((len(is_classes), *window.shape), np.nan, np.float32)
+    if _is_enlargement(source, target):
+        corner = np.array(window.origin) + 0.5
+        across, down = (np.arange(count)[:, None] * step for count, step in zip(window[2:], np.eye(2)))
+        xs, ys = (source.to_cells(target.to_world(corner + steps)) for steps in (across, down))
+        needed = Window.around(geo.bounds_of(np.vstack([xs, ys])), margin=1.5).overlap(source.window)
+        if needed.size:
+            pixels = np.ascontiguousarray(read(needed))
+            _enlarge(pixels, xs[:, 0] - needed.col, ys[:, 1] - needed.row, is_classes, values)
+        return values
     all_corners = interpolated(
         lambda cells: source.to_cells(geo.transform(target.to_world(cells), target.crs, source.crs)),
         window._replace(width=window.width + 1, height=window.height + 1),
@@ -53,6 +62,59 @@ def warp(
             _resample(np.ascontiguousarray(read(needed)), corners - needed.origin, is_classes, resampled)
             values[part.within(window)] = resampled
     return values
+
+
+def _is_enlargement(source: Grid, target: Grid) -> bool:
+    """Whether rows and columns can be interpolated apart, which is several times as fast."""
+    if not geo.same_crs(source.crs, target.crs) or any(
+        grid.axes[0, 1] or grid.axes[1, 0] for grid in (source, target)
+    ):
+        return False
+    return bool((np.abs(target.axes.diagonal()) <= np.abs(source.axes.diagonal())).all())
+
+
+@kernel
+def _enlarge(
+    pixels: np.ndarray, xs: np.ndarray, ys: np.ndarray, is_classes: np.ndarray, out: np.ndarray
+) -> None:
+    """`xs` and `ys` are where the columns' and rows' centres lie on the source, and `out` starts blank."""
+    bands, height, width = pixels.shape
+    lefts, easts, between = np.empty(len(xs), np.uint64), np.empty(len(xs)), np.empty(width + 1)
+    between[width] = np.nan
+    for col in range(len(xs)):
+        is_interior = 0.5 <= xs[col] < width - 0.5
+        lefts[col] = int(xs[col] - 0.5) if is_interior else 0
+        easts[col] = xs[col] - 0.5 - lefts[col] if is_interior else np.nan
+    for band in range(bands):
+        for row in range(len(ys)):
+            y, values = ys[row], out[band, row]
+            if 0.5 <= y < height - 0.5 and is_classes[band]:
+                own = pixels[band, int(y + _NUDGE)]
+                for col in range(len(xs)):
+                    if not math.isnan(easts[col]):
+                        values[col] = own[np.uint64(xs[col] + _NUDGE)]
+            elif 0.5 <= y < height - 0.5:
+                top = int(y - 0.5)
+                upper, lower, south = pixels[band, top], pixels[band, top + 1], y - 0.5 - top
+                for col in range(width):
+                    between[col] = upper[col] * (1 - south) + lower[col] * south
+                for col in range(len(xs)):
+                    west = between[lefts[col]]
+                    values[col] = west + easts[col] * (between[lefts[col] + np.uint64(1)] - west)
+            for col in range(len(xs)):
+                if math.isnan(values[col]):
+                    values[col] = _from_own_pixel(pixels, band, xs[col], y, is_classes[band])
+
+
+@inlined_kernel
+def _from_own_pixel(pixels: np.ndarray, band: int, x: float, y: float, is_classes: bool) -> float:
+    """For a class, or a place beside nodata or the edge."""
+    value = np.nan
+    if 0 <= x + _NUDGE < pixels.shape[2] and 0 <= y + _NUDGE < pixels.shape[1]:
+        value = pixels[band, int(y + _NUDGE), int(x + _NUDGE)]
+        if not math.isnan(value) and not is_classes:
+            value, _ = _summarise(pixels, band, x, y, 0.5, 0.5, is_classes)
+    return value
 
 
 @kernel
@@ -81,7 +143,6 @@ def _resample(pixels: np.ndarray, corners: np.ndarray, is_classes: np.ndarray, o
             half_x = max(math.sqrt(across_x**2 + down_x**2), 1.0) / 2
             half_y = max(math.sqrt(across_y**2 + down_y**2), 1.0) / 2
             is_finer = half_x > _FINER_HALF_SIDE or half_y > _FINER_HALF_SIDE
-            is_inside = 0 <= x + _NUDGE < width and 0 <= y + _NUDGE < height
             is_interior = not is_finer and 0.5 <= x < width - 0.5 and 0.5 <= y < height - 0.5
             left, top = (int(x - 0.5), int(y - 0.5)) if is_interior else (0, 0)
             east, south = x - 0.5 - left, y - 0.5 - top
@@ -94,10 +155,8 @@ def _resample(pixels: np.ndarray, corners: np.ndarray, is_classes: np.ndarray, o
                 if math.isnan(value) and is_finer and not (math.isnan(x) or math.isnan(y)):
                     value, share = _summarise(pixels, band, x, y, half_x, half_y, is_classes[band])
                     value = value if share > _MIN_OBSERVED - _NUDGE else np.nan
-                elif math.isnan(value) and is_inside:  # a class, or beside nodata or the edge
-                    value = pixels[band, int(y + _NUDGE), int(x + _NUDGE)]
-                    if not math.isnan(value) and not is_classes[band]:
-                        value, _ = _summarise(pixels, band, x, y, 0.5, 0.5, is_classes[band])
+                elif math.isnan(value):
+                    value = _from_own_pixel(pixels, band, x, y, is_classes[band])
                 out[band, row, col] = value
 
 

@@ -47,7 +47,7 @@ def is_block(request):
 def test_busy_servers_dropped_connections_and_worn_tokens_change_nothing(fetch, scenes, heard, capfd, seed):
     holdings, median = scenes
     draw = random.Random(seed)
-    with StacServer(holdings, token_uses=25) as server:
+    with StacServer(holdings, token_uses=15) as server:
         server.trouble = lambda request: (
             draw.choice([429, 500, 503, DROP, DROP]) if draw.random() < 0.12 else None
         )
@@ -63,8 +63,10 @@ def test_a_failed_read_is_no_cloud_and_the_next_run_goes_on(fetch, scenes, heard
     name = holdings.items[-1]["id"]
 
     def whole_copies():
-        """Of red bands, which come in two stretches."""
-        return [file for file in tmp_path.glob("downloads/*/*.txt") if file.read_text().count("\n") == 2]
+        """Of red bands."""
+        return [
+            file for file in tmp_path.glob("downloads/*/*/*.txt") if f"{SIDE} {SIDE} " in file.read_text()
+        ]
 
     def fails_last(request):
         if is_block(request) and name in request.path:
