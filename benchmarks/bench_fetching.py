@@ -23,14 +23,14 @@ from foreststock.engine.synthetic.forest import Forest
 
 PEERS = Path(sys.prefix).parent / "odc"
 SIDE, SCENES = 1536, 20  # pixels of a tile
-# /slow/ also holds each connection to 1 MB/s. /busy/ answers 429 to all but 10 requests a second.
+# /slow/ also holds each connection to 1 MB/s. /busy/ answers 429 to all but 2 requests a second.
 NGINX = """daemon off; master_process off; pid nginx.pid; error_log error.log;
 load_module /usr/lib/nginx/modules/ngx_http_echo_module.so;
 events {}
 http {
   log_format sizes '$status $body_bytes_sent'; access_log access.log sizes;
   client_body_temp_path t; proxy_temp_path t; fastcgi_temp_path t; uwsgi_temp_path t; scgi_temp_path t;
-  limit_req_zone $server_port zone=all:1m rate=10r/s;
+  limit_req_zone $server_port zone=all:1m rate=2r/s;
   server {
     listen 127.0.0.1:PORT;
     location = /wait { echo_sleep 0.2; echo ok; }
@@ -193,12 +193,12 @@ def main(folder):
                 )
         with serving(partial(rustac, holdings, f"{files}/busy")) as catalogue:
             traffic(log)
-            start, again = time.perf_counter(), ours(catalogue, 600, BANDS="red,nir")
+            start, again = time.perf_counter(), ours(catalogue, 600, BANDS="red")
             refused, is_same = (
                 log.read_text().count("429 "),
-                np.array_equal(again, small[[3, 7]], equal_nan=True),
+                np.array_equal(again, small[[3]], equal_nan=True),
             )
             print(
-                f"\nAt 10 requests a second, two bands took {time.perf_counter() - start:.0f} s, "
+                f"\nAt 2 requests a second, one band took {time.perf_counter() - start:.0f} s, "
                 f"through {refused} answers of 429. The same image: {is_same}."
             )

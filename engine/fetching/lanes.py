@@ -8,7 +8,7 @@ import time
 from collections.abc import Iterator
 
 # Our own choices.
-MAX_LANES, _MIN_LANES = 128, 2
+MAX_LANES, _MIN_LANES = 128, 1
 _SLOW_SECONDS = 15.0
 
 
@@ -37,6 +37,10 @@ class Lanes:
                 self._in_use -= 1
                 self._changed.notify()
 
+    @property
+    def is_narrowed(self) -> bool:
+        return self._open < MAX_LANES
+
     def close_one(self) -> None:
         with self._changed:
-            self._open = max(self._open - 1, _MIN_LANES)
+            self._open = max(min(self._open, self._in_use) - 1, _MIN_LANES)

@@ -81,7 +81,7 @@ class Optical:
         self._candidates, self._roles = candidates_of(items, satellites, choice)
         size = len(items) * self._ground.in_own_zone.area * satellites.bytes_per_m2(self._roles)
         feedback.info(
-            f"Found {len(self._candidates):,} {satellites.name} scenes. Unclouded and uncompressed, their part of this "
+            f"{satellites.name} scenes found: {len(self._candidates):,}. Unclouded and uncompressed, their part of this "
             f"ground would be {size_text(size)}. Their cloud masks will tell how much is needed."
         )
 
@@ -99,7 +99,7 @@ class Optical:
             )
         self._candidates, self.wanted = inside, self._ground.wanted_in(self._nearest_zone(inside))
         blocks = [(one.mask, needed_blocks(downloads.file(one.mask), self.wanted)) for one in inside]
-        downloads.fetch(blocks, f"the cloud masks of {len(inside):,} scenes")
+        downloads.fetch(blocks, "the cloud masks")
         for candidate in inside:
             candidate.read_mask(downloads, self._choice.mask_snow)
         self._passes = by_pass(inside, self.wanted.crs)

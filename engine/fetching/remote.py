@@ -23,9 +23,6 @@ _OPTIONS = {
     "GDAL_DISABLE_READDIR_ON_OPEN": "EMPTY_DIR",  # no sidecar is looked for, or read
     "GDAL_INGESTED_BYTES_AT_OPEN": "32768",
     "GDAL_HTTP_MERGE_CONSECUTIVE_RANGES": "YES",
-    # A file takes several requests, so under a strict rate limit each needs patience of its own.
-    "GDAL_HTTP_MAX_RETRY": "2",
-    "GDAL_HTTP_RETRY_DELAY": "0.3",
     "GDAL_HTTP_CONNECTTIMEOUT": str(TIMEOUT_SECONDS),
     "GDAL_HTTP_LOW_SPEED_TIME": str(TIMEOUT_SECONDS),
     "GDAL_HTTP_LOW_SPEED_LIMIT": "1",
@@ -34,6 +31,10 @@ _OPTIONS = {
     "CPL_DEBUG": "OFF",
     "CPL_CURL_VERBOSE": "NO",
 }
+# At first a failure is ours to handle at once. But a file takes several requests, so once a server has proved strict,
+# they go one by one, and GDAL repeats each.
+_HASTY = {"GDAL_HTTP_MAX_RETRY": "0", "GDAL_HTTP_MULTIRANGE": "YES"}
+_PATIENT = {"GDAL_HTTP_MAX_RETRY": "3", "GDAL_HTTP_RETRY_DELAY": "0.5", "GDAL_HTTP_MULTIRANGE": "SERIAL"}
 _TIFF_STARTS = (b"II*\0", b"MM\0*", b"II+\0", b"MM\0+")
 _REFUSED = (401, 403)
 _HIDDEN = (404, 409)  # Azure's answers where there is no token at all
@@ -44,10 +45,11 @@ _MAX_BLOCK, _MAX_SIDE = 1 << 24, 200_000  # pixels; far above any real tile's
 _thread = threading.local()
 
 
-def _configure_thread(proxy: str) -> None:
-    if getattr(_thread, "proxy", None) != proxy:
-        _thread.proxy = proxy
-        for name, value in {**_OPTIONS, "GDAL_HTTP_PROXY": proxy, "GDAL_HTTPS_PROXY": proxy}.items():
+def _configure_thread(proxy: str, is_patient: bool) -> None:
+    if getattr(_thread, "settings", None) != (proxy, is_patient):
+        _thread.settings = proxy, is_patient
+        options = {**_OPTIONS, **(_PATIENT if is_patient else _HASTY)}
+        for name, value in {**options, "GDAL_HTTP_PROXY": proxy, "GDAL_HTTPS_PROXY": proxy}.items():
             gdal.SetThreadLocalConfigOption(name, value)
 
 
@@ -113,7 +115,7 @@ class RemoteFile:
         def attempt() -> Result:
             self._web.check_wanted()
             url = self._tokens.signed(self.asset.href, self.asset.collection)
-            _configure_thread(self._proxy)
+            _configure_thread(self._proxy, self._lanes.is_narrowed)
             gdal.PushErrorHandler(
                 "CPLQuietErrorHandler"
             )  # GDAL's messages have the token, so none is passed on

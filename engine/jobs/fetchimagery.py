@@ -150,8 +150,8 @@ def _judge(written: Written, scenes: int) -> None:
     if not written.clear_share:
         raise InputError("No pixel of this ground was seen clearly. Widen START and END, or the season.")
     feedback.info(
-        f"{scenes:,} scenes show {written.clear_share:.1%} of the ground, "
-        f"with {written.mean_looks:.1f} clear looks on average."
+        f"Scenes in the image: {scenes:,}. Ground that was seen: {written.clear_share:.1%}. "
+        f"Clear looks on average: {written.mean_looks:.1f}."
     )
     if written.clear_share < _MIN_CLEAR_SHARE:
         feedback.warn(

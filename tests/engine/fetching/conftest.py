@@ -22,7 +22,7 @@ class Heard(feedback.Listener):
 @pytest.fixture(autouse=True)
 def short_waits(monkeypatch, recorded_catalogues):
     monkeypatch.setattr(web, "_FIRST_WAIT", 0.002)
-    monkeypatch.setitem(remote._OPTIONS, "GDAL_HTTP_RETRY_DELAY", "0.002")
+    monkeypatch.setitem(remote._PATIENT, "GDAL_HTTP_RETRY_DELAY", "0.002")
     monkeypatch.setenv("no_proxy", "127.0.0.1")
 
 

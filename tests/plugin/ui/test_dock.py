@@ -19,7 +19,7 @@ def test_every_page_with_the_sample(tmp_path):
 def test_every_algorithm_has_an_icon_and_help():
     provider = QgsApplication.processingRegistry().providerById("foreststock")
     provider.refreshAlgorithms()
-    assert len(provider.algorithms()) == 39
+    assert len(provider.algorithms()) == 40
     for algorithm in provider.algorithms():
         assert algorithm.shortHelpString() and not algorithm.icon().isNull()
         assert all(one.help() for one in algorithm.parameterDefinitions())
