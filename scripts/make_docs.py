@@ -56,7 +56,9 @@ def algorithm_lines(kind: type[Algorithm], first_seen: dict[str, str]) -> list[s
     if rows:
         lines += ["| Parameter | Meaning | Default |", "|---|---|---|", *rows, ""]
     lines += [f"As in [{home}](#{home}): {', '.join(names)}.\n" for home, names in elsewhere.items()]
-    results = [f"`{key}` ({label})" for key, label in {**kind.figures, **kind.texts}.items()]
+    results = [
+        f"`{key}` ({label})" for key, label in {**kind.figures, **kind.texts, **kind.layer_lists}.items()
+    ]
     if results:
         lines.append(f"Also returns {', '.join(results)}.\n")
     return lines

@@ -20,7 +20,7 @@ from ..raster.grid import Window
 from ..raster.reader import Raster
 from ..raster.sparse import occupied_tiles
 from ..runtime import feedback
-from .clear import Clear, Masks, needed_blocks
+from .clear import Clear, Masks
 from .downloads import Downloads
 from .ground import Wanted
 from .items import Asset, Item
@@ -47,7 +47,6 @@ class Candidate:
         self.item, self.name, self._satellites = item, item.name, satellites
         self.acquisition, self.date = acquisition_of(item), item.time.date()
         self.offset = satellites.offset(item)
-        self.is_offset_judged = self.offset is None
         self.verdict = ""  # why it is not used
         asset = partial(item.asset, remedy=f"To do without that scene, add {item.name} to LEAVE_OUT.")
         self.mask = asset(item.key(*satellites.mask) or "", satellites.mask_fill)
@@ -72,7 +71,11 @@ class Candidate:
         finest = min(abs(file.grid.transform[1]) for file in files)
         for file in files:
             halo = 1 if abs(file.grid.transform[1]) > finest else 0
-            yield file.asset, needed_blocks(file, wanted, self.clear, halo)
+            grid, blocks = file.grid, file.blocks(wanted.pixels(file.grid))
+            yield (
+                file.asset,
+                [one for one in blocks if self.clear.touches(grid.bounds_of(one.grown(halo)), grid.crs)],
+            )
 
     def scene(self, downloads: Downloads, wanted: Wanted) -> Scene:
         """Once its parts are fetched."""

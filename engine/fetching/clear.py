@@ -11,8 +11,6 @@ from .. import geo
 from ..imagery.product import Obscured
 from ..raster.grid import Grid, Window
 from ..raster.sparse import occupied_tiles
-from .ground import Wanted
-from .remote import RemoteFile
 
 # Our own choices.
 _PIECE = 8  # mask pixels along the side of a square that is remembered as one
@@ -70,17 +68,6 @@ def _left_open_by(better: Masks, grid: Grid, tile: Window) -> np.ndarray:
 
     around = tile.grown(_REACH)
     return maximum_filter(better.unseen(grid, around), 2 * _REACH + 1)[tile.within(around)[1:]]
-
-
-def needed_blocks(
-    file: RemoteFile, wanted: Wanted, clear: Clear | None = None, halo: int = 0
-) -> list[Window]:
-    """The wanted part of each block; with `clear`, only of those within `halo` pixels of clear ground."""
-    grid = file.grid
-    blocks = occupied_tiles(grid.window, wanted.pixels(grid), *file.block)
-    if clear is None:
-        return blocks
-    return [block for block in blocks if clear.touches(grid.bounds_of(block.grown(halo)), grid.crs)]
 
 
 def worth_fetching(passes: Sequence[np.ndarray], enough: int) -> list[int]:

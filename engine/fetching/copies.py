@@ -106,8 +106,8 @@ class LocalCopy:
             )
             dataset.SetGeoTransform(grid.transform)
             dataset.SetProjection(grid.crs)
-            if (nodata := remote.asset.fill if remote.nodata is None else remote.nodata) is not None:
-                dataset.GetRasterBand(1).SetNoDataValue(nodata)
+            nodata = remote.asset.fill if remote.nodata is None else remote.nodata
+            dataset.GetRasterBand(1).SetNoDataValue(nodata)
             dataset.FlushCache()
 
     @contextlib.contextmanager

@@ -71,9 +71,9 @@ class Wanted:
         """Of an output that covers the ground."""
         return windows_over(grid, self.boxes_in(grid.crs)) if self.is_scattered else [grid.window]
 
-    def pixels(self, grid: Grid) -> list[Window]:
+    def pixels(self, grid: Grid, rim: int = _RIM) -> list[Window]:
         """Those of a source that an output's cells may take values from."""
-        return [window for window in windows_over(grid, self.boxes_in(grid.crs), _RIM) if window.size]
+        return [window for window in windows_over(grid, self.boxes_in(grid.crs), rim) if window.size]
 
     def sample(self) -> np.ndarray:
         """Places that are spread evenly over it."""

@@ -23,7 +23,7 @@ class Asset:
     href: str  # a web address
     collection: str
     name: str  # for messages
-    fill: float | None  # what stands where nothing is downloaded, unless the file declares its own
+    fill: float  # what stands where nothing is downloaded, unless the file declares its own
     remedy: str = ""  # if it cannot be read
 
 
@@ -63,7 +63,7 @@ class Item:
         """Of the first of these assets that it has."""
         return next((key for key in spellings if key in self.assets), None)
 
-    def asset(self, key: str, fill: float | None, remedy: str = "") -> Asset:
+    def asset(self, key: str, fill: float, remedy: str = "") -> Asset:
         described, name = self.assets.get(key, {}), f"“{key}” of {self.name}"
         href = str(described.get("href", ""))
         if described.get("storage:requester_pays") or self.properties.get("storage:requester_pays"):

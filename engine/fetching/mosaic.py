@@ -17,13 +17,14 @@ from ..raster.tiles import write_raster
 from ..raster.warp import warp
 from ..raster.work import Work
 from ..runtime import feedback
-from .clear import needed_blocks
 from .downloads import Downloads
 from .ground import Wanted
 from .items import Asset, Item
 from .themes import Theme
 
-_MIN_TOLD_GAP = 0.005  # of the ground; our own choice
+# Our own choices.
+_MIN_TOLD_GAP = 0.005  # of the ground
+_RIM = 32  # pixels beyond it: in the far north they are narrow, and the image's last cells reach over many
 
 
 class Mosaic:
@@ -51,7 +52,8 @@ class Mosaic:
         return [asset for tile in self._tiles for asset in tile]
 
     def parts(self, wanted: Wanted) -> list[tuple[Asset, list[Window]]]:
-        return [(asset, needed_blocks(self._downloads.file(asset), wanted)) for asset in self.assets]
+        files = map(self._downloads.file, self.assets)
+        return [(file.asset, file.blocks(wanted.pixels(file.grid, _RIM))) for file in files]
 
     def write(self, path: str, wanted: Wanted, image: Grid) -> LayerStyle:
         theme = self.theme

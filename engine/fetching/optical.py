@@ -21,7 +21,7 @@ from ..runtime.threads import in_threads
 from ..tables.table import Table
 from .candidates import Candidate, candidates_of
 from .catalogue import Catalogue
-from .clear import Clear, needed_blocks, worth_fetching
+from .clear import Clear, worth_fetching
 from .downloads import Downloads, size_text
 from .ground import Ground, Wanted
 from .items import Asset, Item
@@ -98,7 +98,11 @@ class Optical:
                 f"None of the {len(self._candidates)} scenes covers this ground. Check the plots' CRS. {_WIDER}"
             )
         self._candidates, self.wanted = inside, self._ground.wanted_in(self._nearest_zone(inside))
-        blocks = [(one.mask, needed_blocks(downloads.file(one.mask), self.wanted)) for one in inside]
+        blocks = [
+            (one.mask, file.blocks(self.wanted.pixels(file.grid)))
+            for one in inside
+            for file in [downloads.file(one.mask)]
+        ]
         downloads.fetch(blocks, "the cloud masks")
         for candidate in inside:
             candidate.read_mask(downloads, self._choice.mask_snow)

@@ -12,6 +12,7 @@ import numpy as np
 from ...common.errors import InputError
 from ..geo import gdal, wkt_of
 from ..raster.grid import Grid, Window
+from ..raster.sparse import occupied_tiles
 from .items import Asset
 from .lanes import Lanes
 from .tokens import Tokens
@@ -79,6 +80,10 @@ class RemoteFile:
         if not (crs := wkt_of(self._dataset.GetSpatialRef())):
             raise self._unusable("it has no CRS")
         self.grid = Grid(crs, self._affine, self._dataset.RasterXSize, self._dataset.RasterYSize)
+
+    def blocks(self, windows: list[Window]) -> list[Window]:
+        """The part of each block that these windows need."""
+        return occupied_tiles(self.grid.window, windows, *self.block)
 
     def size_of(self, window: Window) -> int:
         """The bytes that the window's blocks take on the server."""

@@ -10,6 +10,7 @@ import numpy as np
 from ...common.style import LayerStyle
 from ..raster.geotiff import Band
 
+_NO_HEIGHT = -32767  # its files declare no nodata, and 0 would pass for sea level
 _TREE_COVER, _MANGROVES = 10, 95  # WorldCover's classes
 # Of the PALSAR mosaic (JAXA): gamma nought in dB = 20 log10(count) − 83. Its mask's other codes are layover and shadow.
 _CALIBRATION_DB, _RADAR_NODATA = -83.0, 1
@@ -21,7 +22,7 @@ class Theme:
     output: str  # its name among the job's
     name: str
     collection: str
-    assets: dict[str, float | None]  # each one's fill
+    assets: dict[str, float]  # each one's fill
     convert: Callable[[np.ndarray], np.ndarray]  # from the assets' values to the bands
     bands: list[Band]
     credit: str
@@ -45,7 +46,7 @@ DEM = Theme(
     output="dem",
     name="Copernicus DEM GLO-30",
     collection="cop-dem-glo-30",
-    assets={"data": None},
+    assets={"data": _NO_HEIGHT},
     convert=lambda heights: heights,
     bands=[Band("elevation", "m")],
     credit="Produced using Copernicus WorldDEM-30 © DLR e.V. 2010-2014 and © Airbus Defence and Space GmbH 2014-2018 "

@@ -87,7 +87,7 @@ def read_landsat(path: str, files: Files, mask_snow: bool) -> Product:
     rule = _RULES[int(items.get("COLLECTION_NUMBER", 0))]
     flags = Flags(clouds) if clouds else None
     acquisition = Acquisition(
-        items["SPACECRAFT_ID"],
+        items.get("SPACECRAFT_ID", sensor),
         utc_time(f"{date}T{items.get('SCENE_CENTER_TIME', '00:00')}"),
         (items.get("DATE_PRODUCT_GENERATED") or items.get("FILE_DATE", ""),),
     )

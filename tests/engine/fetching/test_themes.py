@@ -97,7 +97,7 @@ def test_earth_search_lacks_worldcover_which_a_folder_of_tiles_can_give(fetch, t
 
 def test_earth_searchs_buckets_are_free_or_refused():
     dem = Item.of(recorded(EARTH_SEARCH, "item-cop-dem-glo-30"), "cop-dem-glo-30")
-    assert dem.asset("data", None).href.startswith(
+    assert dem.asset("data", 0).href.startswith(
         "https://copernicus-dem-30m.s3.amazonaws.com/Copernicus_DSM_COG"
     )
     landsat = Item.of(recorded(EARTH_SEARCH, "search-page-1")["features"][1], "landsat-c2-l2")

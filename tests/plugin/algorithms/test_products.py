@@ -146,6 +146,18 @@ def test_a_composite_is_the_median_of_clear_pixels_in_the_season(landsat9, tmp_p
         prepared(tmp_path / "2022-07-01", SCENES=[tmp_path / "2022-02-01"], SEASON_START="08-01")
 
 
+def test_the_scenes_of_one_pass_are_one_look(landsat9, tmp_path):
+    fill, cloud = 1, 8
+    for number, quality in ((10_000, [0, fill, cloud]), (11_000, [0, 0, 0])):
+        scene = landsat(tmp_path / str(number), landsat9, np.full((1, 3), number), np.array(quality))
+        (scene / landsat9.name).rename(scene / f"row{99_999 - number}_MTL.txt")
+    landsat(tmp_path / "later", landsat9, np.full((1, 3), 20_000), date="2022-02-14")
+    made = run("prepareimagery", INPUT=tmp_path, LOOKS="TEMPORARY_OUTPUT")
+    assert read_bands(made["LOOKS"])["clear_looks"].tolist() == [[2, 2, 1]]
+    expected = np.array([[15_000, 15_500, 20_000]]) * 2.75e-5 - 0.2
+    np.testing.assert_allclose(read_bands(made["OUTPUT"])["red"], expected, rtol=1e-6)
+
+
 def test_the_c_correction_removes_gdals_hillshade(landsat9, tmp_path):
     rows, cols = np.indices((60, 60))
     dem = make_raster(tmp_path / "dem.tif", 70 * np.sin(rows / 5) + 70 * np.cos(cols / 6), pixel=30)
