@@ -28,9 +28,8 @@ _PAGE_SIZE = 100
 MAX_ITEMS = 3000  # of one search
 _UNKNOWN_COLLECTION = (400, 404)  # what some servers answer to a search of one, where others find nothing
 
-warnings.filterwarnings(
-    "ignore", category=PystacClientWarning
-)  # that it was not shown the catalogue's front page
+# It would warn that it was not shown the catalogue's front page.
+warnings.filterwarnings("ignore", category=PystacClientWarning)
 
 
 class _Refusal(InputError):

@@ -3,8 +3,9 @@
 from __future__ import annotations
 
 import contextlib
+import itertools
 import threading
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from typing import Any, TypeVar
 
 import numpy as np
@@ -32,10 +33,11 @@ _OPTIONS = {
     "CPL_DEBUG": "OFF",
     "CPL_CURL_VERBOSE": "NO",
 }
-# At first a failure is ours to handle at once. But a file takes several requests, so once a server has proved strict,
+# At first a failure is ours to handle at once. But a file takes several requests, so after a failure
 # they go one by one, and GDAL repeats each.
 _HASTY = {"GDAL_HTTP_MAX_RETRY": "0", "GDAL_HTTP_MULTIRANGE": "YES"}
 _PATIENT = {"GDAL_HTTP_MAX_RETRY": "3", "GDAL_HTTP_RETRY_DELAY": "0.5", "GDAL_HTTP_MULTIRANGE": "SERIAL"}
+_OPENING = gdal.OF_RASTER | gdal.OF_VERBOSE_ERROR
 _TIFF_STARTS = (b"II*\0", b"MM\0*", b"II+\0", b"MM\0+")
 _REFUSED = (401, 403)
 _HIDDEN = (404, 409)  # Azure's answers where there is no token at all
@@ -54,12 +56,32 @@ def _configure_thread(proxy: str, is_patient: bool) -> None:
             gdal.SetThreadLocalConfigOption(name, value)
 
 
+@contextlib.contextmanager
+def _without_faults() -> Iterator[None]:
+    """Raises after a fault that GDAL only mentions, such as a tag that it could not fetch.
+
+    Its messages have the token, so none is passed on.
+    """
+    faults = []
+    gdal.PushErrorHandler(
+        lambda level, _, text: faults.append(level >= gdal.CE_Failure or "IO error" in text)
+    )
+    try:
+        yield
+    finally:
+        gdal.PopErrorHandler()
+    if any(faults):
+        raise RuntimeError
+
+
 class RemoteFile:
     """For one thread at a time, which must be a thread of our own: GDAL's options stay with it."""
 
     def __init__(self, asset: Asset, web: Web, tokens: Tokens, lanes: Lanes) -> None:
         self.asset, self._web, self._tokens, self._lanes = asset, web, tokens, lanes
         self._dataset: Any = None
+        self._has_failed = False
+        self._lacking: set[tuple[int, int]] = set()  # blocks, by row and column
         self._url, self._proxy = "", web.proxy_for(asset.href)
         self._using(self._describe)
 
@@ -87,30 +109,39 @@ class RemoteFile:
 
     def size_of(self, window: Window) -> int:
         """The bytes that the window's blocks take on the server."""
-        width, height = self.block
-        cols = range(window.col // width, (window.col + window.width - 1) // width + 1)
-        rows = range(window.row // height, (window.row + window.height - 1) // height + 1)
-
-        def total(dataset: Any) -> int:
-            band = dataset.GetRasterBand(1)
-            return sum(
-                int(band.GetMetadataItem(f"BLOCK_SIZE_{col}_{row}", "TIFF") or 0)
-                for col in cols
-                for row in rows
-            )
-
-        return self._using(total)
+        return self._using(lambda dataset: sum(self._block_sizes(dataset, window)))
 
     def read(self, window: Window) -> np.ndarray:
         def values(dataset: Any) -> np.ndarray:
-            gdal.ErrorReset()
+            self._block_sizes(dataset, window)
             read = dataset.ReadAsArray(*window)
-            if read is None or gdal.GetLastErrorType() >= gdal.CE_Failure:  # some versions raise nothing
-                raise RuntimeError
             dataset.FlushCache()  # no block is read twice
             return read
 
         return self._using(values)
+
+    def _block_sizes(self, dataset: Any, window: Window) -> list[int]:
+        """From the file's index. Where that came only in part, GDAL would read fill or the wrong bytes without a word.
+
+        A file may truly lack a block, which is believed once its index has said so twice.
+        """
+        (width, height), band, sizes, lacking = self.block, dataset.GetRasterBand(1), [], set()
+        cols = range(window.col // width, (window.col + window.width - 1) // width + 1)
+        rows = range(window.row // height, (window.row + window.height - 1) // height + 1)
+        for row, col in itertools.product(rows, cols):
+            offset, size = (
+                int(band.GetMetadataItem(f"BLOCK_{key}_{col}_{row}", "TIFF") or 0)
+                for key in ("OFFSET", "SIZE")
+            )
+            if bool(offset) != bool(size):
+                raise RuntimeError
+            if not size:
+                lacking.add((row, col))
+            sizes.append(size)
+        if not lacking <= self._lacking:
+            self._lacking |= lacking
+            raise RuntimeError
+        return sizes
 
     def close(self) -> None:
         self._dataset = None
@@ -120,24 +151,17 @@ class RemoteFile:
         def attempt() -> Result:
             self._web.check_wanted()
             url = self._tokens.signed(self.asset.href, self.asset.collection)
-            _configure_thread(self._proxy, self._lanes.is_narrowed)
-            gdal.PushErrorHandler(
-                "CPLQuietErrorHandler"
-            )  # GDAL's messages have the token, so none is passed on
+            _configure_thread(self._proxy, self._has_failed or self._lanes.is_narrowed)
             try:
-                if self._dataset is None or url != self._url:
-                    self._url = url
-                    self._dataset = gdal.OpenEx(
-                        f"/vsicurl/{url}", gdal.OF_RASTER | gdal.OF_VERBOSE_ERROR, ["GTiff"]
-                    )
-                return use(self._dataset)
+                with _without_faults():
+                    if self._dataset is None or url != self._url:
+                        self._url, self._dataset = url, gdal.OpenEx(f"/vsicurl/{url}", _OPENING, ["GTiff"])
+                    return use(self._dataset)
             except RuntimeError:
                 self.close()
-                gdal.VSICurlPartialClearCache(
-                    f"/vsicurl/{url}"
-                )  # it would remember a failure, or half an answer
-            finally:
-                gdal.PopErrorHandler()
+                self._has_failed = True
+                # GDAL would remember a failure, or half an answer.
+                gdal.VSICurlPartialClearCache(f"/vsicurl/{url}")
             raise self._cause(url)
 
         return self._web.patiently(f"Reading {self.asset.name}", attempt, self.asset.remedy)

@@ -1,5 +1,6 @@
 """Servers that falter, and what they may learn."""
 
+import itertools
 import random
 import shutil
 import time
@@ -8,7 +9,7 @@ from types import SimpleNamespace
 import numpy as np
 import pytest
 from osgeo import gdal
-from support.files import CRS, NORTH, WEST, first_band
+from support.files import CRS, NORTH, WEST, first_band, make_raster
 from support.stac_items import CLOUD, PLANETARY, VEGETATION, Holdings, recorded
 from support.stac_server import DROP, StacServer
 
@@ -37,6 +38,21 @@ def scenes(tmp_path_factory, recorded_catalogues):
         holdings.sentinel("l2a-pb0511", f"2024-07-0{day}", {"red": red}, classes)
         looks.append(np.where(np.kron(classes, np.ones((2, 2))) == CLOUD, np.nan, red / 1e4 - 0.1))
     return holdings, np.nanmedian(looks, axis=0)
+
+
+@pytest.fixture(scope="module")
+def long_index(tmp_path_factory, recorded_catalogues):
+    """A clear scene whose mask has the index of its many blocks at the end, and truly lacks the first block."""
+    holdings, classes = (
+        Holdings(tmp_path_factory.mktemp("index"), PLANETARY),
+        np.full((1200, 1200), VEGETATION),
+    )
+    item = holdings.sentinel("l2a-pb0511", "2024-07-01", {"red": 1500}, classes[:60, :60])
+    classes[:16, :16] = 0
+    options = ["TILED=YES", "BLOCKXSIZE=16", "BLOCKYSIZE=16", "SPARSE_OK=YES"]
+    path = make_raster(holdings.path(item, "SCL"), classes.astype(np.uint8), pixel=20, options=options)
+    gdal.Open(path, gdal.GA_Update).SetMetadataItem("LATER", "moves the index" * 3000)
+    return holdings
 
 
 def is_block(request):
@@ -88,6 +104,15 @@ def test_a_failed_read_is_no_cloud_and_the_next_run_goes_on(fetch, scenes, heard
     np.testing.assert_allclose(first_band(made["image"]), median, atol=1e-7)
     assert len({request.path for request in server.requests if is_block(request)}) == 2
     assert "A stopped run left" in heard.text and not list(tmp_path.glob("downloads/*"))
+
+
+@pytest.mark.parametrize("spoilt", [(first, first + 1) for first in range(2, 8)])
+def test_a_mask_whose_index_comes_in_part_is_no_cloud(fetch, long_index, spoilt):
+    numbers = itertools.count()
+    with StacServer(long_index) as server:
+        server.trouble = lambda request: DROP if "SCL" in request.path and next(numbers) in spoilt else None
+        looks = first_band(fetch(server, 100)["looks"])
+    assert not looks[:32, :32].any() and looks.sum() == 100**2 - 32**2
 
 
 def test_cancel_ends_a_wait(fetch, scenes, heard, monkeypatch):
