@@ -176,7 +176,10 @@ def main(folder):
                 for threads in (8, 32, 128):
                     traffic(log)
                     peer.append(odc(catalogue, bounds, crs, bands, threads, saved))
-                its, own, our = traffic(log), seconds(partial(ours, catalogue, side)), traffic(log)
+                its, runs = traffic(log), []
+                for _ in range(3):
+                    runs.append((seconds(partial(ours, catalogue, side)), traffic(log)))
+                own, our = sorted(runs)[1]
                 made = np.array(list(read_bands(folder / "ours.tif").values()))
                 difference = np.abs(np.nan_to_num(made) - np.nan_to_num(np.load(saved))).max()
                 memory = peak_megabytes(partial(ours, catalogue, side))
