@@ -47,7 +47,6 @@ class Candidate:
         self.item, self.name, self._satellites = item, item.name, satellites
         self.acquisition, self.date = acquisition_of(item), item.time.date()
         self.offset = satellites.offset(item)
-        self.verdict = ""  # why it is not used
         asset = partial(item.asset, remedy=f"To do without that scene, add {item.name} to LEAVE_OUT.")
         self.mask = asset(item.key(*satellites.mask) or "", satellites.mask_fill)
         needed = dict.fromkeys([*roles, "red"] if self.offset is None else roles)
@@ -71,18 +70,14 @@ class Candidate:
         finest = min(abs(file.grid.transform[1]) for file in files)
         for file in files:
             halo = 1 if abs(file.grid.transform[1]) > finest else 0
-            grid, blocks = file.grid, file.blocks(wanted.pixels(file.grid))
-            yield (
-                file.asset,
-                [one for one in blocks if self.clear.touches(grid.bounds_of(one.grown(halo)), grid.crs)],
-            )
+            blocks = file.blocks(wanted.pixels(file.grid))
+            yield file.asset, [one for one in blocks if self.clear.touches(file.grid, one.grown(halo))]
 
     def scene(self, downloads: Downloads, wanted: Wanted) -> Scene:
         """Once its parts are fetched."""
         if self.offset is None:
-            self.offset = self._judged_offset(
-                Raster(RasterInput(downloads.path(self._bands["red"])), False), wanted
-            )
+            red = Raster(RasterInput(downloads.path(self._bands["red"])), guesses_fill=False)
+            self.offset = self._judged_offset(red, wanted)
         bands = {
             role: ProductBand(downloads.path(self._bands[role]), self._satellites.scale, self.offset)
             for role in self._roles
@@ -107,7 +102,7 @@ class Candidate:
     def _judged_offset(self, red: Raster, wanted: Wanted) -> float:
         grid = red.grid
         tiles = occupied_tiles(grid.window, wanted.pixels(grid))
-        tiles = [tile for tile in tiles if self.clear.touches(grid.bounds_of(tile), grid.crs)]
+        tiles = [tile for tile in tiles if self.clear.touches(grid, tile)]
         sampled = tiles[:: len(tiles) // _MAX_SAMPLED_TILES + 1]
         counts = np.concatenate(
             [[], *(red.read(tile, red.bands)[0][~self.masks.obscured(grid, tile)] for tile in sampled)]

@@ -16,7 +16,7 @@ from ..raster.sparse import occupied_tiles
 _PIECE = 8  # mask pixels along the side of a square that is remembered as one
 _TILE = 1024
 _REACH = 3  # pixels: how far resampling between grids can reach
-_MIN_LOOKS = 3  # with fewer, a median cannot outvote a cloud that the mask missed
+MIN_LOOKS = 3  # with fewer, a median cannot outvote a cloud that the mask missed
 _MIN_GAIN = 0.05  # of the ground
 
 
@@ -51,10 +51,10 @@ class Clear:
     def __bool__(self) -> bool:
         return bool(self._pieces.any())
 
-    def touches(self, bounds: geo.Bounds, crs: str) -> bool:
-        if not geo.same_crs(crs, self._grid.crs):
+    def touches(self, grid: Grid, window: Window) -> bool:
+        if not geo.same_crs(grid.crs, self._grid.crs):
             return True
-        pixels = self._grid.window_over(bounds).overlap(self._grid.window)
+        pixels = self._grid.window_over(grid.bounds_of(window)).overlap(self._grid.window)
         rows = slice(pixels.row // _PIECE, (pixels.row + pixels.height - 1) // _PIECE + 1)
         cols = slice(pixels.col // _PIECE, (pixels.col + pixels.width - 1) // _PIECE + 1)
         return bool(pixels.size and self._pieces[rows, cols].any())
@@ -76,7 +76,7 @@ def worth_fetching(passes: Sequence[np.ndarray], enough: int) -> list[int]:
     chosen: list[int] = []
     for index in sorted(range(len(passes)), key=lambda index: -passes[index].sum()):
         is_clear = passes[index]
-        fills_gap = (is_clear & (looks < min(_MIN_LOOKS, enough))).any()
+        fills_gap = (is_clear & (looks < min(MIN_LOOKS, enough))).any()
         if len(chosen) < enough or fills_gap or (is_clear & (looks < enough)).mean() >= _MIN_GAIN:
             chosen.append(index)
             looks += is_clear

@@ -35,21 +35,21 @@ def download_folder(home: Path, key: str) -> Iterator[Path]:
     _remove_old(home)
     folder = home / f"{_PREFIX}{_digest(key)}"
     folder.mkdir(parents=True, exist_ok=True)
-    with contextlib.ExitStack() as stack:
-        try:
-            lock = stack.enter_context(contextlib.ExitStack())
-            lock.enter_context(locked(folder))
-        except sqlite3.Error:  # another run is using it
-            yield stack.enter_context(hidden_folder(home))
-            return
-        is_done = False
-        try:
-            yield folder
-            is_done = True
-        finally:
-            lock.close()  # Windows cannot remove an open file
-            if is_done or not any(folder.glob("*/*.tif")):
-                shutil.rmtree(folder, ignore_errors=True)
+    lock = contextlib.ExitStack()
+    try:
+        lock.enter_context(locked(folder))
+    except sqlite3.Error:  # another run is using it
+        with hidden_folder(home) as own:
+            yield own
+        return
+    is_done = False
+    try:
+        yield folder
+        is_done = True
+    finally:
+        lock.close()  # Windows cannot remove an open file
+        if is_done or not any(folder.glob("*/*.tif")):
+            shutil.rmtree(folder, ignore_errors=True)
 
 
 def _remove_old(home: Path) -> None:

@@ -58,7 +58,7 @@ class Mosaic:
     def write(self, path: str, wanted: Wanted, image: Grid) -> LayerStyle:
         theme = self.theme
         tiles = [
-            [Raster(RasterInput(self._downloads.path(asset)), False) for asset in tile]
+            [Raster(RasterInput(self._downloads.path(asset)), guesses_fill=False) for asset in tile]
             for tile in self._tiles
         ]
         if theme.cell_size:

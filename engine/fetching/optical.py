@@ -114,10 +114,6 @@ class Optical:
             for index, one in enumerate(scenes):
                 better = [other.masks for other in scenes[:index]]
                 one.clear = Clear(one.masks, better, self.wanted.pixels(one.masks.grid), places[one.crs])
-                if not one.clear:
-                    one.verdict = (
-                        "adds no clear ground to its pass" if index else "cloud, shadow, snow or fill"
-                    )
 
         list(in_threads(find_clear, self._passes, report=False))
 
@@ -181,12 +177,18 @@ class Optical:
                 "clear_pct": round(100 * float(one.clear.at_places.mean()), 1),
                 "offset": one.offset if one in self._chosen else np.nan,
                 "used_in": "image" if one in in_image else "series" if one in self._chosen else "",
-                "left_out": "" if one in self._chosen else one.verdict or "enough clearer looks",
+                "left_out": "" if one in self._chosen else _why_left_out(one, own),
             }
             for own in self._passes
             for one in own
         ]
         return Table("scenes", pd.DataFrame(rows))
+
+
+def _why_left_out(scene: Candidate, its_pass: list[Candidate]) -> str:
+    if scene.clear:
+        return "enough clearer looks"
+    return "cloud, shadow, snow or fill" if scene is its_pass[0] else "adds no clear ground to its pass"
 
 
 def _cloud_cover(item: Item) -> float:

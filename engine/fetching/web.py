@@ -79,9 +79,8 @@ class Web:
             asked = response.headers.get("Retry-After", "")
             response.close()
             raise Setback(answer_of(response), response.status_code, float(asked) if asked.isdecimal() else 0)
-        if (
-            not options.get("stream") and response.raw.length_remaining
-        ):  # urllib3 1 takes half an answer for whole
+        # urllib3 1 takes half an answer for whole.
+        if not options.get("stream") and response.raw.length_remaining:
             raise Setback(f"the answer from {host_of(url)} broke off")
         return response
 

@@ -11,6 +11,7 @@ from ...common.inputs import FileSet, TableOutput
 from ..fetching import themes, worldcover
 from ..fetching.candidates import Candidate, asked_roles
 from ..fetching.catalogue import ADDRESSES, Catalogue
+from ..fetching.clear import MIN_LOOKS
 from ..fetching.copies import download_folder
 from ..fetching.downloads import GB, Downloads, check_size
 from ..fetching.ground import Ground
@@ -26,8 +27,7 @@ from ..runtime import feedback, staging
 from ..runtime.job import job, opening_into
 from ..tables.writing import write_table
 
-# Our own choices.
-_MIN_CLEAR_SHARE, _MIN_MEAN_LOOKS = 0.99, 3
+_MIN_CLEAR_SHARE = 0.99  # our own choice
 
 
 @job()
@@ -157,7 +157,7 @@ def _judge(written: Written, scenes: int) -> None:
         feedback.warn(
             f"{1 - written.clear_share:.0%} of the ground was never seen clearly, and is blank. Widen START and END."
         )
-    elif written.mean_looks < _MIN_MEAN_LOOKS:
+    elif written.mean_looks < MIN_LOOKS:
         feedback.warn(
             "With so few clear looks, a cloud that the masks missed stays in the image. Widen START and END."
         )
